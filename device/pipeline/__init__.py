@@ -1,0 +1,1 @@
+"""Image in, decision out. Arrays and dataclasses only: no files, clock or hardware."""

@@ -1,0 +1,1 @@
+"""From a probe and a gallery to a decision."""

@@ -1,0 +1,1 @@
+"""The installer's side: the site, training, evaluation and the `palmgate` command."""

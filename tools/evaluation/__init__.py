@@ -1,0 +1,1 @@
+"""Measuring accuracy: data sets, protocols and metrics."""

@@ -1,0 +1,41 @@
+"""The public palm sets that the project is fitted and measured on, and their folds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+TONGJI, COEP, HANDS_11K = "tongji-crops", "coep-hands", "11k-hands"
+ENROLLED_IMAGES = {TONGJI: 5, COEP: 2, HANDS_11K: 3}
+
+
+@dataclass(frozen=True)
+class PalmFolder:
+    """One palm of a set, split as the set's standard protocol splits it."""
+
+    dataset: str
+    name: str
+    person: str
+    fold: int  # 0 or 1, by person. What is fitted on one fold is reported on the other.
+    images: tuple[Path, ...]
+
+    @property
+    def enrolled(self) -> tuple[Path, ...]:
+        return self.images[: ENROLLED_IMAGES[self.dataset]]
+
+    @property
+    def probes(self) -> tuple[Path, ...]:
+        if self.dataset == TONGJI:
+            return tuple(image for image in self.images if image.name.startswith("s2"))
+        return self.images[ENROLLED_IMAGES[self.dataset] :]
+
+
+def list_palms(data: Path, dataset: str) -> list[PalmFolder]:
+    """Every palm of `data/<dataset>/<palm>/s<capture session>_<number>.<ext>`, in order."""
+    folders = sorted(folder for folder in (data / dataset).iterdir() if folder.is_dir())
+    people = sorted({folder.name.split("_")[0] for folder in folders})
+    palms = []
+    for folder in folders:
+        person = folder.name.split("_")[0]
+        images = tuple(sorted(folder.glob("s[0-9]_*")))
+        fold = people.index(person) % 2
+        palms.append(PalmFolder(dataset, folder.name, f"{dataset}/{person}", fold, images))
+    return palms
