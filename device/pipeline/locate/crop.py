@@ -15,6 +15,23 @@ class Crop:
     pixels: Grey  # SIZE × SIZE
     skin: Mask  # SIZE × SIZE; false where the crop shows something other than the hand
     corners: Floats  # (x, y) in the frame, clockwise from the crop's top left
+    given: bool = False  # the image was a crop already
+
+    def filled(self) -> Floats:
+        """The pixels, with what is not skin painted over smoothly so that it leaves no edge."""
+        pixels = self.pixels.astype(np.float32)
+        if self.skin.all():
+            return pixels
+        weight = self.skin.astype(np.float32) + np.float32(1e-4)
+        smooth = cv2.GaussianBlur(pixels * weight, (0, 0), 4) / cv2.GaussianBlur(weight, (0, 0), 4)
+        return np.where(self.skin, pixels, smooth).astype(np.float32)
+
+    def placement(self) -> Floats:
+        """The affine map from the crop's (x, y) to the camera's, as far as that is known."""
+        if self.given:
+            return np.eye(2, 3, dtype=np.float32)
+        origin, right, _, down = self.corners
+        return np.c_[(right - origin) / SIZE, (down - origin) / SIZE, origin].astype(np.float32)
 
 
 def whole(frame: Grey) -> Crop:
@@ -23,4 +40,4 @@ def whole(frame: Grey) -> Crop:
     how = cv2.INTER_AREA if min(height, width) >= SIZE else cv2.INTER_CUBIC
     pixels = np.asarray(cv2.resize(frame, (SIZE, SIZE), interpolation=how), np.uint8)
     corners = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
-    return Crop(pixels, np.ones((SIZE, SIZE), np.bool_), corners)
+    return Crop(pixels, np.ones((SIZE, SIZE), np.bool_), corners, given=True)

@@ -1,0 +1,64 @@
+"""From comparisons and the forest's votes to scores, and from scores to a match or none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from device.pipeline.match.calibration import Calibration, threshold
+from device.pipeline.match.comparison import Comparison
+from device.pipeline.match.gallery import Palm
+
+# The forest can only take evidence away, so no forest lets in whom the geometry alone would refuse.
+LEAST_WEIGHT, FULL_VOTE = 0.2, 0.6
+LEAST_RUNNERS_UP = 3  # for a median that one duplicate cannot move
+
+
+@dataclass(frozen=True)
+class Candidate:
+    palm: Palm
+    score: float
+    vote: float
+    comparison: Comparison
+
+
+@dataclass(frozen=True)
+class Decision:
+    candidates: tuple[Candidate, ...]  # best first
+    threshold: float
+
+    @property
+    def best(self) -> Candidate | None:
+        return self.candidates[0] if self.candidates else None
+
+    @property
+    def score(self) -> float | None:
+        return self.candidates[0].score if self.candidates else None
+
+    @property
+    def passing(self) -> list[Candidate]:
+        return [candidate for candidate in self.candidates if candidate.score >= self.threshold]
+
+    @property
+    def matched(self) -> bool:
+        """A probe that passes as two people is neither."""
+        return len({candidate.palm.person for candidate in self.passing}) == 1
+
+
+def weigh(evidence: float, vote: float) -> float:
+    """The evidence, as far as the forest believes it."""
+    return evidence * (LEAST_WEIGHT + (1 - LEAST_WEIGHT) * min(vote / FULL_VOTE, 1))
+
+
+def decide(
+    judged: Sequence[tuple[Palm, Comparison, float]], calibration: Calibration, palms: int
+) -> Decision:
+    """Score a shortlist of (palm, comparison, vote), drawn from a gallery of so many palms."""
+    candidates = []
+    for palm, comparison, vote in judged:
+        # If the runners-up look like the probe too, that much of the likeness is not the palm's.
+        others = [theirs.evidence for other, theirs, _ in judged if other.person != palm.person]
+        shared = median(others) - calibration.usual if len(others) >= LEAST_RUNNERS_UP else 0
+        score = calibration.score(weigh(comparison.evidence - max(shared, 0), vote))
+        candidates.append(Candidate(palm, score, vote, comparison))
+    candidates.sort(key=lambda candidate: -candidate.score)
+    return Decision(tuple(candidates), threshold(palms))

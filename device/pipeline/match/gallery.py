@@ -1,0 +1,59 @@
+"""The enrolled palms, laid out for searching."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from device.pipeline.arrays import Words
+from device.pipeline.match.shortlist import scan
+from device.pipeline.template import Template
+
+MAX_TEMPLATES = 10  # per palm: each one costs search time, and more add nothing measurable
+
+
+@dataclass(frozen=True, eq=False)
+class Palm:
+    id: int
+    person: int
+    templates: tuple[Template, ...]
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.templates) <= MAX_TEMPLATES:
+            raise ValueError(f"a palm has 1 to {MAX_TEMPLATES} templates: {len(self.templates)}")
+
+    @cached_property
+    def sketches(self) -> Words:
+        return np.stack([template.sketch for template in self.templates])
+
+
+class Gallery:
+    def __init__(self, palms: Iterable[Palm] = ()) -> None:
+        self._palms = {palm.id: palm for palm in palms}
+        self._index: tuple[list[Palm], Words, NDArray[np.intp]] | None = None
+
+    @property
+    def palms(self) -> list[Palm]:
+        return list(self._palms.values())
+
+    def __len__(self) -> int:
+        return len(self._palms)
+
+    def put(self, palm: Palm) -> None:
+        """Add a palm, or replace the one with its id."""
+        self._palms[palm.id] = palm
+        self._index = None
+
+    def nearest(self, posed: Words, count: int) -> list[Palm]:
+        """The shortlist: the palms whose sketches are closest to a probe's, closest first."""
+        if not self._palms:
+            return []
+        if self._index is None:
+            palms = self.palms
+            starts = np.cumsum([0] + [len(palm.templates) for palm in palms[:-1]])
+            self._index = palms, np.concatenate([palm.sketches for palm in palms]), starts
+        palms, sketches, starts = self._index
+        distances = np.minimum.reduceat(scan(posed, sketches)[0], starts)
+        return [palms[index] for index in np.argsort(distances, kind="stable")[:count]]

@@ -1,0 +1,74 @@
+"""Rank every template by Hamming distance on a small, rough code, at the best of many poses."""
+
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from device.pipeline.arrays import Floats, Grey, Words
+from device.pipeline.kernel import kernel, popcount
+from device.pipeline.locate.crop import SIZE
+
+GRID, SPACING = 16, 6.5  # samples a side, and pixels between them
+WORDS = GRID * GRID // 8
+_CENTRE = (SIZE - 1) / 2
+
+
+def _pose(degrees: float, scale: float, dx: float, dy: float) -> Floats:
+    """The affine map from a template's (x, y) to the probe's."""
+    cos, sin = scale * np.cos(np.radians(degrees)), scale * np.sin(np.radians(degrees))
+    linear = np.array([[cos, -sin], [sin, cos]])
+    return np.c_[linear, _CENTRE - linear.sum(axis=1) * _CENTRE + (dx, dy)].astype(np.float32)
+
+
+def _poses() -> Floats:
+    """Shifts a quarter of the rough wavelength apart; turned and scaled, over a shorter reach."""
+    poses = []
+    for degrees, scale, reach in (
+        (0, 1, 20),
+        *((turn, 1, 12) for turn in (-8, 8)),
+        *((0, scale, 12) for scale in (0.89, 1.12)),
+        *((turn, 1, 6) for turn in (-16, 16)),
+    ):
+        for dx, dy in product(range(-reach, reach + 1, 4), repeat=2):
+            if np.hypot(dx, dy) <= 1.15 * reach:
+                poses.append(_pose(degrees, scale, dx, dy))
+    return np.stack(poses)
+
+
+def _samples(poses: Floats) -> NDArray[np.intp]:
+    """For each pose, the flat index of each sample. Beyond the crop, an unrelated pixel's."""
+    axis = _CENTRE + SPACING * (np.arange(GRID) - (GRID - 1) / 2)
+    grid = np.array([(x, y, 1) for y in axis for x in axis]).T
+    x, y = np.floor(poses @ grid + 0.5).astype(np.intp).transpose(1, 0, 2)
+    return np.ascontiguousarray(y % SIZE * SIZE + x % SIZE)
+
+
+POSES = _poses()
+_POSED, _UPRIGHT = _samples(POSES), _samples(_pose(0, 1, 0, 0)[None])[0]
+
+
+def sketch(rough: Grey) -> Words:
+    """What a template keeps for the shortlist."""
+    return rough.take(_UPRIGHT).view(np.uint64)
+
+
+def posed_sketches(rough: Grey) -> Words:
+    """A probe's sketch at every pose."""
+    return rough.take(_POSED).view(np.uint64)
+
+
+@kernel("Tuple((i8[::1], i8[::1]))(u8[:, ::1], u8[:, ::1])")
+def scan(posed: Words, sketches: Words) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each template's least distance from the probe, in bits, and the pose that gave it."""
+    distances, poses = np.empty(len(sketches), np.int64), np.empty(len(sketches), np.int64)
+    for template in range(len(sketches)):
+        least, where = 64 * WORDS + 1, 0
+        for pose in range(len(posed)):
+            bits = 0
+            for word in range(WORDS):
+                bits += np.int64(popcount(posed[pose, word] ^ sketches[template, word]))
+            if bits < least:
+                least, where = bits, pose
+        distances[template], poses[template] = least, where
+    return distances, poses

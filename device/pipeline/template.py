@@ -1,0 +1,43 @@
+"""The template: all that is kept of one image for matching."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from device.pipeline.arrays import Floats, Words
+from device.pipeline.match.shortlist import WORDS
+from device.pipeline.recipe import RECIPE
+from device.pipeline.texture.code import CELLS
+
+_FIELDS = [
+    ("sketch", "<u8", (WORDS,)),
+    ("signs", "<u8", (CELLS, CELLS)),
+    ("sure", "<u8", (CELLS, CELLS)),
+    ("placement", "<f4", (2, 3)),
+]
+_RECORD = np.dtype([("recipe", "<u8", ()), *_FIELDS])
+
+
+class TemplateError(ValueError):
+    """The bytes are not a template of this recipe."""
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    sketch: Words
+    signs: Words
+    sure: Words
+    placement: Floats  # from the crop's (x, y) to the camera's
+
+    def to_bytes(self) -> bytes:
+        return np.array((RECIPE, *(getattr(self, name) for name, *_ in _FIELDS)), _RECORD).tobytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Template":
+        recipe = int.from_bytes(data[:8], "little")
+        if recipe != RECIPE:
+            raise TemplateError(f"a template of recipe {recipe}, where this version uses {RECIPE}")
+        if len(data) != _RECORD.itemsize:
+            raise TemplateError(f"a template of {len(data)} bytes instead of {_RECORD.itemsize}")
+        record = np.frombuffer(data, _RECORD)[0]
+        return cls(**{name: record[name].copy() for name, *_ in _FIELDS})

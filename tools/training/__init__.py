@@ -1,0 +1,1 @@
+"""Fitting the models: the ones that ship, and a site's own."""

@@ -1,0 +1,116 @@
+"""Adapt the model to a site's own camera and people."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from device.models.load import default_model
+from device.pipeline.locate.crop import Crop
+from device.pipeline.match.calibration import threshold
+from device.pipeline.match.decision import weigh
+from device.pipeline.match.gallery import Gallery, Palm
+from device.pipeline.match.model import Model
+from device.pipeline.match.recogniser import Recogniser
+from tools.training.fit import calibrated, export, fit_forest, tightened
+from tools.training.harvest import KnownPalm, harvest, usable
+from tools.training.table import Table
+
+LEAST_PEOPLE = 6  # with two images of a palm: fewer leave nobody to check the new forest on
+MOST_PEOPLE = 300  # a larger site is sampled, as more would cost time and change nothing
+HELD_OUT = 3  # one person in so many
+
+
+@dataclass(frozen=True)
+class SitePalm:
+    id: int
+    person: int
+    crops: Sequence[Crop]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Model | None  # None if the default model stays
+    duplicates: list[tuple[int, int]]  # ids of palms that pass as each other
+    summary: str
+
+
+def adapt(
+    palms: Sequence[SitePalm], progress: Callable[[int, int], None] = lambda done, total: None
+) -> Outcome:
+    steps = count(1)
+
+    def advance() -> None:
+        progress(next(steps), 3 * len(palms))
+
+    duplicates = find_duplicates(palms, advance)
+    suspect = {palm for pair in duplicates for palm in pair}
+    fit_for_use = [palm for palm in palms if palm.id not in suspect and len(palm.crops) > 1]
+    people = sorted({palm.person for palm in fit_for_use})
+    if len(people) < LEAST_PEOPLE:
+        need = f"adapting it takes {LEAST_PEOPLE} people with two images of a palm"
+        return Outcome(None, duplicates, f"The default forest stays: {need}.")
+
+    people = np.random.default_rng(0).permutation(people)[:MOST_PEOPLE].tolist()
+    held_out = set(people[::HELD_OUT])
+    fitted, checked = (
+        harvest([_split(p) for p in fit_for_use if p.person in who], "site", part, None, advance)
+        for part, who in enumerate((set(people) - held_out, held_out))
+    )
+    model, summary = _choose(fitted, checked)
+    progress(1, 1)
+    return Outcome(model, duplicates, summary)
+
+
+def find_duplicates(
+    palms: Sequence[SitePalm], advance: Callable[[], None]
+) -> list[tuple[int, int]]:
+    """Pairs of palms, under different people, that the default model takes for one."""
+    gallery, recogniser, pairs = Gallery(), Recogniser(default_model()), set()
+    for palm in palms:
+        # The first and the last image, which are the likeliest to be from different days.
+        samples = list(usable([*palm.crops[:1], *palm.crops[1:][-1:]]))
+        advance()
+        for sample in samples:
+            rivals = (rival.palm for rival in recogniser.rivals(sample, gallery))
+            pairs |= {(rival.id, palm.id) for rival in rivals if rival.person != palm.person}
+        if samples:
+            gallery.put(Palm(palm.id, palm.person, tuple(sample.template for sample in samples)))
+        advance()
+    return sorted(pairs)
+
+
+def _split(palm: SitePalm) -> KnownPalm:
+    probes = min(2, len(palm.crops) // 2)
+    return KnownPalm(palm.person, palm.crops[:-probes][:3], palm.crops[-probes:])
+
+
+def _choose(fitted: Table, checked: Table) -> tuple[Model | None, str]:
+    default = default_model()
+    calibration = tightened(default.calibration, Table.join([fitted, checked]))
+    # The default's own comparisons stay in the fit: a site's images, mostly of one sitting, show
+    # nothing of the blur, dust and changed hands to come.
+    new = calibrated(export(fit_forest(Table.join([Table.reference(), fitted]))), calibration)
+    old = calibrated(default.to_bytes(), calibration)
+    (new_missed, new_matched), (old_missed, old_matched) = (_errors(m, checked) for m in (new, old))
+    members = int(checked["genuine"].sum())
+    report = (
+        f"on {members} images of palms that it was not fitted on, it missed {new_missed} and "
+        f"matched {new_matched} strangers, against {old_missed} and {old_matched} for the default."
+    )
+    stricter = calibration != default.calibration
+    if stricter:
+        report += " Strangers come closer here than usual, so matching is now stricter."
+    if members and new_missed <= old_missed and new_matched <= old_matched:
+        return new, f"The new forest is in use: {report}"
+    return old if stricter else None, f"The new forest is discarded: {report}"
+
+
+def _errors(model: Model, table: Table) -> tuple[int, int]:
+    """How many genuine comparisons fail, and how many strangers' pass."""
+    if not len(table):
+        return 0, 0
+    pairs = zip(table.evidence, model.votes(table.features), strict=True)
+    passed = np.array([model.calibration.score(weigh(*pair)) >= threshold(1) for pair in pairs])
+    return int((table["genuine"] & ~passed).sum()), int((~table["genuine"] & passed).sum())

@@ -1,0 +1,81 @@
+"""Fit the forest and the calibration to a table of comparisons, and export them as one model."""
+
+import json
+from dataclasses import asdict, replace
+
+import numpy as np
+import onnx
+from skl2onnx import convert_sklearn
+from skl2onnx.common.data_types import FloatTensorType
+from sklearn.ensemble import RandomForestClassifier
+
+from device.pipeline.match.calibration import Calibration
+from device.pipeline.match.model import Model
+from device.pipeline.recipe import RECIPE
+from tools.training.table import Table
+
+TAIL = 0.1  # the strongest share of strangers' searches, to which the tail is fitted
+LEAST_SEARCHES = 100  # of one camera, to say where its tail starts
+
+
+def fit_forest(table: Table) -> RandomForestClassifier:
+    forest = RandomForestClassifier(
+        n_estimators=60, min_samples_leaf=8, max_leaf_nodes=128, random_state=0
+    )
+    return forest.fit(table.features, table["genuine"])
+
+
+def tail_starts(table: Table) -> dict[str, tuple[float, float]]:
+    """For each camera: the evidence at which its tail starts, and the score that this deserves."""
+    best = table.where(~table["genuine"] & ~table["spoilt"] & (table["rank"] == 0))
+    starts = {}
+    for source in np.unique(best["source"]):
+        own = best.where(best["source"] == source)
+        if len(own) >= LEAST_SEARCHES:
+            score = np.log10(own["searched"].mean() / TAIL)
+            starts[str(source)] = float(np.quantile(own.evidence, 1 - TAIL)), float(score)
+    return starts
+
+
+def fit_calibration(table: Table) -> Calibration:
+    """One slope from all cameras' tails, placed where the worst camera puts it.
+
+    It is fitted to the evidence before the forest has taken any away, so it holds for any forest.
+    """
+    strangers = table.where(~table["genuine"] & ~table["spoilt"])
+    best, starts = strangers.where(strangers["rank"] == 0), tail_starts(table)
+    excess = np.concatenate(
+        [best.evidence[best["source"] == source] - start for source, (start, _) in starts.items()]
+    )
+    decade = float(excess[excess > 0].mean() * np.log(10))
+    origin = max(start - score * decade for start, score in starts.values())
+    usual = float(np.quantile(strangers.evidence[strangers["rank"] > 0], 0.99))
+    return Calibration(origin, decade, usual)
+
+
+def tightened(calibration: Calibration, table: Table) -> Calibration:
+    """The same scale, moved up if strangers in the table come closer than it expects."""
+    origins = [start - score * calibration.decade for start, score in tail_starts(table).values()]
+    return replace(calibration, origin=max([calibration.origin, *origins]))
+
+
+def export(forest: RandomForestClassifier) -> bytes:
+    document = convert_sklearn(
+        forest,
+        name="genuine or stranger",
+        initial_types=[("features", FloatTensorType([None, forest.n_features_in_]))],
+        options={"zipmap": False},
+        target_opset={"": 17, "ai.onnx.ml": 3},
+    )
+    return bytes(document.SerializeToString())
+
+
+def calibrated(forest: bytes, calibration: Calibration) -> Model:
+    document = onnx.load_from_string(forest)
+    notes = {"recipe": str(RECIPE), "calibration": json.dumps(asdict(calibration))}
+    onnx.helper.set_model_props(document, notes)
+    return Model.from_bytes(document.SerializeToString())
+
+
+def fit_model(table: Table) -> Model:
+    return calibrated(export(fit_forest(table)), fit_calibration(table))

@@ -1,0 +1,83 @@
+"""Make labelled comparisons from palms whose owners are known, by searching as a door would."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from device.models.load import load_extractor
+from device.pipeline.extractor import Sample
+from device.pipeline.locate.crop import Crop
+from device.pipeline.locate.quality import inspect
+from device.pipeline.match.comparison import compare
+from device.pipeline.match.gallery import MAX_TEMPLATES, Gallery, Palm
+from device.pipeline.match.recogniser import SHORTLIST
+from device.pipeline.retry import RetryError
+from tools.training.spoil import Spoiler, random_camera
+from tools.training.table import ROW, Table
+
+CAMERA_PALMS = 12  # per imagined camera: many cameras teach more than many palms
+
+
+@dataclass(frozen=True)
+class KnownPalm:
+    person: int
+    enrolled: Sequence[Crop]
+    probes: Sequence[Crop]
+
+
+def usable(crops: Sequence[Crop], spoil: Spoiler | None = None) -> Iterator[Sample]:
+    """The samples of those crops that would not get a retry."""
+    for crop in crops:
+        try:
+            yield load_extractor().describe(inspect(spoil(crop) if spoil else crop))
+        except RetryError:
+            continue
+
+
+def harvest(
+    palms: Sequence[KnownPalm],
+    source: str,
+    part: int,
+    spoil: Spoiler | None = None,
+    advance: Callable[[], None] = lambda: None,
+) -> Table:
+    """Compare each probe with its own palm, and with the strangers that the shortlist offers."""
+    enrolled = {}
+    for index, known in enumerate(palms):
+        templates = tuple(s.template for s in usable(known.enrolled[:MAX_TEMPLATES], spoil))
+        if templates:
+            enrolled[index] = Palm(index, known.person, templates)
+    gallery, rows = Gallery(enrolled.values()), []
+    for index, known in enumerate(palms):
+        searched = sum(palm.person != known.person for palm in enrolled.values())
+        labels = (searched, spoil is not None, source, part)
+        for probe in usable(known.probes, spoil):
+            if index in enrolled:
+                rows.append((compare(probe, enrolled[index]).features, True, 0, *labels))
+            nearest = gallery.nearest(probe.posed, SHORTLIST + 2)
+            strangers = [palm for palm in nearest if palm.person != known.person][:SHORTLIST]
+            found = sorted((compare(probe, p).features for p in strangers), key=lambda f: -f[0])
+            # The strongest stranger is what must be refused; the middle one is a usual runner-up.
+            for rank in sorted({0, len(found) // 2} if found else ()):
+                rows.append((found[rank], False, rank, *labels))
+        advance()
+    return Table(np.array(rows, ROW))
+
+
+def harvest_spoilt(
+    palms: Sequence[KnownPalm], source: str, part: int, cameras: int, rng: Generator
+) -> Table:
+    """The same through imagined cameras, in small galleries of one or two images a palm."""
+
+    def few(crops: Sequence[Crop], count: int) -> list[Crop]:
+        return [crops[index] for index in rng.permutation(len(crops))[:count]]
+
+    tables = []
+    for _ in range(cameras):
+        chosen = [palms[index] for index in rng.permutation(len(palms))[:CAMERA_PALMS]]
+        images = int(rng.integers(1, 3))
+        small = [KnownPalm(p.person, few(p.enrolled, images), few(p.probes, 2)) for p in chosen]
+        tables.append(harvest(small, source, part, random_camera(rng)))
+    return Table.join(tables)

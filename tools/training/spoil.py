@@ -1,0 +1,74 @@
+"""What other cameras and hands do to a crop, so that the forest has seen it before it matters."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from device.pipeline.locate.crop import SIZE, Crop
+
+Spoiler = Callable[[Crop], Crop]
+
+
+def _with(crop: Crop, pixels: np.ndarray) -> Crop:
+    return replace(crop, pixels=np.clip(np.rint(pixels), 0, 255).astype(np.uint8))
+
+
+def blurred(crop: Crop, sigma: float) -> Crop:
+    return _with(crop, cv2.GaussianBlur(crop.pixels.astype(np.float32), (0, 0), sigma))
+
+
+def pattern(rng: Generator, sigma: float, strength: float) -> np.ndarray:
+    """Smoothed noise with a standard deviation of `strength` grey levels."""
+    noise = cv2.GaussianBlur(rng.normal(size=(SIZE, SIZE)), (0, 0), sigma)
+    return np.asarray(noise * strength / noise.std())
+
+
+def overlaid(crop: Crop, overlay: np.ndarray) -> Crop:
+    """The crop as its own frame, with something that stands still before the camera."""
+    return replace(_with(crop, crop.pixels + overlay), given=True)
+
+
+def _overlay(rng: Generator) -> np.ndarray:
+    """A sensor's pattern, specks of dust, banding from a flickering light, or a dark border."""
+    y, x = np.mgrid[:SIZE, :SIZE]
+    kind = rng.choice(["pattern", "dust", "bands", "border"], p=[0.6, 0.2, 0.1, 0.1])
+    if kind == "pattern":
+        return pattern(rng, np.exp(rng.uniform(-0.3, 1.3)), np.exp(rng.uniform(0.3, 2.3)))
+    if kind == "dust":
+        return -rng.uniform(10, 40) * np.maximum(pattern(rng, rng.uniform(1, 3), 1) - 1.3, 0)
+    if kind == "bands":
+        return rng.uniform(1, 5) * rng.normal(size=SIZE)[y if rng.random() < 0.5 else x]
+    edge = np.minimum(np.minimum(x, y), SIZE - 1 - np.maximum(x, y))
+    return -rng.uniform(20, 120) * (edge < rng.integers(3, 16))
+
+
+def _moved(crop: Crop, rng: Generator) -> Crop:
+    """As a less steady locator, or a tilted hand, would have cut it."""
+    warp = cv2.getRotationMatrix2D((SIZE / 2, SIZE / 2), rng.normal(0, 5), rng.normal(1, 0.04))
+    shear = rng.normal(0, 0.025, (2, 2))
+    warp += np.c_[shear, rng.normal(0, 5, 2) - shear.sum(axis=1) * SIZE / 2]
+    pixels = cv2.warpAffine(crop.pixels, warp, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
+    skin = cv2.warpAffine(crop.skin.astype(np.uint8), warp, (SIZE, SIZE), flags=cv2.INTER_NEAREST)
+    return replace(crop, pixels=np.asarray(pixels, np.uint8), skin=skin > 0)
+
+
+def random_camera(rng: Generator) -> Spoiler:
+    """One imagined camera: some faults that all of its images share, and some that vary."""
+    overlay = _overlay(rng) if rng.random() < 0.5 else None
+    softness = rng.uniform(0.5, 2.4) if rng.random() < 0.35 else 0.0
+    noise = rng.uniform(1, 6) if rng.random() < 0.3 else 0.0
+    unsteady = rng.random() < 0.4
+
+    def spoil(crop: Crop) -> Crop:
+        if unsteady and rng.random() < 0.6:
+            crop = _moved(crop, rng)
+        if softness and rng.random() < 0.7:
+            crop = blurred(crop, softness)
+        if noise:
+            crop = _with(crop, crop.pixels + rng.normal(0, noise, (SIZE, SIZE)))
+        return crop if overlay is None else overlaid(crop, overlay)
+
+    return spoil
