@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from device.models.networks import load_locator
 from device.pipeline.extractor import Extractor
-from device.pipeline.locate.outline import Locator
 from device.pipeline.match.model import Model
 
 FOREST = Path(__file__).with_name("forest.onnx")
@@ -17,4 +17,4 @@ def default_model() -> Model:
 
 @cache
 def load_extractor() -> Extractor:
-    return Extractor(Locator())
+    return Extractor(load_locator())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from device.pipeline.arrays import Grey, Words
 from device.pipeline.locate.crop import Crop, whole
-from device.pipeline.locate.outline import Locator
+from device.pipeline.locate.locator import Locator
 from device.pipeline.locate.quality import inspect
 from device.pipeline.match.shortlist import posed_sketches, sketch
 from device.pipeline.retry import Reason, RetryError

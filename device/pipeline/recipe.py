@@ -4,4 +4,4 @@ Templates and models carry it, and are never used under another. Raise it with a
 alters a template or a comparison, and run `make models`.
 """
 
-RECIPE = 1
+RECIPE = 2

@@ -1,0 +1,57 @@
+"""The first step: rough poses of whatever looks like a palm, from a thumbnail of the frame."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from device.pipeline.arrays import Grey
+from device.pipeline.locate.network import Network
+from device.pipeline.locate.pose import Pose, chain, upright
+
+SHORT_SIDE = 96  # of the thumbnail: a usable palm is large
+LONG_SIDE = 192  # at most
+MULTIPLE = 32  # the network halves its input five times
+CELL = 16  # thumbnail pixels from one vote to the next
+USUAL_SIDE = 24  # of a crop in the thumbnail; votes give the logarithm of the ratio
+CANDIDATES = 3
+LEAST_SHARE = 0.01  # of the votes. Low, since the next step is the better judge of a palm.
+
+
+def find(frame: Grey, network: Network) -> Iterator[Pose]:
+    """The likeliest first."""
+    small, to_frame = _thumbnail(frame)
+    (votes,) = network(prepare(small)[None])
+    rows, columns = np.indices(votes.shape[1:])
+    strength = np.exp(votes[0].astype(np.float64))
+    strength /= 1 + strength.sum()  # the 1 is the vote for no palm at all
+    x, y = (columns + 0.5 + votes[1]) * CELL - 0.5, (rows + 0.5 + votes[2]) * CELL - 0.5
+    for _ in range(CANDIDATES):
+        best = strength.argmax()
+        alike = np.hypot(x - x.flat[best], y - y.flat[best]) < CELL * 0.75
+        alike &= votes[3] * votes[3].flat[best] + votes[4] * votes[4].flat[best] > 0
+        weights = strength * alike
+        if weights.sum() < LEAST_SHARE:
+            return
+        mean = (np.array([x, y, *votes[3:]]) * weights).sum(axis=(1, 2)) / weights.sum()
+        down = mean[2:4] / np.hypot(*mean[2:4]) * USUAL_SIDE * np.exp(mean[4])
+        yield chain(to_frame, upright(mean[:2], down))
+        strength[alike] = 0
+
+
+def prepare(small: Grey) -> Grey:
+    """Brighten a dim thumbnail, and soften it: the network learnt from soft images."""
+    gain = 235 / max(float(np.percentile(small[::2, ::2], 99)), 20)
+    return np.asarray(
+        cv2.GaussianBlur(cv2.convertScaleAbs(small, alpha=gain), (3, 3), 0.45), np.uint8
+    )
+
+
+def _thumbnail(frame: Grey) -> tuple[Grey, Pose]:
+    shape = np.array(frame.shape)
+    room = np.minimum(np.round(shape / shape.min() * SHORT_SIDE / MULTIPLE) * MULTIPLE, LONG_SIDE)
+    height, width = np.maximum(np.round(shape * (room / shape).min()), 1).astype(int)
+    small = np.zeros(room.astype(int), np.uint8)
+    small[:height, :width] = cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA)
+    down, across = shape / (height, width)
+    return small, np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])

@@ -1,0 +1,74 @@
+"""From a frame to the crop of its palm, or to what its owner should change."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from device.pipeline.arrays import Grey, Mask
+from device.pipeline.locate.crop import SIZE, Crop
+from device.pipeline.locate.find import find
+from device.pipeline.locate.network import Network
+from device.pipeline.locate.pose import Pose, chain, corners, side, tilt, view, window
+from device.pipeline.locate.refine import Sighting, refine
+from device.pipeline.retry import Reason, RetryError
+
+LEAST_ODDS = 1.0  # logarithmic, that a sighting is a palm
+SMALLEST_SIDE = 48  # frame pixels across the crop: with fewer, only the deepest creases are left
+LARGEST_SIDE = 0.8  # of the frame's shorter side: any larger, and the palm's outline is out of view
+LEAST_IN_FRAME = 0.6  # of the crop
+STEEPEST_TILT = 45.0  # degrees
+DARK, WHITE = 25, 250  # grey levels at which a camera has no detail left
+
+
+@dataclass(frozen=True)
+class Locator:
+    finder: Network
+    refiner: Network
+
+    def locate(self, frame: Grey) -> Crop:
+        """Raises RetryError if the frame shows no palm that can be read."""
+        sighting = self.sight(frame)
+        pose = sighting.pose
+        to_frame = chain(pose, window(SIZE))
+        in_frame = _in_frame(to_frame, frame)
+        if side(pose) > LARGEST_SIDE * min(frame.shape):
+            raise RetryError(Reason.TOO_CLOSE)
+        if in_frame.mean() < LEAST_IN_FRAME:
+            raise RetryError(Reason.OFF_CENTRE)
+        if side(pose) < SMALLEST_SIDE:
+            raise RetryError(Reason.TOO_FAR)
+        if tilt(pose) > STEEPEST_TILT:
+            raise RetryError(Reason.TILTED)
+        # Repeating the frame's edge draws no false crease along it.
+        pixels = view(frame, to_frame, SIZE, cv2.BORDER_REPLICATE)
+        return Crop(pixels, in_frame & _skin(sighting, to_frame), corners(pose))
+
+    def sight(self, frame: Grey) -> Sighting:
+        """The likeliest palm, however badly it is held."""
+        for pose in find(frame, self.finder):
+            sighting = refine(frame, pose, self.refiner)
+            if sighting.odds > LEAST_ODDS:
+                return sighting
+        raise RetryError(_why_no_palm(frame))
+
+
+def _in_frame(to_frame: Pose, frame: Grey) -> Mask:
+    steps = np.arange(SIZE, dtype=np.float32)
+    x, y = (row[0] * steps + (row[1] * steps + row[2])[:, None] for row in to_frame)
+    return (x >= 0) & (y >= 0) & (x <= frame.shape[1] - 1) & (y <= frame.shape[0] - 1)
+
+
+def _skin(sighting: Sighting, to_frame: Pose) -> Mask:
+    to_map = chain(np.asarray(cv2.invertAffineTransform(sighting.to_frame)), to_frame)
+    how = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+    return cv2.warpAffine(sighting.skin, to_map, (SIZE, SIZE), flags=how) > 0
+
+
+def _why_no_palm(frame: Grey) -> Reason:
+    sample = frame[::4, ::4]
+    if np.percentile(sample, 98) < DARK:
+        return Reason.TOO_DARK
+    if np.mean(sample >= WHITE) > 0.25:
+        return Reason.GLARE
+    return Reason.NO_HAND

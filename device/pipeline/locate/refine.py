@@ -1,0 +1,47 @@
+"""The second step: look at a rough pose closely, and correct it until it stays put."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from device.pipeline.arrays import Floats, Grey
+from device.pipeline.locate.network import Network
+from device.pipeline.locate.pose import Pose, chain, corners, side, untilted, view, window
+
+PATCH = 96
+# Two crops wide and shifted towards the fingers: the palm, its outline and the fingers' first
+# joints, at the scale that the network learnt them. Fingertips and wrist are not needed.
+SPAN, RISE = 2.1, 0.1
+WINDOW = window(PATCH, SPAN, RISE)
+STILL = np.eye(2, 3)  # the correction that changes nothing
+LOOKS = 4  # at most; two are usual
+SETTLED = 0.06  # of the crop's side. The correction after one this small is below the noise.
+HOPELESS = -3.0  # log-odds of a palm, below which another look is not worth its time
+
+
+@dataclass(frozen=True)
+class Sighting:
+    pose: Pose
+    odds: float  # logarithmic, that this is a palm
+    skin: Floats  # log-odds over the last patch
+    to_frame: Pose  # from the pixels of `skin`
+
+
+def refine(frame: Grey, pose: Pose, network: Network) -> Sighting:
+    """The network corrects best what is nearly right, so each look starts from the one before."""
+    for look in range(LOOKS):
+        guess = untilted(pose)
+        answer, skin = network(expose(view(frame, chain(guess, WINDOW), PATCH))[None])
+        pose, odds = chain(guess, STILL + answer[:6].reshape(2, 3)), float(answer[6])
+        moved = np.hypot(*(corners(untilted(pose)) - corners(guess)).T).mean()
+        if odds < HOPELESS or (look and moved < SETTLED * side(guess)):
+            break
+    return Sighting(pose, odds, skin[0], chain(guess, window(skin.shape[-1], SPAN, RISE)))
+
+
+def expose(patch: Grey) -> Grey:
+    """Bring the middle of the patch to one brightness, whatever the skin and the light."""
+    middle = patch[PATCH // 3 : -PATCH // 3, PATCH // 3 : -PATCH // 3]
+    level = middle.sum() / max(np.count_nonzero(middle), 1)  # black is outside the frame
+    return np.asarray(cv2.convertScaleAbs(patch, alpha=150 / max(level, 8)), np.uint8)

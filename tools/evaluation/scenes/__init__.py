@@ -1,0 +1,1 @@
+"""Real hands, cut out and put into harder surroundings."""

@@ -1,0 +1,1 @@
+"""Rebuilds the locator's weights: `make locator`."""
