@@ -17,7 +17,10 @@ SKLEARN = "scikit-learn", "sklearn/datasets/images"
 MATPLOTLIB = "matplotlib", "matplotlib/mpl-data/sample_data"
 FITTED = [
     (*SKIMAGE, f"{name}.png")
-    for name in ["brick", "camera", "chelsea", "clock_motion", "coins", "gravel", "ihc", "text"]
+    for name in [
+        *["brick", "camera", "cell", "chelsea", "clock_motion", "coins", "grass", "gravel"],
+        *["horse", "ihc", "logo", "moon", "page", "text"],
+    ]
 ]
 UNSEEN = [
     (*SKIMAGE, "astronaut.png"),  # a face
@@ -31,11 +34,19 @@ UNSEEN = [
 
 
 def fitted_background(random: Generator, size: int) -> Grey:
-    if random.random() < 0.45:
-        image = _clutter(random, size, size)
+    kind = random.random()
+    if kind < 0.4:
+        image = _clutter(random, size)
+    elif kind < 0.52:
+        image = _folds(random, size)
     else:
         image = _part(random, _photograph(*FITTED[random.integers(len(FITTED))]), size, size, 0.15)
         image = image if random.random() < 0.7 else 255 - image
+    if random.random() < 0.35:  # a few photographs, bent, make endless natural shapes
+        bend = [_smooth(random, size) * np.float32(size / 12) for _ in range(2)]
+        rows, columns = np.indices(image.shape, np.float32) + bend
+        bent = cv2.remap(image, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        image = np.asarray(bent, np.uint8)
     if random.random() < 0.2:
         image = _with_face(random, image)
     return np.ascontiguousarray(np.rot90(image, int(random.integers(4))))
@@ -80,17 +91,33 @@ def _part(random: Generator, image: Grey, width: int, height: int, least: float)
     return np.asarray(cv2.resize(part, (width, height), interpolation=how), np.uint8)
 
 
-def _clutter(random: Generator, width: int, height: int) -> Grey:
+def _smooth(random: Generator, size: int) -> np.ndarray:
+    coarse = random.standard_normal(random.integers(2, 7, 2), np.float32)
+    return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC)
+
+
+def _folds(random: Generator, size: int) -> Grey:
+    """Cloth or leaves: smooth bulges, with creases between them."""
+    bulges = np.abs(np.sin(_smooth(random, size) * random.uniform(0.5, 3))) ** random.uniform(0.2, 1)
+    return np.asarray(240 - (1 - bulges) * random.uniform(60, 240), np.uint8)
+
+
+def _clutter(random: Generator, size: int) -> Grey:
     """Overlapping blobs and bars of all sizes, some of them as thick as fingers."""
-    image = np.full((height, width), random.integers(256), np.uint8)
-    for x, y, size, slim, turn, shade in random.random((random.integers(3, 40), 6)):
-        length = width * 0.05 * 12**size
-        box = (x * width, y * height), (2 * length, 2 * length * 0.03**slim), turn * 180
-        if int(turn * 1000) % 2:
-            cv2.ellipse(image, box, shade * 255, cv2.FILLED)
+    image = np.full((size, size), random.integers(256), np.uint8)
+    variety, tone = random.uniform(0.1, 1.5), random.uniform(0.3, 0.8)
+    rounded, outlined = random.random(), random.random() < 0.4
+    for x, y, scale, slim, turn, shade, shape in random.random((random.integers(2, 40), 7)):
+        length = size * 0.1 * 12**scale
+        box = (x * size, y * size), (length, length * 0.05**slim), turn * 180
+        level = 255 * (tone + (shade - 0.5) * variety)
+        if shape < rounded:
+            cv2.ellipse(image, box, level, cv2.FILLED)
+            if outlined:
+                cv2.ellipse(image, box, level * 0.6)
         else:
-            cv2.fillConvexPoly(image, cv2.boxPoints(box).astype(np.int32), shade * 255)
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), random.uniform(0.5, 2)), np.uint8)
+            cv2.fillConvexPoly(image, cv2.boxPoints(box).astype(np.int32), level)
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), random.uniform(0.5, 1.6)), np.uint8)
 
 
 def _corridor(random: Generator, width: int, height: int) -> Grey:

@@ -38,6 +38,16 @@ def draw(hand: Labelled, pose: Pose, size: int, random: Generator) -> tuple[Grey
     return photograph(scene, random), skin
 
 
+def draw_nothing(size: int, random: Generator) -> Grey:
+    """No hand, but often something smooth or patterned where one would be."""
+    scene = background(size, random)
+    if random.random() < 0.4:
+        outline = cv2.convexHull(random.normal(0.5, 0.22, (20, 2)).astype(np.float32))[:, 0]
+        thing = _filled(outline, np.eye(2, 3) * size, size)
+        scene = scene + thing * (background(size, random) - scene)
+    return photograph(scene * light(random, size, size, 0.35), random)
+
+
 def background(size: int, random: Generator) -> Floats:
     busy = fitted_background(random, size) / np.float32(255)
     if random.random() < 0.3:  # nearly plain, and often as dark as behind a ring light

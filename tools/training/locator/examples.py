@@ -8,7 +8,7 @@ from device.pipeline.arrays import Grey
 from device.pipeline.locate import find, refine
 from device.pipeline.locate.pose import Pose, chain, upright
 from tools.evaluation.scenes.compose import tilt, turn
-from tools.training.locator.augment import background, draw, photograph
+from tools.training.locator.augment import draw, draw_nothing
 from tools.training.locator.label import Labelled
 
 Example = tuple[Grey, list[np.ndarray]]
@@ -23,11 +23,11 @@ def finder_example(hand: Labelled, random: Generator) -> Example:
     down = np.array([np.cos(angle), np.sin(angle)])
     margin = min(0.4 * side, 25) * random.uniform(0, 1.5)
     centre = random.uniform(margin, size - margin, 2)
-    present = random.random() < 0.9
+    present = random.random() < 0.8
     if present:
         image, _ = draw(hand, chain(upright(centre, down * side), _tilted(random)), size, random)
     else:
-        image = photograph(background(size, random), random)
+        image = draw_nothing(size, random)
     if random.random() < 0.2:  # the padding of a frame of another shape
         axis = random.integers(2)
         edge = max(int(centre[axis] + side / 2), size - random.integers(1, 24))
@@ -41,25 +41,26 @@ def refiner_example(hand: Labelled, random: Generator) -> Example:
     size, kind = refine.PATCH, random.random()
     error = 0.05 if random.random() < 0.6 else 0.2  # a second look, or a first
     angle, scale, *offset = random.normal(0, error, 4) * (1.6, 0.8, 1, 1)
-    if kind < 0.04:  # the wrong way round
+    if kind < 0.03:  # the wrong way round
         angle = random.uniform(0.6, 1.4) * np.pi
-    elif kind < 0.08:  # fingers, forearm, or what is beside the hand
+    elif kind < 0.06:  # fingers, forearm, or what is beside the hand
         angle, offset = random.uniform(0, 2 * np.pi), turn(random.uniform(0, 7))[0, :2] * 1.4
     wrong = turn(angle, np.exp(scale))[:2]
     wrong[:, 2] = offset
     correction = chain(wrong, _tilted(random))
     pose = chain(np.asarray(cv2.invertAffineTransform(refine.WINDOW)), correction)
-    if kind < 0.85:
+    if kind < 0.7:
         image, skin = draw(hand, pose, size, random)
     else:
-        image, skin = photograph(background(size, random), random), np.zeros((size, size), "f4")
+        image, skin = draw_nothing(size, random), np.zeros((size, size), "f4")
     rows, columns = np.indices(image.shape)
-    for _ in range(random.choice(3, p=(0.55, 0.35, 0.1))):  # edges of the frame
+    edges = (0.55, 0.33, 0.09, 0.03) if kind < 0.7 else (0.4, 0.25, 0.2, 0.15)  # of the frame
+    for _ in range(random.choice(4, p=edges)):
         across, down = turn(random.uniform(0, 2 * np.pi))[0, :2]
         beyond = (columns - pose[0, 2]) * across + (rows - pose[1, 2]) * down
-        outside = beyond > size * random.triangular(0, 0.35, 0.5)
+        outside = beyond > size * random.triangular(0.02, 0.35, 0.5)
         image[outside] = skin[outside] = 0
-    answer = np.array([*(correction - refine.STILL).ravel(), 0.08 <= kind < 0.85])
+    answer = np.array([*(correction - refine.STILL).ravel(), 0.06 <= kind < 0.7])
     mask = cv2.resize(skin, (MASK, MASK), interpolation=cv2.INTER_AREA)
     return refine.expose(image), [answer, mask[None]]
 

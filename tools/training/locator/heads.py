@@ -7,6 +7,9 @@ from torch.nn import functional
 from device.pipeline.locate import find
 from device.pipeline.locate.pose import CORNERS
 
+UNITS = torch.tensor([0.1] * 6 + [3.0])  # the usual sizes of the refiner's answers
+MASKED = 16  # examples of each batch that teach the skin mask, which is costly and learns fast
+
 
 def _layer(inputs: int, outputs: int, size: int) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
@@ -59,8 +62,8 @@ class RefinerHead(nn.Module):
         self.decide = nn.Sequential(nn.Linear(752, 96), nn.BatchNorm1d(96), nn.ReLU())
         self.answer = nn.Linear(96, 7)
         self.coarse = nn.Sequential(nn.Conv2d(64, 32, 1), nn.PixelShuffle(2))
-        self.middle = _layer(24 + 8, 12, 3)
-        self.fine = nn.Sequential(_layer(16 + 12, 12, 1), nn.Conv2d(12, 1, 3, padding=1))
+        self.middle = _layer(24 + 8, 8, 3)
+        self.fine = nn.Sequential(_layer(16 + 8, 16, 1), nn.Conv2d(16, 1, 1))
 
     def forward(
         self,
@@ -75,10 +78,10 @@ class RefinerHead(nn.Module):
         mixed = self.mix(torch.cat(scales, 1))
         mixed = mixed + self.spread(mixed)
         decided = self.decide(torch.cat([self.gather(mixed), self.recall(all_)], 1))
-        answer = self.answer(decided) * torch.tensor([0.1] * 6 + [2.0])  # the sizes expected
-        middle = self.middle(torch.cat([eighth, self.coarse(mixed)], 1))
+        answer = self.answer(decided) * UNITS
+        middle = self.middle(torch.cat([eighth[:MASKED], self.coarse(mixed[:MASKED])], 1))
         middle = functional.interpolate(middle, scale_factor=2.0)
-        return answer, self.fine(torch.cat([fourth, middle], 1))
+        return answer, self.fine(torch.cat([fourth[:MASKED], middle], 1))
 
     @staticmethod
     def loss(answer: Tensor, skin: Tensor, true_answer: Tensor, true_skin: Tensor) -> Tensor:
@@ -88,5 +91,7 @@ class RefinerHead(nn.Module):
         # The logarithm favours the last pixel of an easy example over a hopeless one.
         placing = (present * torch.log1p(misses / 0.05)).mean()
         judging = functional.binary_cross_entropy_with_logits(answer[:, 6], present)
-        masking = functional.binary_cross_entropy_with_logits(skin, true_skin, reduction="none")
-        return 2 * placing + judging + 3 * (present * masking.mean((1, 2, 3))).mean()
+        masking = functional.binary_cross_entropy_with_logits(
+            skin, true_skin[:MASKED], present[:MASKED, None, None, None]
+        )
+        return 2 * placing + 2 * judging + 3 * masking
