@@ -49,5 +49,5 @@ def kernel(signature: str, *, fastmath: bool = False) -> Callable[[Function], Fu
 
 @intrinsic
 def popcount(_typing: Any, word: Any) -> Any:
-    """Count the set bits of an integer, with the processor's own instruction. For kernels only."""
-    return word(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+    """Count the set bits of a 64-bit word, with the processor's own instruction. Kernels only."""
+    return numba.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 TONGJI, COEP, HANDS_11K = "tongji-crops", "coep-hands", "11k-hands"
 ENROLLED_IMAGES = {TONGJI: 5, COEP: 2, HANDS_11K: 3}
+PARTS = 4
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,13 @@ class PalmFolder:
     dataset: str
     name: str
     person: str
-    fold: int  # 0 or 1, by person. What is fitted on one fold is reported on the other.
+    part: int  # a quarter of the people. What is fitted on one part is reported on the others.
     images: tuple[Path, ...]
+
+    @property
+    def fold(self) -> int:
+        """A half of the people: two parts."""
+        return self.part % 2
 
     @property
     def enrolled(self) -> tuple[Path, ...]:
@@ -36,6 +42,6 @@ def list_palms(data: Path, dataset: str) -> list[PalmFolder]:
     for folder in folders:
         person = folder.name.split("_")[0]
         images = tuple(sorted(folder.glob("s[0-9]_*")))
-        fold = people.index(person) % 2
-        palms.append(PalmFolder(dataset, folder.name, f"{dataset}/{person}", fold, images))
+        part = people.index(person) % PARTS
+        palms.append(PalmFolder(dataset, folder.name, f"{dataset}/{person}", part, images))
     return palms

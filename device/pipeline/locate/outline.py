@@ -54,6 +54,10 @@ def _valleys(outline: Floats, centre: Floats, radius: float) -> Floats:
     return outline[found]
 
 
+def _bearing(one: Floats, other: Floats) -> float:
+    return float(abs(np.angle(complex(*one) / complex(*other))))
+
+
 def _palm_square(hand: Grey) -> Floats:
     depth = cv2.distanceTransform(np.pad(hand, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
     radius = float(depth.max())
@@ -64,6 +68,12 @@ def _palm_square(hand: Grey) -> Floats:
     outlines, _ = cv2.findContours(fingers, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     long = [line[:, 0].astype(np.float32) for line in outlines if len(line) > 0.15 * radius]
     valleys = [valley for line in long for valley in _valleys(line, centre, radius)]
+    valleys.sort(key=lambda valley: float(np.linalg.norm(valley - centre)))
+    valleys = [  # of two along one gap, the one nearer the palm
+        valley
+        for index, valley in enumerate(valleys)
+        if not any(_bearing(valley - centre, nearer - centre) < 0.2 for nearer in valleys[:index])
+    ]
     if not 3 <= len(valleys) <= 12:
         raise RetryError(Reason.NO_HAND)
 
@@ -77,7 +87,7 @@ def _palm_square(hand: Grey) -> Floats:
 
     threes = [t[i:] + t[:i] for t in combinations(valleys, 3) for i in range(3)]
     first, _, last = best = min(threes, key=misfit)
-    if misfit(best) > 1.1:
+    if misfit(best) > 1.4:
         raise RetryError(Reason.NO_HAND)
     across, middle = last - first, (first + last) / 2
     down = np.array([-across[1], across[0]])

@@ -31,7 +31,7 @@ def block_evidence(surfaces: Floats, shifts: Shifts) -> Floats:
     evidence = np.empty((BLOCKS, BLOCKS), np.float32)
     for by in range(BLOCKS):
         for bx in range(BLOCKS):
-            x, y, rival = shifts[by, bx, 0], shifts[by, bx, 1], np.float32(0)
+            x, y, rival = shifts[by, bx, 0], shifts[by, bx, 1], 0.0
             for dy in range(WINDOW):
                 for dx in range(WINDOW):
                     if (dx - x) ** 2 + (dy - y) ** 2 >= ELSEWHERE**2:
@@ -45,7 +45,7 @@ def geometry(surfaces: Floats, shifts: Shifts, evidence: Floats) -> tuple[float,
     """The values that GEOMETRY names."""
     similarity = distinct = roughness = power = top = bottom = left = right = 0.0
     for value in surfaces.ravel():
-        power += value * value
+        power += float(value * value)
     for by in range(BLOCKS):
         for bx in range(BLOCKS):
             similarity += surfaces[by, bx, shifts[by, bx, 1], shifts[by, bx, 0]]

@@ -53,8 +53,8 @@ def similarities(
                     for cell in range(cells):
                         at = start[cell] + np.uint64(dy * stride + dx)
                         both = flat_sure[at] & known[cell]
-                        compared += np.int64(popcount(both))
-                        differing += np.int64(popcount((flat_signs[at] ^ wanted[cell]) & both))
+                        compared += popcount(both)
+                        differing += popcount((flat_signs[at] ^ wanted[cell]) & both)
                     surfaces[by, bx, dy, dx] = (compared - 2 * differing) * (2 / BLOCK_BITS)
     return surfaces
 

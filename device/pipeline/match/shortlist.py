@@ -67,7 +67,7 @@ def scan(posed: Words, sketches: Words) -> tuple[NDArray[np.int64], NDArray[np.i
         for pose in range(len(posed)):
             bits = 0
             for word in range(WORDS):
-                bits += np.int64(popcount(posed[pose, word] ^ sketches[template, word]))
+                bits += popcount(posed[pose, word] ^ sketches[template, word])
             if bits < least:
                 least, where = bits, pose
         distances[template], poses[template] = least, where
