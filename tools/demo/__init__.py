@@ -1,0 +1,1 @@
+"""Synthetic hands, and the demonstration that enrols and identifies them."""
