@@ -1,0 +1,110 @@
+"""Image files, as cameras and phones save them, read as upright grey pixels."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from device.pipeline.arrays import Grey
+
+# Naming the formats keeps Pillow from handing a file to its rarer decoders, or to Ghostscript.
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "HEIF", "PPM")
+EXTENSIONS = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp"),
+    *(".heic", ".heif", ".hif", ".pgm", ".ppm"),
+}
+MAX_PIXELS = 52_000_000  # "50 megapixel" sensors give up to 51.4 million
+MAX_BYTES = 512_000_000  # the largest image as uncompressed 16-bit RGBA is 416 MB
+CLUTTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"}
+
+pillow_heif.register_heif_opener()
+
+
+class ImageError(Exception):
+    """A file cannot be read as an image. The message names the cause but not the file."""
+
+
+def read_image(path: Path | str) -> Grey:
+    """Decode an image at its full size. What is transparent comes out black."""
+    try:
+        _check_file(Path(path))
+        with (
+            warnings.catch_warnings(action="ignore"),  # of damaged metadata, and of large sizes
+            Path(path).open("rb") as file,  # given a path, Pillow scrambles a rotated raw TIFF
+            Image.open(file, formats=FORMATS) as image,
+        ):
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            ImageOps.exif_transpose(image, in_place=True)
+            return _grey(image)
+    except FileNotFoundError:
+        raise ImageError("no such file") from None
+    except PermissionError:
+        raise ImageError("no permission to read the file") from None
+    except Image.DecompressionBombError:
+        raise ImageError(f"too large: the limit is {MAX_PIXELS // 10**6} megapixels") from None
+    except UnidentifiedImageError:
+        raise ImageError(
+            "not a JPEG, PNG, BMP, TIFF, WebP or HEIC image, or a truncated or damaged one"
+        ) from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+        raise ImageError(f"truncated or damaged image ({str(error).strip()})") from None
+
+
+def is_clutter(path: Path) -> bool:
+    """Whether this is something that operating systems leave in folders, or a hidden file."""
+    return (path.name.startswith(".") and path.name != "..") or path.name.lower() in CLUTTER
+
+
+def list_folders(folder: Path) -> list[Path]:
+    """The folders directly inside a folder, without clutter, in natural order."""
+    return [entry for entry in _entries(folder) if entry.is_dir()]
+
+
+def list_images(folder: Path) -> list[Path]:
+    """The image files in and below a folder, without clutter, in natural order (2 before 10)."""
+    images = []
+    for entry in _entries(folder):
+        if entry.is_dir():
+            images += [] if entry.is_symlink() else list_images(entry)
+        elif entry.suffix.lower() in EXTENSIONS:
+            images.append(entry)
+    return images
+
+
+def _entries(folder: Path) -> list[Path]:
+    def natural(entry: Path) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda run: run[0].zfill(20), entry.name.casefold()), entry.name
+
+    return sorted((entry for entry in folder.iterdir() if not is_clutter(entry)), key=natural)
+
+
+def _check_file(path: Path) -> None:
+    size = path.stat().st_size
+    if not path.is_file():
+        raise ImageError("a folder, not an image" if path.is_dir() else "not a regular file")
+    if size == 0:
+        raise ImageError("empty file")
+    if size > MAX_BYTES:
+        raise ImageError(f"too large: the limit is {MAX_BYTES // 10**6} MB")
+
+
+def _grey(image: Image.Image) -> Grey:
+    if image.mode.startswith(("I", "F")):
+        return _from_deep(np.asarray(image))
+    if image.has_transparency_data:
+        grey, alpha = image.convert("RGBA").convert("LA").split()
+        return np.array(Image.composite(grey, Image.new("L", image.size), alpha))
+    return np.array(image.getchannel("L") if image.mode == "LAB" else image.convert("L"))
+
+
+def _from_deep(values: np.ndarray) -> Grey:
+    """Scale to 8 bits, where Pillow would clip. Cameras put 10, 12 or 14 bits in a 16-bit file."""
+    pixels = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0).clip(0)
+    peak = float(pixels.max())
+    whites = (1, 255) if values.dtype.kind == "f" else (255,)
+    white = next((top for top in (*whites, 1023, 4095, 16383, 65535) if peak <= top), peak)
+    return np.rint(pixels * (255 / white)).astype(np.uint8)
