@@ -18,7 +18,7 @@ EXTENSIONS = {
 }
 MAX_PIXELS = 52_000_000  # "50 megapixel" sensors give up to 51.4 million
 MAX_BYTES = 512_000_000  # the largest image as uncompressed 16-bit RGBA is 416 MB
-CLUTTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"}
+CLUTTER = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"}
 
 pillow_heif.register_heif_opener()
 
@@ -55,8 +55,13 @@ def read_image(path: Path | str) -> Grey:
 
 
 def is_clutter(path: Path) -> bool:
-    """Whether this is something that operating systems leave in folders, or a hidden file."""
-    return (path.name.startswith(".") and path.name != "..") or path.name.lower() in CLUTTER
+    """Whether this is something that operating systems leave in folders."""
+    return path.name.startswith("._") or path.name.lower() in CLUTTER
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file in a folder is meant as an image, going by its name."""
+    return path.suffix.lower() in EXTENSIONS and not is_clutter(path) and not path.is_dir()
 
 
 def list_folders(folder: Path) -> list[Path]:
@@ -70,7 +75,7 @@ def list_images(folder: Path) -> list[Path]:
     for entry in _entries(folder):
         if entry.is_dir():
             images += [] if entry.is_symlink() else list_images(entry)
-        elif entry.suffix.lower() in EXTENSIONS:
+        elif is_image(entry):
             images.append(entry)
     return images
 
@@ -79,7 +84,8 @@ def _entries(folder: Path) -> list[Path]:
     def natural(entry: Path) -> tuple[str, str]:
         return re.sub(r"\d+", lambda run: run[0].zfill(20), entry.name.casefold()), entry.name
 
-    return sorted((entry for entry in folder.iterdir() if not is_clutter(entry)), key=natural)
+    visible = (entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    return sorted((entry for entry in visible if not is_clutter(entry)), key=natural)
 
 
 def _check_file(path: Path) -> None:
