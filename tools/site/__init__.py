@@ -1,0 +1,1 @@
+"""A site: its people, their palms, and what is derived from them."""

@@ -1,0 +1,42 @@
+"""Which images show one palm, and which of those palms to believe are the person's."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+NO_ROOM = "fits neither of the person's palms"
+ALONE = "matches none of the other images; if it is the other hand, enrol it by itself"
+UNCLEAR = "the images show more palms than a person has, and it is unclear which are theirs"
+
+
+def group(items: Sequence[Item], same: Callable[[Item, Item], bool]) -> list[list[Item]]:
+    """Join items that match, directly or through others. Groups and items keep their order."""
+    groups: list[list[int]] = []
+    for index, item in enumerate(items):
+        joined = [g for g in groups if any(same(item, items[other]) for other in g)]
+        merged = [*sorted(member for g in joined for member in g), index]
+        groups = sorted([g for g in groups if g not in joined] + [merged])
+    return [[items[member] for member in g] for g in groups]
+
+
+def judge(sizes: Sequence[int], room: int, offered: int, usable: int) -> list[str | None]:
+    """For each group that is no enrolled palm: None to enrol it, or why to set it aside.
+
+    `room` is how many more palms the person can have. `offered` counts all the images given, and
+    `usable` those that show a palm, enrolled or not.
+
+    Nothing in a crop says whose it is, and a stray photograph enrolled as a "second hand" would
+    let a stranger in. So a lone image counts only where it cannot be the odd one out among
+    several: given by itself, or as one of a pair. Equal claims on the last place all lose.
+    """
+    lone_counts = usable == 1 or (usable == 2 and offered <= 3)
+
+    def verdict(size: int) -> str | None:
+        if sum(other > size for other in sizes) >= room:
+            return NO_ROOM
+        if size == 1 and not lone_counts:
+            return ALONE
+        return UNCLEAR if sum(other >= size for other in sizes) > room else None
+
+    return [verdict(size) for size in sizes]

@@ -1,0 +1,41 @@
+"""People's names and ids, as they are typed and shown."""
+
+import re
+import secrets
+import unicodedata
+
+from tools.site.errors import SiteError
+
+LONGEST_NAME = 200
+ID = re.compile(r"P-([0-9A-F]{10})", re.IGNORECASE)
+
+
+def new_id() -> int:
+    """Random, so that neither an erasure nor a restored backup hands an old id to someone else."""
+    return secrets.randbits(40)
+
+
+def show_id(person: int) -> str:
+    return f"P-{person:010X}"
+
+
+def parse_id(text: str) -> int | None:
+    found = ID.fullmatch(text.strip())
+    return int(found[1], 16) if found else None
+
+
+def clean_name(text: str) -> str:
+    """One spelling for each name: macOS writes "é" as two characters, and keyboards as one."""
+    name = unicodedata.normalize("NFC", text).strip()
+    categories = {unicodedata.category(character) for character in name}
+    if categories <= {"Cf", "Zs"}:
+        raise SiteError("a name cannot be empty")
+    if len(name) > LONGEST_NAME:
+        raise SiteError(f"a name can have at most {LONGEST_NAME} characters")
+    if "Cs" in categories:
+        raise SiteError("the name is not valid UTF-8")
+    if categories & {"Cc", "Zl", "Zp"}:
+        raise SiteError("a name cannot hold line breaks, tabs or other control characters")
+    if parse_id(name) is not None:
+        raise SiteError(f"{name} is an id, and cannot be a name")
+    return name
