@@ -1,0 +1,124 @@
+import shutil
+
+import pytest
+
+from tools.site import enrolment, frames
+from tools.site.errors import RefusedError
+from tools.site.feedback import Feedback
+from tools.site.photos import read_photos
+from tools.site.search import Search
+from tools.site.store import Store
+
+
+def test_one_image_is_enough_but_more_are_advised(palmgate, photo):
+    assert "more images" in palmgate("enroll", "Ada", photo("1R")).err
+    assert palmgate.who(photo("1R", 3), photo("2R")) == ["Ada", None]
+
+
+@pytest.mark.parametrize("each", [1, 3])
+def test_two_hands_are_told_apart(palmgate, photo, each):
+    mixed = [photo(hand, shot) for shot in range(each) for hand in ("1L", "1R")]
+    palmgate("enroll", "Ada", *mixed)
+    assert palmgate.palms() == {"Ada": [each, each]}
+    assert palmgate.who(photo("1L", 3), photo("1R", 3)) == ["Ada", "Ada"]
+
+
+def test_a_stray_photo_never_becomes_the_second_hand(palmgate, photo, photos, tmp_path):
+    copy = shutil.copy(photo("2R"), tmp_path / "copy.png")
+    for _ in range(2):
+        result = palmgate("enroll", "Ada", photo("2R"), copy, *photos("1R"))
+        assert f"Set aside {photo('2R')}" in result.err
+        assert palmgate.palms() == {"Ada": [3]}
+    assert palmgate.who(photo("2R")) == [None]
+
+
+def test_blurred_and_unreadable_images_are_named_and_the_rest_enrolled(palmgate, photo, photos):
+    blurred = photo("1R", 3, blur=7)
+    result = palmgate("enroll", "Ada", "gone.jpg", blurred, *photos("1R"), status=2)
+    assert f"Set aside {blurred}: blurred" in result.err
+    assert "gone.jpg: no such file" in result.err
+    assert palmgate.palms() == {"Ada": [3]}
+
+
+def test_images_that_all_differ_enrol_nobody(palmgate, photo):
+    result = palmgate("enroll", "Ada", photo("1R"), photo("2R"), photo("3R"), status=1)
+    assert "no two of the images" in result.err
+    assert palmgate.palms() == {}
+
+
+def test_enrolling_again_adds_images_and_the_other_hand_but_no_third(palmgate, photo, photos):
+    palmgate("enroll", "Ada", photo("1R"))
+    palmgate("enroll", "Ada", *photos("1R"))
+    assert "two hands" in palmgate("enroll", "Ada", photo("1L")).err
+    assert "fits neither" in palmgate("enroll", "Ada", *photos("2R"), status=1).err
+    assert palmgate.palms() == {"Ada": [3, 1]}
+
+
+def test_one_hand_is_replaced_and_the_other_kept(palmgate, photo, photos):
+    palmgate("enroll", "Ada", *photos("1R"), *photos("1L"))
+    palmgate("enroll", "Ada", photo("1L", 3), "--replace")
+    assert palmgate.palms() == {"Ada": [3, 1]}
+    palmgate("enroll", "Ada", photo("2R"), "--replace", status=1)
+    palmgate("enroll", "Ada", photo("1L"), "--replace-palm", 1, status=1)
+    assert palmgate.palms() == {"Ada": [3, 1]}
+    palmgate("enroll", "Ada", *photos("2R", 2), "--replace-palm", 1)
+    assert palmgate.who(photo("1R"), photo("1L"), photo("2R", 3)) == [None, "Ada", "Ada"]
+
+
+def test_a_palm_has_one_name_even_when_revoked(palmgate, photo, photos):
+    palmgate("enroll", "Ada", *photos("1R"))
+    assert "enrolled as Ada" in palmgate("enroll", "Eve", photo("1R", 3), status=1).err
+    palmgate("revoke", "Ada")
+    assert "revoked" in palmgate("enroll", "Eve", photo("2R"), photo("1R", 3), status=1).err
+    assert "reinstate" in palmgate("enroll", "Ada", photo("1L"), status=1).err
+    assert palmgate.palms() == {"Ada": [3]}
+
+
+def test_a_command_sees_what_another_enrolled_after_it_started(palmgate, photo):
+    with Store(palmgate.site) as store:
+        search = Search(store, Feedback())
+        ready = read_photos([photo("1R", 1)], search.extractor, cropped=False)
+        palmgate("enroll", "Ada", photo("1R"))
+        with pytest.raises(RefusedError, match="enrolled as Ada"):
+            enrolment.enrol(search, enrolment.Request("Eve"), ready)
+        palmgate("erase", "Ada", "--yes")
+        enrolment.enrol(search, enrolment.Request("Eve"), ready)
+    assert palmgate.palms() == {"Eve": [1]}
+
+
+def test_a_failed_replacement_keeps_the_old_palm(palmgate, photo, photos, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    palmgate("enroll", "Ada", *photos("1R"))
+    monkeypatch.setattr(frames, "add_frame", full)
+    assert "No space" in palmgate("enroll", "Ada", photo("1R", 3), "--replace", status=2).err
+    assert palmgate.palms() == {"Ada": [3]}
+
+
+def test_a_folder_enrols_everyone_it_can_and_can_be_run_twice(palmgate, photo, photos, tmp_path):
+    staff = {"Ada": photos("1R"), "Eve": [photo("1R", 3)], "Nobody": [], "Zoe\u0308": photos("2R")}
+    for name, images in staff.items():
+        (own := tmp_path / "staff" / name).mkdir(parents=True)
+        for clutter in ("Thumbs.db", ".DS_Store", "._1.PNG"):
+            (own / clutter).write_text("clutter")
+        for number, image in enumerate(images):
+            shutil.copy(image, own / f"{number}.PNG")
+    for _ in range(2):
+        result = palmgate("enroll", "--from", tmp_path / "staff", status=1)
+        assert "2 of 4 people enrolled" in result.out
+        assert "Eve: the palm in 0.PNG is already enrolled as Ada" in result.err
+        assert "Nobody: no images found" in result.err
+        assert palmgate.palms() == {"Ada": [3], "Zo\u00eb": [3]}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [[], ["Ada"], ["Ada", "--from", "."], ["", "a.jpg"], ["Ada", "a.jpg", "--new", "--replace"]],
+)
+def test_a_muddled_request_is_an_error(palmgate, arguments):
+    assert "rror" in palmgate("enroll", *arguments, status=2).err
+
+
+def test_too_many_images_are_refused_unread(palmgate):
+    assert "limit is 100" in palmgate("enroll", "Ada", *["gone.jpg"] * 101, status=1).err

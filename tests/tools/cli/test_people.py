@@ -1,0 +1,68 @@
+import pytest
+
+from tools.site.store import DATABASE
+
+NAMES = [
+    "李小龍",
+    "محمد",
+    "O'Neil\"; DROP TABLE people;--",
+    "[/b]x[red] :smile:",
+    "../x",
+    "%",
+    "-7",
+]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_name_stays_text(palmgate, photo, name):
+    assert name in palmgate("enroll", "--", name, photo("1R")).out
+    assert name in palmgate("people").out
+    assert name in palmgate("people", "show", "--", name).out
+    assert name in palmgate("identify", photo("1R")).out
+    assert palmgate.who(photo("1R")) == [name]
+    assert name in palmgate("revoke", "--", name).out
+    assert [path.name for path in palmgate.site.iterdir()] == [DATABASE]
+
+
+def test_a_file_name_cannot_drive_the_terminal(palmgate):
+    out = palmgate("identify", "\x1b[2J\n\udce9.jpg", status=2).out
+    assert out == "\\x1b[2J\\n\\udce9.jpg: error: no such file\n"
+
+
+def test_renaming_keeps_the_id_and_namesakes_are_told_apart_by_it(palmgate, photo):
+    palmgate("enroll", "Ada", photo("1R"))
+    (ada,) = palmgate("people", "list", "--json").lines
+    palmgate("people", "rename", "Ada", "Kim")
+    palmgate("enroll", "Kim", photo("2R"), "--new")
+    assert ada["id"] in palmgate("revoke", "Kim", status=2).err
+    palmgate("enroll", ada["id"], photo("1R", 1))
+    palmgate("revoke", ada["id"])
+    assert palmgate.who(photo("1R"), photo("2R")) == [None, "Kim"]
+    (shown,) = palmgate("people", "show", ada["id"], "--json").lines
+    assert (shown["name"], shown["status"]) == ("Kim", "revoked")
+
+
+def test_a_misspelt_name_changes_nothing(palmgate, photo):
+    palmgate("enroll", "Ada", photo("1R"))
+    assert "did you mean Ada?" in palmgate("erase", "ada", "--yes", status=2).err
+    assert "--yes" in palmgate("erase", "Ada", status=2).err
+    assert palmgate.palms() == {"Ada": [1]}
+
+
+def test_erasing_leaves_no_bytes_behind(palmgate, photo, photos):
+    palmgate("enroll", "Augusta Byron", *photos("1R"))
+    blobs = palmgate.sql(
+        "SELECT png FROM frames UNION SELECT digest FROM frames UNION SELECT data FROM templates"
+    )
+    traces = [blob[len(blob) // 2 :][:16] for (blob,) in blobs] + [b"Byron", b"Lovelace", b"1R-0"]
+    palmgate("enroll", "Bob", *photos("2R"))
+    palmgate("people", "rename", "Augusta Byron", "Ada Lovelace")
+
+    def found():
+        held = b"".join(path.read_bytes() for path in palmgate.site.iterdir())
+        return [trace for trace in traces if len(set(trace)) > 3 and trace in held]
+
+    assert len(found()) > 6
+    palmgate("erase", "Ada Lovelace", "--yes")
+    assert found() == []
+    assert palmgate.who(photo("1R"), photo("2R", 3)) == [None, "Bob"]

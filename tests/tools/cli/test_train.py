@@ -1,0 +1,59 @@
+import pytest
+
+from device.models.load import default_model
+from tools.site import people, training
+from tools.site.store import Store
+from tools.training.adapt import Outcome
+
+
+@pytest.fixture
+def adapted(palmgate, photos, monkeypatch):
+    """A site whose training yields a model, and suspects its two palms of being one."""
+    palmgate("enroll", "Ada", *photos("1R"))
+    palmgate("enroll", "Bob", *photos("2R"))
+
+    def adapt(palms, progress):
+        return Outcome(default_model(), [(palms[0].id, palms[1].id)], "Fitted.")
+
+    monkeypatch.setattr(training, "adapt", adapt)
+    return palmgate
+
+
+def has_model(palmgate):
+    return bool(palmgate.sql("SELECT 1 FROM model"))
+
+
+def test_a_site_too_small_to_learn_from_keeps_the_default(palmgate, photo, photos):
+    assert palmgate("train").out
+    palmgate("enroll", "Ada", *photos("1R"))
+    assert palmgate("train").out
+    assert not has_model(palmgate)
+    assert palmgate.who(photo("1R", 3)) == ["Ada"]
+
+
+def test_duplicates_are_named_and_the_model_kept_until_an_erasure(adapted, photo):
+    line = adapted("train").out.splitlines()[0]
+    assert all(word in line for word in ("duplicate", "Ada", "Bob"))
+    assert adapted.who(photo("1R", 3)) == ["Ada"]
+    assert has_model(adapted)
+    assert "model" in adapted("erase", "Bob", "--yes").out
+    assert not has_model(adapted)
+
+
+@pytest.mark.parametrize("fault", ["recipe = recipe - 1", "data = substr(data, 1, 999)"])
+def test_a_model_that_no_longer_fits_gives_way_to_the_default(adapted, photo, fault):
+    adapted("train")
+    adapted.sql(f"UPDATE model SET {fault}")
+    assert "default is in use" in adapted("identify", photo("1R", 3)).err
+    assert not has_model(adapted)
+
+
+def test_an_erasure_goes_through_during_training_and_voids_it(adapted, monkeypatch):
+    def adapt(palms, progress):
+        with Store(adapted.site) as other:
+            people.erase(other, people.find(other, "Bob"))
+        return Outcome(default_model(), [], "Fitted.")
+
+    monkeypatch.setattr(training, "adapt", adapt)
+    assert "erased during training" in adapted("train", status=2).err
+    assert not has_model(adapted)

@@ -1,0 +1,1 @@
+"""The `palmgate` command. Its modules import the pipeline only once a command needs it."""

@@ -1,0 +1,52 @@
+"""`palmgate revoke`, `reinstate` and `erase`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from tools.cli.options import Status, Who, open_site
+from tools.cli.terminal import plain, say
+from tools.site import people
+from tools.site.errors import SiteError
+from tools.site.names import show_id
+
+
+def revoke(context: typer.Context, who: Who) -> None:
+    """Stop a person matching. Their palms are kept, and cannot be enrolled under another name.
+
+    Example: palmgate revoke "Ada Lovelace"
+    """
+    was = people.set_revoked(open_site(context), who, True)
+    say(f"{was.name} ({show_id(was.id)}) {'was already' if was.revoked else 'is now'} revoked.")
+
+
+def reinstate(context: typer.Context, who: Who) -> None:
+    """Let a revoked person match again.
+
+    Example: palmgate reinstate "Ada Lovelace"
+    """
+    was = people.set_revoked(open_site(context), who, False)
+    say(f"{was.name} ({show_id(was.id)}) {'is reinstated' if was.revoked else 'was not revoked'}.")
+
+
+def erase(
+    context: typer.Context,
+    who: Who,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Remove a person's name, images and templates for good.
+
+    Example: palmgate erase "Ada Lovelace" --yes
+    """
+    store = open_site(context)
+    person = people.find(store, who)
+    if not yes:
+        if not sys.stdin.isatty():
+            raise SiteError(f"erasing {person} cannot be undone: add --yes to go ahead")
+        if not typer.confirm(plain(f"Erase {person}? This cannot be undone")):
+            raise typer.Exit(Status.REFUSED)
+    had_model = people.erase(store, person)
+    say(f"Erased {person}. The original image files, and any copies of the site, are untouched.")
+    if had_model:
+        say("The site's trained model went too. The default is in use until `palmgate train`.")

@@ -1,0 +1,73 @@
+"""`palmgate enroll`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tools.cli.options import Cropped, open_site
+from tools.cli.terminal import loading
+from tools.site.names import clean_name, parse_id
+
+
+def enroll(
+    context: typer.Context,
+    who: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="A new name, or an enrolled name or id.")
+    ] = None,
+    images: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="IMAGE...", help="Images of one or both hands, or folders of them."),
+    ] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="FOLDER",
+            exists=True,
+            file_okay=False,
+            help="Enrol everyone in FOLDER: one sub-folder a person, named after them.",
+        ),
+    ] = None,
+    cropped: Cropped = False,
+    replace: Annotated[
+        bool,
+        typer.Option("--replace", help="Drop the earlier images of the hands that these show."),
+    ] = False,
+    replace_palm: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=2,
+            metavar="1|2",
+            help="Replace this palm, even if the images do not match it.",
+        ),
+    ] = None,
+    new: Annotated[
+        bool, typer.Option("--new", help="This is another person, though the name is taken.")
+    ] = False,
+) -> None:
+    """Enrol a person, or add images or their other hand. Three to five images a hand work best.
+
+    Exits with 0 if everyone was enrolled, 1 if someone was refused, and 2 on any error.
+
+    Example: palmgate enroll "Ada Lovelace" left1.jpg left2.jpg right1.jpg right2.jpg
+
+    Example: palmgate enroll --from staff
+    """
+    if folder and (who or replace_palm or new):
+        context.fail("--from takes no NAME, IMAGE, --replace-palm or --new.")
+    if not folder and not images:
+        context.fail("Give a NAME and at least one IMAGE, or --from FOLDER.")
+    if replace + bool(replace_palm) + new > 1:
+        context.fail("Give only one of --replace, --replace-palm and --new.")
+    if who is not None and (new or parse_id(who) is None):
+        who = clean_name(who)
+    store = open_site(context)
+    with loading():
+        from tools.cli.enrolling import enrol_folder, enrol_person
+        from tools.site.enrolment import Request
+    if folder:
+        raise typer.Exit(enrol_folder(store, folder, cropped=cropped, replace=replace))
+    request = Request(who or "", new, replace, replace_palm)
+    raise typer.Exit(enrol_person(store, request, images or [], cropped=cropped))

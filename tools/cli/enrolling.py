@@ -1,0 +1,100 @@
+"""Running enrolments, and telling the user what became of each person and image."""
+
+from pathlib import Path
+
+from tools.cli.options import Status
+from tools.cli.terminal import Terminal, count, say, warn
+from tools.images import is_clutter, is_image, list_folders, list_images
+from tools.site.enrolment import MAX_IMAGES, Enrolment, PalmChange, Request, check, enrol
+from tools.site.errors import RefusedError, SiteError
+from tools.site.feedback import Feedback
+from tools.site.photos import read_photos
+from tools.site.search import Search
+from tools.site.store import Store
+
+ADVISED_IMAGES = 3  # with fewer, a slightly different pose is often turned away
+
+
+def enrol_person(store: Store, request: Request, paths: list[Path], *, cropped: bool) -> Status:
+    terminal = Terminal()
+    status, _ = _attempt(Search(store, terminal), request, paths, cropped, terminal)
+    return status
+
+
+def enrol_folder(store: Store, folder: Path, *, cropped: bool, replace: bool) -> Status:
+    folders = list_folders(folder)
+    if not folders:
+        raise SiteError(f"{folder} has no sub-folders: --from needs one a person, named after them")
+    for loose in sorted(entry for entry in folder.iterdir() if is_image(entry)):
+        warn(f"Skipped {loose}: it is in nobody's sub-folder.")
+    terminal = Terminal()
+    search = Search(store, terminal)
+    worst, failed = Status.DONE, []
+    for own in terminal.track(folders, "Enrolling"):
+        request = Request(own.name, replace=replace)
+        status, failure = _attempt(search, request, [own], cropped, Feedback())
+        worst = max(worst, status)
+        failed += [f"{own.name}: {failure}"] if failure else []
+    say(f"{len(folders) - len(failed)} of {count(len(folders), 'person', 'people')} enrolled.")
+    if failed:
+        warn("Not enrolled:")
+        for line in failed:
+            warn(f"  {line}")
+    return worst
+
+
+def _attempt(
+    search: Search, request: Request, paths: list[Path], cropped: bool, feedback: Feedback
+) -> tuple[Status, str | None]:
+    """Enrol one person and report on it. Returns the status, and why if they were not enrolled."""
+    status = Status.DONE
+    try:
+        check(search.store, request)
+        files = feedback.track(_files(paths), "Reading images")
+        photos = read_photos(files, search.extractor, cropped=cropped)
+        for path, why in photos.unreadable:
+            warn(f"error: {path}: {why}")
+            status = Status.ERROR
+        _set_aside(photos.unusable + photos.copies)
+        _report(enrol(search, request, photos))
+    except (SiteError, PermissionError) as error:
+        warn(f"Did not enrol {request.who}: {error}")
+        refused = isinstance(error, RefusedError)
+        return max(status, Status.REFUSED if refused else Status.ERROR), str(error)
+    return status, None
+
+
+def _files(paths: list[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        if not is_clutter(path):
+            files += list_images(path) if path.is_dir() else [path]
+    if not files:
+        raise RefusedError("no images found")
+    if len(files) > MAX_IMAGES:
+        raise RefusedError(f"{len(files)} images: the limit is {MAX_IMAGES} a person at a time")
+    return files
+
+
+def _set_aside(images: list[tuple[Path, str]]) -> None:
+    for path, why in images:
+        warn(f"Set aside {path}: {why}")
+
+
+def _report(done: Enrolment) -> None:
+    _set_aside(done.set_aside)
+    added = any(palm.added for palm in done.palms)
+    verb = "Enrolled" if done.is_new else "Updated" if added else "Already enrolled:"
+    say(f"{verb} {done.person}: {'; '.join(map(_describe, done.palms))}")
+    new = [palm for palm in done.palms if palm.is_new]
+    if new and (not done.is_new or (len(new) == 2 and any(palm.total == 1 for palm in new))):
+        warn(f"  Taken as {done.person.name}'s two hands. Both will match: check that they are.")
+    if added and any(palm.total < ADVISED_IMAGES for palm in done.palms):
+        warn(f"  Enrol more images: {ADVISED_IMAGES} to 5 of each hand are recognised more surely.")
+
+
+def _describe(palm: PalmChange) -> str:
+    images = count(palm.total, "image")
+    if palm.is_new or palm.replaced:
+        return f"palm {palm.number} {'replaced ' if palm.replaced else ''}from {images}"
+    return f"palm {palm.number} has {images} ({palm.added} new)"

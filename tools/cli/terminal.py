@@ -1,0 +1,86 @@
+"""Everything that the commands print. Results go to standard output, the rest to standard error."""
+
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from tools.site.feedback import Feedback
+
+# What would move the cursor, break a line or reorder it, and the bytes of a non-UTF-8 file name.
+UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+QUIET = 3.0  # seconds that work may go on without a word, where there is no progress bar
+
+
+def plain(text: str) -> str:
+    return UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(line: str = "") -> None:
+    print(plain(line), flush=True)
+
+
+def warn(line: str) -> None:
+    print(plain(line), file=sys.stderr, flush=True)
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Aligned columns, never wrapped or cut, so that a line can be searched for a name."""
+    lines = [[plain(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (cell + " " * (w - cell_len(cell)) for cell, w in zip(line, widths, strict=True))
+        say("  ".join(cells).rstrip())
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Wrap the import of the pipeline, which compiles its kernels when it first runs."""
+    timer = threading.Timer(QUIET, warn, ["Loading the recogniser; its first run compiles it..."])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+class Terminal(Feedback):
+    """A progress bar on a terminal, and a line now and then in a log."""
+
+    def note(self, message: str) -> None:
+        warn(message)
+
+    @contextmanager
+    def progress(self, task: str) -> Iterator[Callable[[int, int], None]]:
+        if not sys.stderr.isatty():
+            yield _logger(task)
+            return
+        columns = task, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+        console = Console(stderr=True, soft_wrap=True)
+        with Progress(
+            *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+        ) as bar:
+            row = bar.add_task(task, total=None)
+            yield lambda done, total: bar.update(row, completed=done, total=total)
+
+
+def _logger(task: str) -> Callable[[int, int], None]:
+    last = time.monotonic()
+
+    def advance(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= QUIET:
+            last = time.monotonic()
+            warn(f"{task}: {done}/{total}")
+
+    return advance

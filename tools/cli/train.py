@@ -1,0 +1,21 @@
+"""`palmgate train`."""
+
+import typer
+
+from tools.cli.options import open_site
+from tools.cli.terminal import Terminal, loading, say
+
+
+def train(context: typer.Context) -> None:
+    """Adapt the recogniser to this site's palms, and name suspected duplicates. It is optional.
+
+    Example: palmgate train
+    """
+    store = open_site(context)
+    with loading():
+        from tools.site import training
+    result = training.train(store, Terminal())
+    for one, other in result.duplicates:
+        say(f"Suspected duplicate, left out of the fit: {one} and {other}")
+    for line in result.summary.splitlines():
+        say(line)
