@@ -1,0 +1,58 @@
+# Each target installs what it needs into .venv. On a bare Debian, first:
+#   sudo apt-get install make python3-venv
+
+PYTHON ?= python3
+DATA ?= ../shared/data
+
+UV := .uv/bin/uv
+UV_VERSION := 0.14.0
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+export UV_PYTHON_DOWNLOADS := never
+export ORT_DISABLE_TELEMETRY := 1
+
+.PHONY: demo install test lint accuracy models bench lock
+
+demo: $(INSTALLED)
+	@echo "To have palmgate on your path: . $(BIN)/activate"
+	$(BIN)/palmgate demo
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	PALMGATE_DATA="$${PALMGATE_DATA:-$(DATA)}" $(BIN)/python -m pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+accuracy: $(INSTALLED)
+	$(BIN)/python -m tools.evaluation.accuracy "$(DATA)"
+
+models: $(INSTALLED)
+	$(BIN)/python -m tools.training.default "$(DATA)"
+
+bench: $(INSTALLED)
+	$(BIN)/python tests/benchmarks/decision.py
+
+# After a change to the dependencies in pyproject.toml. Versions already locked stay.
+lock: | $(UV)
+	$(UV) pip compile pyproject.toml --group dev --universal --python-version 3.11 \
+		--generate-hashes --custom-compile-command "make lock" --quiet -o requirements.lock
+
+$(INSTALLED): requirements.lock pyproject.toml | $(UV)
+	test -x $(BIN)/python || $(UV) venv --quiet --clear --no-project --python .uv/bin/python .venv
+	$(UV) pip install --python $(BIN)/python --require-hashes -r requirements.lock
+	$(UV) pip install --python $(BIN)/python --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+$(UV):
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { \
+		echo "Palmgate needs Python with venv. On Debian: sudo apt-get install python3-venv"; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || { \
+		echo "Palmgate needs Python 3.11 to 3.13. Name one: make PYTHON=python3.13"; exit 1; }
+	$(PYTHON) -m venv .uv
+	.uv/bin/python -m pip install --quiet --disable-pip-version-check uv==$(UV_VERSION)
