@@ -4,9 +4,10 @@ import re
 import warnings
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from device.pipeline.arrays import Grey
 
@@ -38,8 +39,9 @@ def read_image(path: Path | str) -> Grey:
         ):
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            ImageOps.exif_transpose(image, in_place=True)
-            return _grey(image)
+            if image.mode == "RGB" and any(";16" in str(tile.args) for tile in image.tile):
+                return _read_deep_colour(image, Path(path))
+            return _upright(_grey(image), image)
     except FileNotFoundError:
         raise ImageError("no such file") from None
     except PermissionError:
@@ -100,11 +102,35 @@ def _check_file(path: Path) -> None:
 
 def _grey(image: Image.Image) -> Grey:
     if image.mode.startswith(("I", "F")):
-        return _from_deep(np.asarray(image))
+        grey = _from_deep(np.asarray(image))
+        zero_is_white = (
+            getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
+        )
+        return ~grey if zero_is_white else grey
     if image.has_transparency_data:
-        grey, alpha = image.convert("RGBA").convert("LA").split()
-        return np.array(Image.composite(grey, Image.new("L", image.size), alpha))
+        shade, alpha = image.convert("RGBA").convert("LA").split()
+        return np.array(Image.composite(shade, Image.new("L", image.size), alpha))
     return np.array(image.getchannel("L") if image.mode == "LAB" else image.convert("L"))
+
+
+def _upright(grey: Grey, image: Image.Image) -> Grey:
+    """Apply the EXIF orientation. Pillow's own way rewrites all the metadata, and fails on some."""
+    try:
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+    except SyntaxError:  # the metadata is damaged, but the pixels are whole
+        return grey
+    turns = {3: 2, 4: 2, 5: 3, 6: 3, 7: 1, 8: 1}.get(orientation or 1, 0)
+    turned = np.rot90(grey, turns)
+    return np.ascontiguousarray(np.fliplr(turned) if orientation in (2, 4, 5, 7) else turned)
+
+
+def _read_deep_colour(image: Image.Image, path: Path) -> Grey:
+    """Pillow keeps only the high byte of 16-bit colour, which is next to nothing of 10 or 12."""
+    image.load()  # it does notice truncation
+    values = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH)  # grey and upright
+    if values is None:
+        raise ValueError("its 16-bit colour cannot be decoded")
+    return _from_deep(values)
 
 
 def _from_deep(values: np.ndarray) -> Grey:

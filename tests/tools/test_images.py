@@ -2,9 +2,10 @@ import os
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from tools.demo.hands import Hand
 from tools.images import ImageError, list_folders, list_images, read_image
@@ -51,12 +52,27 @@ def test_a_photo_taken_sideways_is_turned_upright_once(grey, tmp_path, extension
     assert difference(path, grey) < 3
 
 
-@pytest.mark.parametrize("extension", ["png", "tif"])
-@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
-def test_deep_pixels_are_scaled_not_clipped(grey, tmp_path, bits, extension):
-    deep = np.rint(grey / 255 * (2**bits - 1)).astype(np.uint16)
-    Image.fromarray(deep).save(path := tmp_path / f"hand.{extension}")
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_each_orientation_means_what_pillow_says(grey, tmp_path, orientation):
+    exif = Image.Exif()
+    exif[ORIENTATION] = orientation
+    Image.fromarray(grey).save(path := tmp_path / "hand.png", exif=exif)
+    with Image.open(path) as image:
+        assert difference(path, np.array(ImageOps.exif_transpose(image))) == 0
+
+
+def test_damaged_metadata_does_not_spoil_whole_pixels(grey, tmp_path):
+    Image.fromarray(grey).save(path := tmp_path / "hand.png", exif=b"Exif\0\0nonsense")
     assert difference(path, grey) == 0
+
+
+@pytest.mark.parametrize("extension", ["png", "tif"])
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_deep_pixels_are_scaled_not_clipped(grey, tmp_path, bits, channels, extension):
+    deep = np.rint(grey / 255 * (2**bits - 1)).astype(np.uint16)
+    cv2.imwrite(path := str(tmp_path / f"hand.{extension}"), np.dstack([deep] * channels))
+    assert difference(path, grey) < 0.1
 
 
 def test_what_is_transparent_is_black(grey, tmp_path):
