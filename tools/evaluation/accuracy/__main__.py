@@ -1,0 +1,42 @@
+"""`python -m tools.evaluation.accuracy DATA [STUDY...]`: the table; fails on a missed target."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+from tools.evaluation.accuracy import matching
+from tools.evaluation.accuracy.small_galleries import small_galleries
+from tools.parallel import run_all
+
+# The slowest comes first, so that the cores finish together.
+STUDIES = {
+    study.__name__: study
+    for study in (
+        small_galleries,
+        matching.tongji,
+        matching.tongji_blurred,
+        matching.tongji_patterned,
+        matching.coep,
+        matching.coep_unseen,
+    )
+}
+
+
+def main(data: Path, names: list[str]) -> int | str:
+    if not data.is_dir():
+        return f"There are no data sets at {data}: see docs/accuracy.md."
+    if not set(names) <= set(STUDIES):
+        return f"The studies are: {', '.join(STUDIES)}."
+    jobs = [partial(STUDIES[name], data) for name in names or STUDIES]
+    checks = [check for study in run_all(jobs, "Measuring") for check in study]
+    print("| Data | Measure | Result (95% interval) | Target |\n|---|---|---|---|")
+    for check in checks:
+        verdict = "" if check.holds else " MISSED"
+        print(f"| {check.data} | {check.measure} | {check.rate} | {check.target}{verdict} |")
+    missed = sum(not check.holds for check in checks)
+    print(f"\n{missed} targets missed." if missed else "\nEvery target holds.")
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))

@@ -1,0 +1,72 @@
+"""The matcher on Tongji, clean and spoilt, and on COEP."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from device.models.load import load_extractor
+from device.pipeline.extractor import Sample
+from device.pipeline.locate.crop import Crop, whole
+from tools.evaluation.accuracy.check import Check
+from tools.evaluation.accuracy.crossfit import unseen_camera
+from tools.evaluation.accuracy.open_set import Errors, Reader, open_set
+from tools.evaluation.datasets import COEP, TONGJI, PalmFolder, list_palms
+from tools.images import read_image
+from tools.training.spoil import blurred, overlaid, pattern
+
+ONE_IN_4000 = 1 / 4000
+
+
+def tongji(data: Path) -> list[Check]:
+    errors = open_set(list_palms(data, TONGJI))
+    return _checks("Tongji", errors, ONE_IN_4000, 0.002)
+
+
+def tongji_blurred(data: Path) -> list[Check]:
+    """Every probe is blurred, and so is every image of one enrolled palm in ten."""
+    palms, rng = list_palms(data, TONGJI), np.random.default_rng(1)
+    soft = {palms[index].name for index in rng.permutation(len(palms))[: len(palms) // 10]}
+
+    def blur(palm: PalmFolder, image: Path, crop: Crop) -> Crop:
+        spoilt = palm.name in soft or image in palm.probes
+        return blurred(crop, rng.uniform(1.5, 3)) if spoilt else crop
+
+    errors, name = open_set(palms, _spoiling(blur)), "Tongji, blurred"
+    return [
+        *_checks(name, errors, ONE_IN_4000, None)[:-1],
+        Check(name, "members missed, retries apart", errors.missed_apart_from_retries, 0.05),
+        Check(name, "retries", errors.retries),
+    ]
+
+
+def tongji_patterned(data: Path) -> list[Check]:
+    faint = pattern(np.random.default_rng(2), sigma=1.5, strength=2)
+    reader = _spoiling(lambda _palm, _image, crop: overlaid(crop, faint))
+    errors = open_set(list_palms(data, TONGJI), reader)
+    return _checks("Tongji, one pattern added", errors, ONE_IN_4000, 0.04)
+
+
+def coep_unseen(data: Path) -> list[Check]:
+    errors = open_set(list_palms(data, COEP), model_for=unseen_camera)
+    return _checks("COEP, model fitted without it", errors, 0, 0.05)
+
+
+def coep(data: Path) -> list[Check]:
+    return _checks("COEP", open_set(list_palms(data, COEP)), 0, 0.03)
+
+
+def _spoiling(spoil: Callable[[PalmFolder, Path, Crop], Crop]) -> Reader:
+    def read(palm: PalmFolder, image: Path) -> Sample:
+        spoilt = spoil(palm, image, whole(read_image(image)))
+        return load_extractor().extract(spoilt.pixels, cropped=True)
+
+    return read
+
+
+def _checks(name: str, errors: Errors, strangers: float, missed: float | None) -> list[Check]:
+    return [
+        Check(name, "strangers matched", errors.strangers_matched, strangers),
+        Check(name, "members taken for another", errors.mistaken, strangers),
+        Check(name, "members missed", errors.missed, missed),
+    ]
