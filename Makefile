@@ -12,7 +12,7 @@ INSTALLED := .venv/.installed
 export UV_PYTHON_DOWNLOADS := never
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo install test lint accuracy models bench lock
+.PHONY: demo install test lint accuracy models locator bench lock
 
 demo: $(INSTALLED)
 	@echo "To have palmgate on your path: . $(BIN)/activate"
@@ -35,7 +35,17 @@ accuracy: $(INSTALLED)
 models: $(INSTALLED)
 	$(BIN)/python -m tools.training.default "$(DATA)"
 
+# In an environment of its own, as nothing else needs PyTorch. MediaPipe is only unzipped.
+LOCATOR := build/locator
+locator:
+	$(PYTHON) -m venv $(LOCATOR)
+	$(LOCATOR)/bin/pip install --quiet torch==2.13.0 tflite==2.18.0 scikit-image==0.26.0 --editable .
+	$(LOCATOR)/bin/pip download --quiet --no-deps --python-version 3.11 \
+		--platform manylinux2014_x86_64 --dest $(LOCATOR) mediapipe==0.10.14
+	$(LOCATOR)/bin/python -m tools.training.locator "$(DATA)" $(LOCATOR)/mediapipe-0.10.14-*.whl
+
 bench: $(INSTALLED)
+	$(BIN)/python tests/benchmarks/locator.py
 	$(BIN)/python tests/benchmarks/decision.py
 
 # After a change to the dependencies in pyproject.toml. Versions already locked stay.

@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from tools.evaluation.accuracy import matching
+from tools.evaluation.accuracy import locating, matching
 from tools.evaluation.accuracy.small_galleries import small_galleries
 from tools.parallel import run_all
 
@@ -18,6 +18,10 @@ STUDIES = {
         matching.tongji_patterned,
         matching.coep,
         matching.coep_unseen,
+        locating.hands_11k,
+        locating.coep_hands,
+        locating.coep_new_camera,
+        locating.unfitted_frames,
     )
 }
 

@@ -57,9 +57,29 @@ def open_set(
     palms: Sequence[PalmFolder], reader: Reader = read, model_for: ModelFor = unseen_people
 ) -> Errors:
     """Each probe is searched for twice: once as a member, and once as a stranger."""
+    return open_set_by_group(palms, [palms], reader, model_for)[0]
+
+
+def open_set_by_group(
+    palms: Sequence[PalmFolder],
+    groups: Sequence[Sequence[PalmFolder]],
+    reader: Reader,
+    model_for: ModelFor,
+) -> list[Errors]:
+    """The errors of each group's probes, in the galleries of all the palms."""
     galleries = [enrol(palms, fold, reader) for fold in range(2)]
+    return [_probe(palms, group, galleries, reader, model_for) for group in groups]
+
+
+def _probe(
+    palms: Sequence[PalmFolder],
+    group: Sequence[PalmFolder],
+    galleries: Sequence[Gallery],
+    reader: Reader,
+    model_for: ModelFor,
+) -> Errors:
     counts: Counter[str] = Counter()
-    for palm in palms:
+    for palm in group:
         for image in palm.probes:
             counts["probes"] += 1
             probe = attempt(reader, palm, image)

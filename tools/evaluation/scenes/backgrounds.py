@@ -98,7 +98,9 @@ def _smooth(random: Generator, size: int) -> np.ndarray:
 
 def _folds(random: Generator, size: int) -> Grey:
     """Cloth or leaves: smooth bulges, with creases between them."""
-    bulges = np.abs(np.sin(_smooth(random, size) * random.uniform(0.5, 3))) ** random.uniform(0.2, 1)
+    bulges = np.abs(np.sin(_smooth(random, size) * random.uniform(0.5, 3))) ** random.uniform(
+        0.2, 1
+    )
     return np.asarray(240 - (1 - bulges) * random.uniform(60, 240), np.uint8)
 
 

@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from device.pipeline.arrays import Floats, Grey
+from device.pipeline.arrays import Grey
 from device.pipeline.locate.pose import Pose, chain, side
 from tools.evaluation.scenes.backgrounds import fitted_background
 from tools.evaluation.scenes.compose import light
 from tools.training.locator.label import Labelled
 
 
-def draw(hand: Labelled, pose: Pose, size: int, random: Generator) -> tuple[Grey, Floats]:
+def draw(hand: Labelled, pose: Pose, size: int, random: Generator) -> tuple[Grey, np.ndarray]:
     """A square image with the palm at `pose`, and how much of each pixel is skin."""
     pixels, cover, skin = _warp(hand, pose, size, random)
     tone = float((pixels * skin).sum() / (skin.sum() + 1e-3)) + 1e-3
@@ -48,14 +48,14 @@ def draw_nothing(size: int, random: Generator) -> Grey:
     return photograph(scene * light(random, size, size, 0.35), random)
 
 
-def background(size: int, random: Generator) -> Floats:
+def background(size: int, random: Generator) -> np.ndarray:
     busy = fitted_background(random, size) / np.float32(255)
     if random.random() < 0.3:  # nearly plain, and often as dark as behind a ring light
         return busy * random.uniform(0, 0.15) + 0.9 * random.random() ** 2
     return busy * random.uniform(0.5, 1.2)
 
 
-def photograph(scene: Floats, random: Generator) -> Grey:
+def photograph(scene: np.ndarray, random: Generator) -> Grey:
     size = len(scene)
     scene = scene * light(random, size, size, 0.2) * (255 * random.uniform(0.7, 1.25))
     if random.random() < 0.3:
@@ -65,7 +65,7 @@ def photograph(scene: Floats, random: Generator) -> Grey:
     return scene.clip(0, 255).astype(np.uint8)
 
 
-def _warp(hand: Labelled, pose: Pose, size: int, random: Generator) -> list[Floats]:
+def _warp(hand: Labelled, pose: Pose, size: int, random: Generator) -> list[np.ndarray]:
     mirrored = hand.pose * (random.choice((1, -1)), 1, 1)
     layers, to_layers = hand.layers, chain(mirrored, np.asarray(cv2.invertAffineTransform(pose)))
     while side(to_layers) > 1.4:
@@ -79,8 +79,13 @@ def _warp(hand: Labelled, pose: Pose, size: int, random: Generator) -> list[Floa
 
 
 def _forearm(
-    behind: Floats, skin: Floats, cover: Floats, pose: Pose, level: float, random: Generator
-) -> tuple[Floats, Floats]:
+    behind: np.ndarray,
+    skin: np.ndarray,
+    cover: np.ndarray,
+    pose: Pose,
+    level: float,
+    random: Generator,
+) -> tuple[np.ndarray, np.ndarray]:
     size = len(behind)
     arm = _bar(pose, size, random.uniform(0.4, 0.55), 0.4, 6, lean=random.uniform(-1.5, 1.5))
     if random.random() < 0.5:  # in a sleeve
@@ -89,17 +94,17 @@ def _forearm(
     return behind + arm * (bare - behind), np.maximum(skin, arm * (1 - cover))
 
 
-def _bar(pose: Pose, size: int, half: float, top: float, end: float, lean: float = 0) -> Floats:
+def _bar(pose: Pose, size: int, half: float, top: float, end: float, lean: float = 0) -> np.ndarray:
     outline = np.array([(-half, top), (half, top), (half + lean, end), (lean - half, end)])
     return _filled(outline, pose, size)
 
 
-def _blob(pose: Pose, size: int, random: Generator, radius: float) -> Floats:
+def _blob(pose: Pose, size: int, random: Generator, radius: float) -> np.ndarray:
     outline = random.uniform(-0.7, 0.7, 2) + radius * random.normal(0, 0.7, (8, 2))
     return _filled(cv2.convexHull(outline.astype(np.float32))[:, 0], pose, size)
 
 
-def _filled(outline: np.ndarray, pose: Pose, size: int) -> Floats:
+def _filled(outline: np.ndarray, pose: Pose, size: int) -> np.ndarray:
     points = (16 * (outline @ pose[:, :2].T + pose[:, 2])).astype(np.int32)
     mask = np.zeros((size, size), np.uint8)
     cv2.fillConvexPoly(mask, points, 255, cv2.LINE_AA, shift=4)

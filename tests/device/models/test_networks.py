@@ -1,0 +1,7 @@
+from device.models.networks import SHIPPED
+
+
+def test_the_locator_weighs_at_most_five_megabytes():
+    sizes = [path.stat().st_size for path in SHIPPED.glob("*.onnx")]
+    assert len(sizes) == 4
+    assert sum(sizes) <= 5_000_000

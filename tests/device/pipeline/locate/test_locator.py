@@ -1,0 +1,150 @@
+import cv2
+import numpy as np
+import pytest
+
+from device.models.networks import load_locator
+from device.pipeline.frame import to_frame
+from device.pipeline.locate.crop import SIZE
+from device.pipeline.retry import Reason, RetryError
+from tools.demo.hands import Hand
+from tools.evaluation.datasets import COEP, HANDS_11K, list_palms
+from tools.evaluation.held_out import unseen_by
+from tools.evaluation.scenes.compose import busy_scene, empty_scene, shift, tilt, turn
+from tools.evaluation.scenes.cutout import cut_out, read_colour
+from tools.images import read_image
+
+
+@pytest.fixture(scope="module")
+def locate():
+    return load_locator().locate
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return Hand(1).show(angle=0)
+
+
+@pytest.fixture(scope="module")
+def moved(locate, frame):
+    """The frame after a motion about the palm, which ends up at `to`; and where its crop went."""
+    corners = locate(frame).corners
+
+    def move(motion, to=(320, 240), size=(640, 480)):
+        warp = shift(*to) @ motion @ shift(*-corners.mean(axis=0))
+        image = cv2.warpPerspective(frame, warp, size, borderValue=int(frame[0, 0]))
+        return image, cv2.perspectiveTransform(corners[None], warp)[0]
+
+    return move
+
+
+def error(found, expected):
+    """The mean distance between two crops' corners, in crop pixels."""
+    side = np.sqrt(cv2.contourArea(expected))
+    return np.hypot(*(found - expected).T).mean() / side * SIZE
+
+
+def reason(locate, frame):
+    with pytest.raises(RetryError) as refusal:
+        locate(frame)
+    return refusal.value.reason
+
+
+@pytest.mark.parametrize("scale", [0.6, 1, 1.8])
+@pytest.mark.parametrize("degrees", range(0, 360, 50))
+def test_the_same_skin_at_any_rotation_and_distance(locate, moved, degrees, scale):
+    image, expected = moved(turn(np.radians(degrees), scale))
+    assert error(locate(image).corners, expected) < 8
+
+
+@pytest.mark.parametrize("axis", [0, 0.8, 1.6, 2.4])
+def test_the_same_skin_when_tilted(locate, moved, axis):
+    image, expected = moved(tilt(np.radians(30), axis))
+    assert error(locate(image).corners, expected) < 10
+
+
+@pytest.mark.parametrize("size", [(1024, 768), (576, 1024), (500, 500), (1024, 400), (321, 243)])
+def test_frames_of_any_shape(locate, moved, size):
+    image, expected = moved(np.eye(3), np.multiply(size, 0.55), size)
+    assert error(locate(image).corners, expected) < 8
+
+
+@pytest.mark.parametrize("left", [False, True])
+def test_a_crop_is_never_mirrored(locate, left):
+    crop = locate(Hand(2, left).show(angle=130))
+    assert crop.pixels.shape == crop.skin.shape == (SIZE, SIZE)
+    assert cv2.contourArea(crop.corners, oriented=True) > 0
+    assert crop.skin.mean() > 0.95
+
+
+def test_dark_skin_or_dim_light_moves_nothing(locate, frame):
+    assert error(locate(frame // 5).corners, locate(frame).corners) < 3
+
+
+def test_what_is_outside_the_frame_is_not_skin(locate, moved):
+    image, _ = moved(np.eye(3), to=(320, 445))
+    skin = locate(image).skin
+    assert skin[:90].mean() > 0.95
+    assert not skin[-6:].any()
+
+
+def test_a_sleeve_over_the_palm_is_not_skin(locate, moved):
+    image, corners = moved(np.eye(3))
+    top = int(np.interp(0.8, (0, 1), (corners[:2, 1].mean(), corners[2:, 1].mean())))
+    image[top:, 220:420] = 60
+    skin = locate(image).skin
+    assert skin[:80].mean() > 0.95
+    assert skin[-12:].mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("motion", "to", "expected"),
+    [
+        (turn(0, 0.3), (320, 240), Reason.TOO_FAR),
+        (turn(0, 2.9), (320, 300), Reason.TOO_CLOSE),
+        (np.eye(3), (320, 478), Reason.OFF_CENTRE),
+        (np.eye(3), (4, 300), Reason.OFF_CENTRE),
+        (tilt(np.radians(60), 0), (320, 240), Reason.TILTED),
+        (tilt(np.radians(60), np.pi / 2), (320, 240), Reason.TILTED),
+    ],
+)
+def test_a_badly_held_hand_is_told_what_to_change(locate, moved, motion, to, expected):
+    assert reason(locate, moved(motion, to)[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("level", "expected"), [(3, Reason.TOO_DARK), (120, Reason.NO_HAND), (255, Reason.GLARE)]
+)
+@pytest.mark.parametrize("shape", [(480, 640), (1, 1), (1, 1024), (1024, 3)])
+def test_a_blank_frame_of_any_shape_says_why(locate, shape, level, expected):
+    assert reason(locate, np.full(shape, level, np.uint8)) == expected
+
+
+def test_no_crop_without_a_hand(locate):
+    random = np.random.default_rng(7)
+    noise = random.integers(256, size=(480, 640), dtype=np.uint8)
+    for scene in [noise, *(empty_scene(random) for _ in range(40))]:
+        assert reason(locate, scene) in (Reason.NO_HAND, Reason.GLARE)
+
+
+def test_ring_lit_frames_without_fingertips(locate, data):
+    frames = [to_frame(read_image(path)) for path in (data / "tongji-hands").glob("*.jpg")]
+    assert len(frames) == 9
+    for frame in frames:
+        crop = locate(frame)
+        down = crop.corners[3] - crop.corners[0]
+        assert down[1] > 0.9 * np.hypot(*down)  # all nine point upwards
+        assert 170 < np.hypot(*down) < 320
+        assert crop.skin.mean() > 0.95
+        assert crop.pixels.min() > 2 * np.percentile(frame, 10)  # none of the black behind
+
+
+@pytest.mark.parametrize("dataset", [HANDS_11K, COEP])
+def test_real_hands_give_the_same_skin_among_clutter(data, dataset):
+    random, errors = np.random.default_rng(0), []
+    for palm in list_palms(data, dataset)[::13]:
+        hand, locate = cut_out(read_colour(palm.images[0])), unseen_by(palm).locate
+        scene, motion = busy_scene(hand, random)
+        expected = cv2.perspectiveTransform(locate(hand.pixels).corners[None], motion)[0]
+        errors.append(error(locate(scene).corners, expected))
+    assert np.median(errors) < 6
+    assert max(errors) < 15
