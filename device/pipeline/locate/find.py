@@ -15,27 +15,30 @@ MULTIPLE = 32  # the network halves its input five times
 CELL = 16  # thumbnail pixels from one vote to the next
 USUAL_SIDE = 24  # of a crop in the thumbnail; votes give the logarithm of the ratio
 CANDIDATES = 3
-LEAST_SHARE = 0.01  # of the votes. Low, since the next step is the better judge of a palm.
+LEAST_ODDS = -5.0  # logarithmic. Low, since a close look is the better judge of a palm.
 
 
-def find(frame: Grey, network: Network) -> Iterator[Pose]:
-    """The likeliest first."""
+def find(frame: Grey, network: Network) -> Iterator[tuple[Pose, float]]:
+    """Each with the log-odds that it is a palm, the strongest votes first."""
     small, to_frame = _thumbnail(frame)
-    (votes,) = network(prepare(small)[None])
+    votes, opinion = network(prepare(small)[None])
     rows, columns = np.indices(votes.shape[1:])
     strength = np.exp(votes[0].astype(np.float64))
-    strength /= 1 + strength.sum()  # the 1 is the vote for no palm at all
     x, y = (columns + 0.5 + votes[1]) * CELL - 0.5, (rows + 0.5 + votes[2]) * CELL - 0.5
     for _ in range(CANDIDATES):
         best = strength.argmax()
-        alike = np.hypot(x - x.flat[best], y - y.flat[best]) < CELL * 0.75
-        alike &= votes[3] * votes[3].flat[best] + votes[4] * votes[4].flat[best] > 0
+        near = np.hypot(x - x.flat[best], y - y.flat[best]) < CELL * 0.75
+        alike = near & (votes[3] * votes[3].flat[best] + votes[4] * votes[4].flat[best] > 0)
         weights = strength * alike
-        if weights.sum() < LEAST_SHARE:
+        if not weights.any():
+            return
+        # The pretrained detector has seen more of the world than our votes, but less of grey.
+        odds = float(np.log(weights.sum()) + opinion[:, near].max() / 2)
+        if odds < LEAST_ODDS:
             return
         mean = (np.array([x, y, *votes[3:]]) * weights).sum(axis=(1, 2)) / weights.sum()
         down = mean[2:4] / np.hypot(*mean[2:4]) * USUAL_SIDE * np.exp(mean[4])
-        yield chain(to_frame, upright(mean[:2], down))
+        yield chain(to_frame, upright(mean[:2], down)), odds
         strength[alike] = 0
 
 

@@ -9,11 +9,13 @@ from device.pipeline.arrays import Grey, Mask
 from device.pipeline.locate.crop import SIZE, Crop
 from device.pipeline.locate.find import find
 from device.pipeline.locate.network import Network
-from device.pipeline.locate.pose import Pose, chain, corners, side, tilt, view, window
+from device.pipeline.locate.pose import Pose, apart, chain, corners, side, tilt, view, window
 from device.pipeline.locate.refine import Sighting, refine
 from device.pipeline.retry import Reason, RetryError
 
-LEAST_ODDS = 1.0  # logarithmic, that a sighting is a palm
+# The two networks' log-odds of a palm are added. Hands reach about 15, and clutter seldom 5.
+LEAST_ODDS = 7.0
+DISAGREEMENT = 5.0  # log-odds lost for each side between their poses: on clutter they drift apart
 SMALLEST_SIDE = 48  # frame pixels across the crop: with fewer, only the deepest creases are left
 LARGEST_SIDE = 0.8  # of the frame's shorter side: any larger, and the palm's outline is out of view
 LEAST_IN_FRAME = 0.6  # of the crop
@@ -46,9 +48,9 @@ class Locator:
 
     def sight(self, frame: Grey) -> Sighting:
         """The likeliest palm, however badly it is held."""
-        for pose in find(frame, self.finder):
-            sighting = refine(frame, pose, self.refiner)
-            if sighting.odds > LEAST_ODDS:
+        for rough, odds in find(frame, self.finder):
+            sighting = refine(frame, rough, self.refiner)
+            if odds + sighting.odds - DISAGREEMENT * apart(rough, sighting.pose) > LEAST_ODDS:
                 return sighting
         raise RetryError(_why_no_palm(frame))
 

@@ -32,6 +32,11 @@ def side(pose: Pose) -> float:
     return float(np.sqrt(abs(pose[0, 0] * pose[1, 1] - pose[0, 1] * pose[1, 0])))
 
 
+def apart(one: Pose, other: Pose) -> float:
+    """The mean distance between two crops' corners, in sides of the first."""
+    return float(np.hypot(*(corners(one) - corners(other)).T).mean()) / side(one)
+
+
 def untilted(pose: Pose) -> Pose:
     """The nearest pose that only turns, scales and shifts."""
     down = np.array([pose[0, 1] - pose[1, 0], pose[0, 0] + pose[1, 1]]) / 2

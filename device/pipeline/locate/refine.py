@@ -7,7 +7,7 @@ import numpy as np
 
 from device.pipeline.arrays import Floats, Grey
 from device.pipeline.locate.network import Network
-from device.pipeline.locate.pose import Pose, chain, corners, side, untilted, view, window
+from device.pipeline.locate.pose import Pose, apart, chain, untilted, view, window
 
 PATCH = 96
 # Two crops wide and shifted towards the fingers: the palm, its outline and the fingers' first
@@ -34,8 +34,7 @@ def refine(frame: Grey, pose: Pose, network: Network) -> Sighting:
         guess = untilted(pose)
         answer, skin = network(expose(view(frame, chain(guess, WINDOW), PATCH))[None])
         pose, odds = chain(guess, STILL + answer[:6].reshape(2, 3)), float(answer[6])
-        moved = np.hypot(*(corners(untilted(pose)) - corners(guess)).T).mean()
-        if odds < HOPELESS or (look and moved < SETTLED * side(guess)):
+        if odds < HOPELESS or (look and apart(guess, untilted(pose)) < SETTLED):
             break
     return Sighting(pose, odds, skin[0], chain(guess, window(skin.shape[-1], SPAN, RISE)))
 

@@ -17,9 +17,12 @@ def _layer(inputs: int, outputs: int, size: int) -> nn.Module:
 
 
 class FinderHead(nn.Module):
-    """Each cell votes: its strength, the offset to the palm, the direction, the log size."""
+    """Each cell votes: its strength, the offset to the palm, the direction, the log size.
 
-    outputs = ("votes",)
+    The trunk's own opinion passes through unfitted: it knows far more of the world than we show it.
+    """
+
+    outputs = ("votes", "opinion")
 
     def __init__(self) -> None:
         super().__init__()
@@ -27,12 +30,12 @@ class FinderHead(nn.Module):
         self.spread = nn.Sequential(_layer(64, 48, 3), _layer(48, 64, 3))
         self.vote = nn.Conv2d(64, 6, 1)
 
-    def forward(self, shallow: Tensor, deep: Tensor) -> tuple[Tensor]:
+    def forward(self, shallow: Tensor, deep: Tensor, opinion: Tensor) -> tuple[Tensor, Tensor]:
         mixed = self.mix(torch.cat([shallow, deep], 1))
-        return (self.vote(mixed + self.spread(mixed)),)
+        return self.vote(mixed + self.spread(mixed)), opinion
 
     @staticmethod
-    def loss(votes: Tensor, answer: Tensor) -> Tensor:
+    def loss(votes: Tensor, _opinion: Tensor, answer: Tensor) -> Tensor:
         steps = torch.arange(votes.shape[-1]) + 0.5
         cells = torch.stack(torch.meshgrid(steps, steps, indexing="xy")).flatten(1)
         votes, answer = votes.flatten(2), answer[:, :, None]

@@ -12,10 +12,11 @@ LANDMARK_TINT = (1.0, 0.85, 0.75), (0.0, 0.0, 0.0)
 
 
 def finder_trunk(wheel: Path) -> bytes:
-    """The palm detector, as far as its features for large palms."""
+    """The palm detector, as far as its features for large palms, and its own log-odds of one."""
     network = Converter(_read(wheel, "palm_detection/palm_detection_lite"), DETECTOR_TINT)
     layers = network.layers("PRELU", (12, 12, 256))
-    return network.export({"shallow": layers[3], "deep": layers[-1]})
+    opinion = network.layers("CONV_2D", (12, 12, 6))[-1]
+    return network.export({"shallow": layers[3], "deep": layers[-1], "opinion": opinion})
 
 
 def refiner_trunk(wheel: Path) -> bytes:

@@ -33,7 +33,7 @@ def test_the_finder_is_taught_what_it_answers(hand):
     random, agreements = np.random.default_rng(0), []
     for _ in range(40):
         image, (taught,) = finder_example(hand, random)
-        (votes,) = load_locator().finder(image[None])
+        votes, _ = load_locator().finder(image[None])
         column, row = cv2.minMaxLoc(votes[0])[3]
         if taught[5]:
             agreements.append(votes[3:5, row, column] @ taught[2:4])
