@@ -14,13 +14,18 @@ from device.pipeline.match.model import Model
 from device.pipeline.recipe import RECIPE
 from tools.training.table import Table
 
+STRANGER_WEIGHT = 10  # where members and strangers look alike, the door stays shut
 TAIL = 0.1  # the strongest share of strangers' searches, to which the tail is fitted
 LEAST_SEARCHES = 100  # of one camera, to say where its tail starts
 
 
 def fit_forest(table: Table) -> RandomForestClassifier:
     forest = RandomForestClassifier(
-        n_estimators=60, min_samples_leaf=8, max_leaf_nodes=128, random_state=0
+        n_estimators=60,
+        min_samples_leaf=8,
+        max_leaf_nodes=128,
+        random_state=0,
+        class_weight={False: STRANGER_WEIGHT, True: 1},
     )
     return forest.fit(table.features, table["genuine"])
 

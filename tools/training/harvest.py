@@ -14,7 +14,7 @@ from device.pipeline.match.comparison import compare
 from device.pipeline.match.gallery import MAX_TEMPLATES, Gallery, Palm
 from device.pipeline.match.recogniser import SHORTLIST
 from device.pipeline.retry import RetryError
-from tools.training.spoil import Spoiler, random_camera
+from tools.training.spoil import Spoiler, held_still, random_camera
 from tools.training.table import ROW, Table
 
 CAMERA_PALMS = 12  # per imagined camera: many cameras teach more than many palms
@@ -78,6 +78,11 @@ def harvest_spoilt(
     for _ in range(cameras):
         chosen = [palms[index] for index in rng.permutation(len(palms))[:CAMERA_PALMS]]
         images = int(rng.integers(1, 3))
-        small = [KnownPalm(p.person, few(p.enrolled, images), few(p.probes, 2)) for p in chosen]
+        small = []
+        for place, palm in enumerate(chosen):
+            enrolled = few(palm.enrolled, images)
+            # No data set has a hand that lay still, which is the hardest to tell from a pattern.
+            probes = few(palm.probes, 2) if place else [held_still(c, rng) for c in enrolled]
+            small.append(KnownPalm(palm.person, enrolled, probes))
         tables.append(harvest(small, source, part, random_camera(rng)))
     return Table.join(tables)

@@ -55,6 +55,13 @@ def _moved(crop: Crop, rng: Generator) -> Crop:
     return replace(crop, pixels=np.asarray(pixels, np.uint8), skin=skin > 0)
 
 
+def held_still(crop: Crop, rng: Generator) -> Crop:
+    """The next frame of a hand that hardly moves."""
+    nudge = np.c_[np.eye(2), rng.normal(0, rng.uniform(0, 1), 2)]
+    pixels = cv2.warpAffine(crop.pixels, nudge, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
+    return _with(crop, pixels + rng.normal(0, rng.uniform(0, 2), (SIZE, SIZE)))
+
+
 def random_camera(rng: Generator) -> Spoiler:
     """One imagined camera: some faults that all of its images share, and some that vary."""
     overlay = _overlay(rng) if rng.random() < 0.5 else None

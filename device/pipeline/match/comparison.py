@@ -46,14 +46,16 @@ def compare(probe: Sample, palm: Palm) -> Comparison:
     distances = bits / (64 * WORDS)
     closest, *others = np.argsort(distances, kind="stable")[:TEMPLATES_TRIED]
     tried = [closest, *(index for index in others if distances[index] < PLAUSIBLE)]
-    firsts = [_align(probe, palm.templates[index], POSES[poses[index]]) for index in tried]
-    first = max(firsts, key=lambda alignment: alignment.blocks.sum())
-    best = _align(probe, first.template, refit(first.surfaces, first.shifts, first.warp))
+    firsts = {i: _align(probe, palm.templates[i], POSES[poses[i]], distances[i]) for i in tried}
+    chosen = max(firsts, key=lambda index: firsts[index].blocks.sum())
+    first = firsts[chosen]
+    warp = refit(first.surfaces, first.shifts, first.warp)
+    best = _align(probe, first.template, warp, distances[chosen])
 
     code, template = probe.code, best.template
     features = (
         best.blocks.mean(),
-        distances[closest],
+        distances[chosen],
         best.still_similarity,
         *agreement.geometry(best.surfaces, best.shifts, best.blocks),
         *agreement.bits(
@@ -63,9 +65,10 @@ def compare(probe: Sample, palm: Palm) -> Comparison:
     return Comparison(np.array(features, np.float32), best)
 
 
-def _align(probe: Sample, template: Template, warp: Floats) -> Alignment:
+def _align(probe: Sample, template: Template, warp: Floats, sketch_distance: float) -> Alignment:
     surfaces = similarities(probe.code.signs, probe.code.sure, template.signs, template.sure, warp)
-    still = discount(surfaces, warp, still_warp(template.placement, probe.template.placement))
+    still = still_warp(template.placement, probe.template.placement)
+    still_similarity = discount(surfaces, warp, still, sketch_distance)
     shifts = smooth_shifts(surfaces)
     blocks = agreement.block_evidence(surfaces, shifts)
-    return Alignment(template, warp, shifts, blocks, surfaces, still)
+    return Alignment(template, warp, shifts, blocks, surfaces, still_similarity)

@@ -10,9 +10,10 @@ from device.pipeline.arrays import Floats
 from device.pipeline.kernel import kernel
 from device.pipeline.match.alignment import BLOCKS, CENTRES, REACH, WINDOW
 
-# The most similarity that is put down to the camera. Identical images reach 1.15, so a hand that
-# has not moved at all still matches.
-MOST = 0.5
+# A hand that has not moved at all must still match, and identical images reach a similarity of
+# 1.15. So where even the sketches, which a fine pattern barely changes, are as alike as one palm's,
+# only so much is put down to the camera. Between the two sketch distances the limit fades away.
+SKETCH_DISTANCES, MOST = (0.17, 0.27), (0.5, 1.2)
 PEAK_VARIANCE = 2.25  # squared pixels: the width of the filters' autocorrelation
 
 
@@ -29,10 +30,11 @@ def still_warp(template: Floats, probe: Floats) -> Floats:
     return warp
 
 
-@kernel("f8(f4[:, :, :, ::1], f4[:, ::1], f4[:, ::1])", fastmath=True)
-def discount(surfaces: Floats, warp: Floats, still: Floats) -> float:
+@kernel("f8(f4[:, :, :, ::1], f4[:, ::1], f4[:, ::1], f8)", fastmath=True)
+def discount(surfaces: Floats, warp: Floats, still: Floats, sketch_distance: float) -> float:
     """Subtract each block's peak at the still displacement, in place. Returns its mean height."""
-    total = 0.0
+    unlike = (sketch_distance - SKETCH_DISTANCES[0]) / (SKETCH_DISTANCES[1] - SKETCH_DISTANCES[0])
+    most, total = MOST[0] + max(unlike, 0) * (MOST[1] - MOST[0]), 0.0
     for by in range(BLOCKS):
         for bx in range(BLOCKS):
             x = REACH + still[0, 2] - warp[0, 2]
@@ -48,5 +50,5 @@ def discount(surfaces: Floats, warp: Floats, still: Floats) -> float:
             for dy in range(max(top - 3, 0), min(top + 4, WINDOW)):
                 for dx in range(max(left - 3, 0), min(left + 4, WINDOW)):
                     shape = np.exp(-((dx - x) ** 2 + (dy - y) ** 2) / (2 * PEAK_VARIANCE))
-                    surfaces[by, bx, dy, dx] -= min(max(height, 0), MOST) * shape
+                    surfaces[by, bx, dy, dx] -= min(max(height, 0), most) * shape
     return total / BLOCKS**2

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from device.pipeline.match.calibration import Calibration, threshold
+from device.pipeline.match.comparison import Comparison
+from device.pipeline.match.decision import decide, weigh
+from device.pipeline.match.gallery import Palm
+
+SCALE = Calibration(origin=0.04, decade=0.02, usual=0.06)  # a score of 8 is evidence of 0.2
+
+
+def decision(*entries, palms=10):
+    """Each entry is (person, evidence, vote)."""
+    judged = [
+        (Palm(index, person, (None,)), Comparison(np.array([evidence]), None), vote)
+        for index, (person, evidence, vote) in enumerate(entries)
+    ]
+    return decide(judged, SCALE, palms)
+
+
+def test_the_floor_holds_in_a_gallery_of_one():
+    assert decision((1, 0.21, 1), palms=1).matched
+    assert not decision((1, 0.19, 1), palms=1).matched
+
+
+def test_a_large_gallery_asks_for_more():
+    assert threshold(1) == threshold(1000) == pytest.approx(8)
+    assert not decision((1, 0.21, 1), palms=10_000).matched
+
+
+def test_the_forest_can_refuse_strong_evidence():
+    assert not decision((1, 0.6, 0)).matched
+
+
+@given(st.floats(0, 1), st.floats(0, 1))
+def test_no_vote_adds_evidence(evidence, vote):
+    assert 0 <= weigh(evidence, vote) <= evidence
+
+
+def test_passing_as_two_people_is_no_match_but_as_two_palms_of_one_is():
+    assert not decision((1, 0.5, 1), (2, 0.3, 1)).matched
+    assert decision((1, 0.5, 1), (1, 0.3, 1)).matched
+
+
+def test_what_the_runners_up_share_does_not_count():
+    assert decision((1, 0.25, 1), *((person, 0.05, 0) for person in (2, 3, 4))).matched
+    assert not decision((1, 0.25, 1), *((person, 0.15, 0) for person in (2, 3, 4))).matched
+
+
+def test_an_empty_gallery_has_no_candidate():
+    assert (decision().matched, decision().best, decision().score) == (False, None, None)
+
+
+def test_evidence_that_is_not_a_number_never_matches():
+    assert not decision((1, float("nan"), 1)).matched

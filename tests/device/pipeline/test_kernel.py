@@ -1,0 +1,27 @@
+import os
+import subprocess
+import sys
+
+SCRIPT = """
+from device.pipeline.kernel import kernel, popcount
+
+@kernel("i8(u8)")
+def ones(word):
+    return popcount(word)
+
+print(ones(2**64 - 2), sum(ones.stats.cache_hits.values()), ones.targetoptions["nogil"])
+"""
+
+
+def test_a_kernel_is_cached_and_a_truncated_cache_is_rebuilt(tmp_path):
+    (tmp_path / "count.py").write_text(SCRIPT)
+    env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+
+    def run():
+        return subprocess.check_output([sys.executable, tmp_path / "count.py"], env=env, text=True)
+
+    assert run() == "63 0 True\n"
+    assert run() == "63 1 True\n"
+    for file in (tmp_path / "cache").rglob("*.nb?"):
+        file.write_bytes(file.read_bytes()[:20])
+    assert run() == "63 0 True\n"

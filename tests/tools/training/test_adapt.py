@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from device.models.load import load_extractor
+from device.pipeline.locate.crop import whole
+from device.pipeline.match.gallery import Gallery, Palm
+from device.pipeline.match.recogniser import Recogniser
+from tools.evaluation.datasets import TONGJI, list_palms
+from tools.images import read_image
+from tools.training import adapt as module
+from tools.training.adapt import SitePalm, adapt
+from tools.training.table import Table
+
+
+@pytest.fixture(scope="module")
+def folders(data):
+    return list_palms(data, TONGJI)[:24:2]
+
+
+@pytest.fixture(autouse=True)
+def short_reference(monkeypatch):
+    table = Table.reference()
+    monkeypatch.setattr(Table, "reference", lambda: table.where(np.arange(len(table)) % 5 == 0))
+
+
+def site_palm(index, images):
+    return SitePalm(index, index, [whole(read_image(image)) for image in images])
+
+
+@pytest.fixture(scope="module")
+def palms(folders):
+    return [site_palm(index, folder.enrolled[:3]) for index, folder in enumerate(folders[:9])]
+
+
+def test_the_adapted_model_knows_members_from_strangers(palms, folders):
+    recogniser, describe = Recogniser(adapt(palms).model), load_extractor().describe
+    gallery = Gallery(
+        Palm(p.id, p.person, tuple(describe(crop).template for crop in p.crops)) for p in palms
+    )
+    probes = [describe(whole(read_image(folder.probes[0]))) for folder in folders]
+    assert [recogniser.identify(p, gallery).matched for p in probes] == [True] * 9 + [False] * 3
+
+
+def test_duplicates_are_named_and_left_out(palms, folders, monkeypatch):
+    fitted, harvest = set(), module.harvest
+
+    def spy(known, *rest):
+        fitted.update(palm.person for palm in known)
+        return harvest(known, *rest)
+
+    monkeypatch.setattr(module, "harvest", spy)
+    assert adapt([*palms, site_palm(50, folders[2].probes[:3])]).duplicates == [(2, 50)]
+    assert fitted == set(range(9)) - {2}
+
+
+def test_a_forest_that_does_worse_is_discarded(palms, monkeypatch):
+    fit_forest = module.fit_forest
+
+    def backwards(table):
+        table.rows["genuine"] = ~table["genuine"]
+        return fit_forest(table)
+
+    monkeypatch.setattr(module, "fit_forest", backwards)
+    outcome = adapt(palms)
+    assert outcome.model is None
+    assert "discarded" in outcome.summary
+
+
+@pytest.mark.parametrize("people", [0, 1, 5])
+def test_a_tiny_site_keeps_the_default(palms, people):
+    outcome = adapt(palms[:people])
+    assert outcome.model is None
+    assert "6 people" in outcome.summary

@@ -1,0 +1,47 @@
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+
+from device.models.load import default_model
+from tools.training.fit import calibrated, export, fit_calibration, fit_forest, tightened
+from tools.training.table import ROW, Table
+
+
+def strangers(evidence, source="camera", searched=100):
+    rows = np.zeros(2 * len(evidence), ROW)
+    rows["features"][:, 0] = np.r_[evidence, np.zeros_like(evidence)]
+    rows["rank"][len(evidence) :] = 3
+    rows["source"], rows["searched"] = source, searched
+    return Table(rows)
+
+
+def test_onnx_agrees_with_scikit_learn():
+    table = Table.reference()
+    forest = fit_forest(table.where(np.arange(len(table)) % 10 == 0))
+    votes = calibrated(export(forest), default_model().calibration).votes(table.features)
+    np.testing.assert_allclose(votes, forest.predict_proba(table.features)[:, 1], atol=1e-5)
+
+
+def test_the_shipped_calibration_is_that_of_the_shipped_comparisons():
+    fitted = fit_calibration(Table.reference())
+    assert astuple(fitted) == pytest.approx(astuple(default_model().calibration))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_score_means_a_rate(seed):
+    comparisons = np.random.default_rng(seed).exponential(0.01, (4000, 100))
+    calibration = fit_calibration(strangers(comparisons.max(axis=1)))
+    true_score = -np.log10(np.exp(-0.15 / 0.01))
+    assert calibration.score(0.15) == pytest.approx(true_score, rel=0.08)
+
+
+def test_a_site_can_tighten_the_calibration_but_never_loosen_it():
+    default, spread = default_model().calibration, np.linspace(0, 0.02, 300)
+    assert tightened(default, strangers(spread)) == default
+    assert tightened(default, strangers(spread + 0.15)).score(0.3) < default.score(0.3)
+
+
+def test_a_few_duplicates_do_not_move_a_sites_calibration():
+    default = default_model().calibration
+    assert tightened(default, strangers(np.r_[np.full(140, 0.05), np.full(10, 0.6)])) == default
