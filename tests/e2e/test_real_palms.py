@@ -20,8 +20,9 @@ def test_members_are_let_in_and_strangers_are_not(run, data, tmp_path, dataset, 
                 shutil.copy(image, own / f"{palm.name}-{image.name}")
 
     run("enroll", "--from", "staff", *options)
-    for step in ("people", "train"):
-        run(step)
+    for trained in (False, True):
+        if trained:
+            run("train")
         lines = map(json.loads, run("identify", "--json", *options, *probes, status=1).splitlines())
         found = {line["image"]: line["person"] for line in lines}
         assert list(found) == list(probes)

@@ -1,5 +1,6 @@
 """Running enrolments, and telling the user what became of each person and image."""
 
+from contextlib import closing
 from pathlib import Path
 
 from tools.cli.options import Status
@@ -50,8 +51,8 @@ def _attempt(
     status = Status.DONE
     try:
         check(search.store, request)
-        files = feedback.track(_files(paths), "Reading images")
-        photos = read_photos(files, search.extractor, cropped=cropped)
+        with closing(feedback.track(_files(paths), "Reading images")) as files:
+            photos = read_photos(files, search.extractor, cropped=cropped)
         for path, why in photos.unreadable:
             warn(f"error: {path}: {why}")
             status = Status.ERROR
@@ -90,7 +91,7 @@ def _report(done: Enrolment) -> None:
     if new and (not done.is_new or (len(new) == 2 and any(palm.total == 1 for palm in new))):
         warn(f"  Taken as {done.person.name}'s two hands. Both will match: check that they are.")
     if added and any(palm.total < ADVISED_IMAGES for palm in done.palms):
-        warn(f"  Enrol more images: {ADVISED_IMAGES} to 5 of each hand are recognised more surely.")
+        warn(f"  Give {done.person.name} more images: {ADVISED_IMAGES} to 5 a hand work best.")
 
 
 def _describe(palm: PalmChange) -> str:

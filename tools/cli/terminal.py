@@ -46,7 +46,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 @contextmanager
 def loading() -> Iterator[None]:
     """Wrap the import of the pipeline, which compiles its kernels when it first runs."""
-    timer = threading.Timer(QUIET, warn, ["Loading the recogniser; its first run compiles it..."])
+    timer = threading.Timer(QUIET, warn, ["Loading the recogniser (slow only the first time)..."])
     timer.start()
     try:
         yield

@@ -2,7 +2,7 @@
 
 
 class SiteError(Exception):
-    """The request cannot be carried out. Nothing was changed."""
+    """The request cannot be carried out."""
 
 
 class RefusedError(SiteError):

@@ -1,6 +1,6 @@
 """How long work on a site speaks to whoever started it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ class Feedback:
         """Yields a function to call with the steps done and their total."""
         yield lambda _done, _total: None
 
-    def track(self, items: Sequence[Item], task: str) -> Iterator[Item]:
+    def track(self, items: Sequence[Item], task: str) -> Generator[Item, None, None]:
         if items:
             with self.progress(task) as advance:
                 for done, item in enumerate(items):

@@ -1,6 +1,7 @@
 """The people of a site."""
 
 import difflib
+import sqlite3
 from dataclasses import dataclass
 
 from tools.site.errors import SiteError
@@ -93,5 +94,11 @@ def erase(store: Store, person: Person) -> bool:
     with store.writing():
         store.db.execute("DELETE FROM people WHERE id = ?", (person.id,))
         had_model = store.db.execute("DELETE FROM model").rowcount > 0
-    store.scrub()
+    try:
+        store.scrub()
+    except sqlite3.OperationalError as error:
+        raise SiteError(
+            f"{person} is erased, but the site's file could not be rewritten ({error}): "
+            "scraps may stay in it until the next `erase`"
+        ) from error
     return had_model
