@@ -1,0 +1,68 @@
+"""Attallah's spiral: four moments of each block, from the centre of the crop outwards."""
+
+import numpy as np
+
+from device.pipeline.arrays import Floats
+from device.pipeline.kernel import kernel
+from device.pipeline.locate.crop import SIZE, Crop
+from device.pipeline.texture.bsif import WINDOW as BLOCK
+
+GRID = SIZE // BLOCK  # 7: odd, so there is a central block
+MARGIN = (SIZE - GRID * BLOCK) // 2
+MOMENTS = 4  # variance, mean, skewness, kurtosis
+
+
+def spiral_order(side: int) -> list[tuple[int, int]]:
+    """The (row, column) of each block of an odd grid: the centre, then clockwise ring by ring."""
+    row = column = side // 2
+    down, right = 0, 1
+    order = [(row, column)]
+    for leg in range(2 * side - 1):
+        for _ in range(min(leg // 2 + 1, side - 1)):
+            row, column = row + down, column + right
+            order.append((row, column))
+        down, right = right, -down
+    return order
+
+
+ORDER = np.array(spiral_order(GRID))
+# The paper gives no weights. These fall from 1 to 1/2: the rim moves most when the hand does.
+WEIGHTS = np.linspace(1, 0.5, GRID * GRID, dtype=np.float32)
+
+
+def spiral_moments(crop: Crop, *, as_published: bool = False) -> Floats:
+    """GRID² × MOMENTS, weighted. The paper's are of grey levels; ours are of the crop scaled to
+    zero mean and unit variance, so that exposure cancels."""
+    pixels = crop.pixels.astype(np.float32)
+    if not as_published:
+        skin = pixels[crop.skin] if crop.skin.any() else pixels
+        pixels = (pixels - skin.mean()) / max(skin.std(), np.float32(1))
+        pixels[~crop.skin] = 0
+    return block_moments(pixels, MARGIN + BLOCK * ORDER) * WEIGHTS[:, None]
+
+
+@kernel("float32[:, ::1](float32[:, ::1], int64[:, ::1])", fastmath=True)
+def block_moments(pixels: Floats, corners: np.ndarray) -> Floats:
+    """The moments of the block at each (top, left). A flat block has no skewness or kurtosis."""
+    moments = np.zeros((len(corners), MOMENTS), np.float32)
+    area = BLOCK * BLOCK
+    for block in range(len(corners)):
+        top, left = corners[block, 0], corners[block, 1]
+        mean = 0.0
+        for y in range(top, top + BLOCK):
+            for x in range(left, left + BLOCK):
+                mean += pixels[y, x]
+        mean /= area
+        second = third = fourth = 0.0
+        for y in range(top, top + BLOCK):
+            for x in range(left, left + BLOCK):
+                offset = pixels[y, x] - mean
+                second += offset**2
+                third += offset**3
+                fourth += offset**4
+        variance = second / area
+        moments[block, 0], moments[block, 1] = variance, mean
+        if variance > 1e-12:
+            moments[block, 2] = third / area / variance**1.5
+            moments[block, 3] = fourth / area / variance**2
+    return moments
