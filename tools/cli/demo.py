@@ -13,9 +13,9 @@ FOLDER = Path("palmgate-demo")
 
 
 def demo() -> None:
-    """Enrol and identify synthetic hands, and draw the steps under ./palmgate-demo.
+    """Enrol and identify synthetic hands, and picture the steps.
 
-    It needs no download and touches no site of yours.
+    It writes under ./palmgate-demo, needs no download and touches no site of yours.
 
     Example: palmgate demo
     """

@@ -17,7 +17,9 @@ def enroll(
     ] = None,
     images: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="IMAGE...", help="Images of one or both hands, or folders of them."),
+        typer.Argument(
+            metavar="IMAGE", readable=False, help="One or both hands: files or folders."
+        ),
     ] = None,
     folder: Annotated[
         Path | None,
@@ -47,7 +49,9 @@ def enroll(
         bool, typer.Option("--new", help="This is another person, though the name is taken.")
     ] = False,
 ) -> None:
-    """Enrol a person, or add images or their other hand. Three to five images a hand work best.
+    """Enrol a person, or add images or their other hand.
+
+    Three to five images of each hand work best.
 
     Exits with 0 if everyone was enrolled, 1 if someone was refused, and 2 on any error.
 

@@ -40,9 +40,7 @@ class Line:
 
 def identify(
     context: typer.Context,
-    images: Annotated[
-        list[str], typer.Argument(metavar="IMAGE...", help="Images of one hand each.")
-    ],
+    images: Annotated[list[str], typer.Argument(metavar="IMAGE", help="Images of one hand each.")],
     cropped: Cropped = False,
     as_json: Json = False,
 ) -> None:

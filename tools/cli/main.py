@@ -11,7 +11,6 @@ from tools.cli import access, demo, enroll, identify, init, options, people, tra
 from tools.cli.terminal import warn
 from tools.site.errors import SiteError
 
-# Without markup, a name or a path in a usage error is shown as it was typed.
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,

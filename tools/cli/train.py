@@ -7,7 +7,9 @@ from tools.cli.terminal import Terminal, loading, say
 
 
 def train(context: typer.Context) -> None:
-    """Adapt the recogniser to this site's palms, and name suspected duplicates. It is optional.
+    """Adapt the model to this site, and name suspected duplicates.
+
+    It is optional, and keeps the default model unless the new one does no worse.
 
     Example: palmgate train
     """
