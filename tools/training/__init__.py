@@ -1,1 +1,1 @@
-"""Fitting the weights that ship in device/models."""
+"""Fitting the models: the ones that ship, and a site's own."""

@@ -1,0 +1,23 @@
+"""`palmgate train`."""
+
+import typer
+
+from tools.cli.options import open_site
+from tools.cli.terminal import Terminal, loading, say
+
+
+def train(context: typer.Context) -> None:
+    """Adapt the model to this site, and name suspected duplicates.
+
+    It is optional, and keeps the default model unless the new one does no worse.
+
+    Example: palmgate train
+    """
+    store = open_site(context)
+    with loading():
+        from tools.site import training
+    result = training.train(store, Terminal())
+    for one, other in result.duplicates:
+        say(f"Suspected duplicate, left out of the fit: {one} and {other}")
+    for line in result.summary.splitlines():
+        say(line)
