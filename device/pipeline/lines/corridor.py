@@ -1,0 +1,108 @@
+"""The best smooth path through the ridges, in the corridor where anatomy puts one line.
+
+A threshold breaks a line in different places in every image. A best path bridges the faint parts
+and starts and ends at the same stations each time.
+"""
+
+import numpy as np
+
+from device.pipeline.arrays import Floats
+from device.pipeline.kernel import kernel
+from device.pipeline.lines.curve import POINTS
+from device.pipeline.lines.ridges import sample, template
+
+STEPS, LOOKS = 20, 3  # a path is 20 straight steps, and the filter is read 3 times along each
+STRAY, SWERVE = 30, 5  # most pixels off the guide, and most pixels sideways in one step
+OFFSETS, SLOPES = 2 * STRAY + 1, 2 * SWERVE + 1
+# What a step pays, per square pixel, for lying off the guide, for crossing its direction and for
+# changing its own. A step on a clear crease earns about 1. Chosen for the same trace in both
+# capture sessions; the result is flat for a factor of three either way.
+OFF_GUIDE, ASKEW, BEND = 0.001, 0.05, 0.1
+SATURATION = 0.4  # r counts as r / (1 + 0.4 |r|), so that a long line beats a short dark blot
+STIFFNESS = 20  # smooths the steps' corners away, and leaves bends longer than about 20 pixels
+_BARRED = np.float32(-1e9)
+
+
+def _smoother() -> np.ndarray:
+    """The matrix from a path's corners to POINTS smooth offsets. It keeps parabolas as they are."""
+    corners, points = np.linspace(0, 1, STEPS + 1), np.linspace(0, 1, POINTS)
+    joined = np.array([np.interp(points, corners, one) for one in np.eye(STEPS + 1)]).T
+    jerk = np.diff(np.eye(POINTS), 3, axis=0)
+    return np.linalg.solve(np.eye(POINTS) + STIFFNESS * jerk.T @ jerk, joined)
+
+
+_SMOOTHER = _smoother()
+
+
+class Corridor:
+    """The band around a guide: the parabola through a typical line's start, middle and end."""
+
+    def __init__(self, guide: Floats) -> None:
+        parabola = np.polyfit([0, 0.5, 1], guide, 2)
+        chord = guide[2] - guide[0]
+        self._sideways = np.array([-chord[1], chord[0]]) / np.hypot(*chord)
+
+        def at(shares: np.ndarray) -> np.ndarray:
+            return np.vander(shares, 3) @ parabola
+
+        def fanned(vectors: np.ndarray, most: int) -> Floats:
+            aside = np.arange(-most, most + 1)[:, None] * self._sideways
+            return (vectors[:, None] + aside).astype(np.float32)
+
+        self._guide = at(np.linspace(0, 1, POINTS))
+        self._looks = fanned(at((np.arange(STEPS * LOOKS) + 0.5) / (STEPS * LOOKS)), STRAY + SWERVE)
+        self._templates = template(
+            fanned(np.diff(at(np.linspace(0, 1, STEPS + 1)), axis=0), SWERVE)
+        )
+
+    def follow(self, hessian: Floats) -> tuple[float, Floats]:
+        """The best path's score, and its POINTS points."""
+        strip = np.ascontiguousarray(sample(hessian, self._looks).transpose(2, 0, 1))
+        scores = _score_paths(strip, self._templates)
+        offsets = _SMOOTHER @ _walk_back(scores)
+        points = self._guide + offsets[:, None] * self._sideways
+        return float(scores[-1].max()), points.astype(np.float32)
+
+
+@kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, ::1])", fastmath=True)
+def _score_paths(strip: Floats, templates: Floats) -> Floats:
+    """The best score of a path after each step, by its last slope and its offset plus SWERVE."""
+    scores = np.full((STEPS + 1, SLOPES, OFFSETS + 2 * SWERVE), _BARRED, np.float32)
+    scores[0, :, SWERVE:-SWERVE] = 0
+    for step in range(STEPS):
+        for slope in range(SLOPES):
+            aside = slope - SWERVE
+            now = scores[step + 1, slope, SWERVE:]
+            for previous in range(max(slope - 2, 0), min(slope + 3, SLOPES)):
+                before = scores[step, previous, SWERVE - aside :]
+                price = np.float32(BEND * (slope - previous) ** 2 + ASKEW * aside**2)
+                for v in range(OFFSETS):
+                    now[v] = max(now[v], before[v] - price)
+            a, b, c = templates[step, slope]
+            for look in range(LOOKS):
+                row, first = step * LOOKS + look, SWERVE - round(aside * (1 - (look + 0.5) / LOOKS))
+                xx, xy, yy = strip[0, row, first:], strip[1, row, first:], strip[2, row, first:]
+                for v in range(OFFSETS):
+                    r = a * xx[v] + b * xy[v] + c * yy[v]
+                    now[v] += r / (np.float32(LOOKS) + np.float32(LOOKS * SATURATION) * abs(r))
+            for v in range(OFFSETS):
+                now[v] -= np.float32(OFF_GUIDE * (v - STRAY) ** 2)
+    return scores
+
+
+@kernel("f8[::1](f4[:, :, ::1])")
+def _walk_back(scores: Floats) -> np.ndarray:
+    """The best path's offsets from the guide, at the corners between its steps."""
+    offsets = np.empty(STEPS + 1)
+    slope, v = divmod(int(np.argmax(scores[STEPS])), scores.shape[2])
+    for step in range(STEPS, -1, -1):
+        offsets[step] = v - SWERVE - STRAY
+        if step > 0:
+            v -= slope - SWERVE
+            best, chosen = -np.inf, slope
+            for previous in range(max(slope - 2, 0), min(slope + 3, SLOPES)):
+                score = scores[step - 1, previous, v] - BEND * (slope - previous) ** 2
+                if score > best:
+                    best, chosen = score, previous
+            slope = chosen
+    return offsets

@@ -1,0 +1,136 @@
+"""Creases as ridges: a second-order steerable filter, non-maximum suppression and hysteresis."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from device.pipeline.arrays import Floats, Mask
+from device.pipeline.kernel import kernel
+from device.pipeline.locate.crop import SIZE, Crop
+
+SIDE, SIGMA = 150, 3.0  # the paper's
+ALONG = 1 / 3  # the paper's 3 : 1 template: bending along a ridge counts against it, as blobs do
+REACH = round(3 * SIGMA)
+BLACK = 8  # added before the logarithm, so that noise in the darkest pixels stays small
+NEIGHBOURHOOD = 31  # contrast is evened out over a few creases' width
+EVENNESS = 0.3  # the whole crop's share in that contrast, so that smooth skin stays smooth
+FAINTEST = 1e-4  # less contrast than this is rounding to grey levels, and is not amplified
+# Hysteresis thresholds, in units of the contrast. Wrinkles seldom reach STRONG.
+WEAK, STRONG = 0.7, 1.4
+
+
+@dataclass(frozen=True)
+class Ridges:
+    hessian: Floats  # SIDE × SIDE × (xx, xy, yy), in units of the contrast; 0 off the skin
+    strength: Floats  # the filter's response when steered across the ridge
+    kept: Mask  # ridges one pixel wide that pass hysteresis
+    skin: Mask
+
+
+def find_ridges(crop: Crop, as_published: bool = False) -> Ridges:
+    """Filter a crop at SIDE × SIDE. As published, light and contrast are not evened out."""
+    grey = cv2.resize(crop.pixels.astype(np.float32), (SIDE, SIDE))
+    skin = cv2.resize(crop.skin.astype(np.uint8), (SIDE, SIDE))
+    # The edge of the hand is no crease: leave out what the filter smears it over.
+    inside = cv2.erode(skin, np.ones((2 * REACH - 1, 2 * REACH - 1), np.uint8))
+    hessian = _hessian(grey / 128 if as_published else np.log(grey + BLACK))
+    if not inside.all():
+        hessian[inside == 0] = 0
+    energy = cv2.transform(hessian * hessian, np.array([[1, 2, 1]], np.float32))
+    overall = cv2.mean(energy, inside)[0]
+    around = energy * 0 + overall if as_published else cv2.blur(energy, (NEIGHBOURHOOD,) * 2)
+    contrast = np.sqrt(around + (EVENNESS * overall + FAINTEST**2))
+    hessian /= cv2.merge([contrast] * 3)
+    strength = _steer(hessian)
+    return Ridges(hessian, strength, hysteresis(thin(strength, hessian), WEAK, STRONG), inside > 0)
+
+
+def template(directions: Floats) -> Floats:
+    """Weights of (xx, xy, yy) that steer the filter to a ridge along each (x, y) direction."""
+    x, y = directions[..., 0], directions[..., 1]
+    weights = np.stack([y * y - ALONG * x * x, -2 * (1 + ALONG) * x * y, x * x - ALONG * y * y], -1)
+    return (weights / (x * x + y * y)[..., None]).astype(np.float32)
+
+
+def sample(image: Floats, points: Floats) -> Floats:
+    """An image's values at a 2-D array of (x, y); 0 outside it."""
+    return np.asarray(cv2.remap(image, points[..., 0], points[..., 1], cv2.INTER_LINEAR))
+
+
+def to_crop(points: Floats) -> Floats:
+    """From the filter's pixels to the crop's."""
+    return (points + 0.5) * (SIZE / SIDE) - 0.5
+
+
+def _gaussian_derivatives() -> tuple[Floats, Floats, Floats]:
+    """Scaled and centred so that, although cut short, they are exact on a parabola."""
+    x = np.arange(-REACH, REACH + 1)
+    bell = np.exp(-0.5 * (x / SIGMA) ** 2)
+    bell /= bell.sum()
+    first, second = x * bell, (x**2 - x**2 @ bell) * bell
+    first, second = first / (first @ x), 2 * second / (second @ x**2)
+    return bell.astype(np.float32), first.astype(np.float32), second.astype(np.float32)
+
+
+_DERIVATIVES = _gaussian_derivatives()
+
+
+def _hessian(image: np.ndarray) -> Floats:
+    # An odd reflection continues the shading. A mirror would fold it into a ridge on the border.
+    padded = np.pad(image, REACH, "reflect", reflect_type="odd")
+    planes = [cv2.sepFilter2D(padded, -1, _DERIVATIVES[2 - y], _DERIVATIVES[y]) for y in range(3)]
+    return np.ascontiguousarray(cv2.merge(planes)[REACH:-REACH, REACH:-REACH], np.float32)
+
+
+@kernel("f4[:, ::1](f4[:, :, ::1])", fastmath=True)
+def _steer(hessian: Floats) -> Floats:
+    strength = np.empty((SIDE, SIDE), np.float32)
+    for y in range(SIDE):
+        for x in range(SIDE):
+            xx, xy, yy = hessian[y, x, 0], hessian[y, x, 1], hessian[y, x, 2]
+            gap = np.sqrt((xx - yy) ** 2 + np.float32(4) * xy * xy)  # between the eigenvalues
+            strength[y, x] = max(((1 - ALONG) * (xx + yy) + (1 + ALONG) * gap) / 2, 0)
+    return strength
+
+
+@kernel("f4[:, ::1](f4[:, ::1], f4[:, :, ::1])")
+def thin(strength: Floats, hessian: Floats) -> Floats:
+    """Non-maximum suppression: keep a pixel that beats both neighbours across its ridge."""
+    crests = np.zeros((SIDE, SIDE), np.float32)
+    for y in range(1, SIDE - 1):
+        for x in range(1, SIDE - 1):
+            if strength[y, x] <= WEAK:
+                continue
+            # The cosine and sine of twice the angle across the ridge.
+            cosine, sine = hessian[y, x, 0] - hessian[y, x, 2], 2 * hessian[y, x, 1]
+            if abs(cosine) >= abs(sine):
+                dx, dy = (1, 0) if cosine > 0 else (0, 1)
+            else:
+                dx, dy = (1, 1) if sine > 0 else (-1, 1)
+            if strength[y - dy, x - dx] < strength[y, x] >= strength[y + dy, x + dx]:
+                crests[y, x] = strength[y, x]
+    return crests
+
+
+@kernel("b1[:, ::1](f4[:, ::1], f8, f8)")
+def hysteresis(crests: Floats, weak: float, strong: float) -> Mask:
+    """Pixels above `strong`, and those above `weak` that a chain of such pixels joins to one."""
+    height, width = crests.shape
+    kept = np.zeros((height, width), np.bool_)
+    stack = np.empty(height * width, np.int64)
+    top = 0
+    for y in range(height):
+        for x in range(width):
+            if crests[y, x] > strong:
+                kept[y, x], stack[top] = True, y * width + x
+                top += 1
+    while top:
+        top -= 1
+        row, column = stack[top] // width, stack[top] % width
+        for y in range(max(row - 1, 0), min(row + 2, height)):
+            for x in range(max(column - 1, 0), min(column + 2, width)):
+                if crests[y, x] > weak and not kept[y, x]:
+                    kept[y, x], stack[top] = True, y * width + x
+                    top += 1
+    return kept

@@ -1,0 +1,71 @@
+"""From a crop to its heart, head and life line."""
+
+import cv2
+import numpy as np
+
+from device.pipeline.arrays import Floats, Mask
+from device.pipeline.lines.chains import longest_chains
+from device.pipeline.lines.corridor import Corridor
+from device.pipeline.lines.curve import HEAD, HEART, LIFE, POINTS, Lines, no_lines, resample
+from device.pipeline.lines.ridges import SIDE, Ridges, find_ridges, sample, template, to_crop
+from device.pipeline.locate.crop import Crop
+
+# Start, middle and end of each line in the filter's pixels, with the thumb on the left. Read off
+# the average ridge strength of 200 palms. Each line starts at the edge of the hand.
+GUIDES = np.array(
+    [
+        [(146, 54), (95, 49), (44, 24)],
+        [(4, 52), (58, 65), (106, 98)],
+        [(12, 60), (48, 98), (72, 146)],
+    ],
+    np.float32,
+)
+SHARED_START = 10  # points for which the head and the life line may run together
+CREASE_WIDTH = 7  # pixels that a crease lights up in the filter
+LEAST_IN_VIEW = 20  # of POINTS; less of a line than that has no shape to speak of
+LEAST_ON_RIDGES = 0.2  # a path with a smaller share on hysteresis ridges follows no crease
+
+_HANDS = [
+    [Corridor(guide) for guide in guides] for guides in (GUIDES, GUIDES * (-1, 1) + (SIDE - 1, 0))
+]
+
+
+def trace_lines(crop: Crop, as_published: bool = False) -> Lines:
+    """The lines of either hand, where they lie in the crop. Any of them may be missing."""
+    ridges = find_ridges(crop, as_published)
+    curves = longest_chains(ridges.kept) if as_published else _best_paths(ridges)
+    lines = no_lines()
+    for line, curve in zip(lines, curves, strict=False):
+        if len(curve):
+            points = resample(curve, POINTS)
+            steered = template(np.gradient(points, axis=0))
+            line[:, :2] = to_crop(points)
+            line[:, 2] = (sample(ridges.hessian, points[None])[0] * steered).sum(axis=1)
+    return lines
+
+
+def _best_paths(ridges: Ridges) -> list[Floats]:
+    hands = [_follow_hand(corridors, ridges.hessian) for corridors in _HANDS]
+    _, paths = max(hands, key=lambda hand: hand[0])
+    near_ridge = cv2.dilate(ridges.kept.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    return [_seen_part(path, ridges.skin, near_ridge) for path in paths]
+
+
+def _follow_hand(corridors: list[Corridor], hessian: Floats) -> tuple[float, list[Floats]]:
+    """The head line lies between the others and is the faintest, so it gets what they leave."""
+    heart_score, heart = corridors[HEART].follow(hessian)
+    life_score, life = corridors[LIFE].follow(hessian)
+    left = hessian.copy()
+    taken = [np.rint(points).astype(np.int32) for points in (heart, life[SHARED_START:])]
+    cv2.polylines(left, taken, False, (0, 0, 0), CREASE_WIDTH)
+    head_score, head = corridors[HEAD].follow(left)
+    return heart_score + head_score + life_score, [heart, head, life]
+
+
+def _seen_part(path: Floats, skin: Mask, near_ridge: Mask) -> Floats:
+    """The path from where it first meets skin to where it last leaves it; empty if no line."""
+    x, y = np.clip(np.rint(path).astype(int), 0, SIDE - 1).T
+    seen = np.flatnonzero(skin[y, x])
+    if len(seen) < LEAST_IN_VIEW or near_ridge[y[seen], x[seen]].mean() < LEAST_ON_RIDGES:
+        return path[:0]
+    return path[seen[0] : seen[-1] + 1]
