@@ -43,18 +43,19 @@ def _pieces() -> tuple[np.ndarray, np.ndarray, Floats]:
 _FIRSTS, _CELLS, _WEIGHTS = _pieces()
 
 
-@kernel("c8[::1](c8[::1], c8[::1], c8, i8, i8)", fastmath=True)
+@kernel("c8[::1](c8[::1], c8[::1], c16, i8, i8)", fastmath=True)
 def _warp(q1: Plane, q2: Plane, turn: complex, longest: int, band: int) -> Plane:
     """q2, reparameterised by dynamic programming to fit q1 best once it is turned by `turn`."""
     n = len(q1)
     fit = np.empty((n, n), np.float32)
     for i in range(n):
-        back = q1[i] * turn.conjugate()
+        back = q1[i] * np.complex64(turn.conjugate())
         for j in range(max(i - band - 1, 0), min(i + band + 2, n)):
             fit[i, j] = back.real * q2[j].real + back.imag * q2[j].imag
     best = np.empty((n + 1, n + 1), np.float32)
     came = np.zeros((n + 1, n + 1), np.int8)
-    best[0, :] = best[:, 0] = -1e9
+    for i in range(n + 1):
+        best[0, i] = best[i, 0] = -1e9
     best[0, 0] = 0
     for i in range(1, n + 1):
         for j in range(max(i - band, 1), min(i + band, n) + 1):
@@ -99,7 +100,7 @@ def align(q1: Plane, q2: Plane, longest: int, band: int) -> tuple[float, Plane]:
     turn = product / abs(product) if abs(product) > 0 else 1 + 0j
     warped = q2
     for _ in range(ROUNDS):
-        warped = _warp(q1, q2, np.complex64(turn), longest, band)
+        warped = _warp(q1, q2, turn, longest, band)
         product = inner(q1, warped)
         before, turn = turn, product / abs(product) if abs(product) > 0 else turn
         if abs(turn - before) < 0.01:  # radians; what is left to gain is of the second order

@@ -71,7 +71,7 @@ def _rigid(a: Floats, b: Floats, i: int, j: int, count: int) -> tuple[float, flo
         aa += a[2, p] * a[2, p]
         bb += b[2, q] * b[2, q]
         ab += a[2, p] * b[2, q]
-    spread = np.sqrt(max((aa - sum_a**2 / count) * (bb - sum_b**2 / count), 1e-6))
+    spread = np.sqrt(abs((aa - sum_a**2 / count) * (bb - sum_b**2 / count)) + 1e-6)
     return (
         np.sqrt(max(2 - 2 * np.sqrt(cosine**2 + sine**2) / count, 0)),
         np.sqrt(dx**2 + dy**2) / count,

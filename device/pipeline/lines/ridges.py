@@ -60,7 +60,7 @@ def sample(image: Floats, points: Floats) -> Floats:
 
 def to_crop(points: Floats) -> Floats:
     """From the filter's pixels to the crop's."""
-    return (points + 0.5) * (SIZE / SIDE) - 0.5
+    return ((points + 0.5) * (SIZE / SIDE) - 0.5).astype(np.float32)
 
 
 def _gaussian_derivatives() -> tuple[Floats, Floats, Floats]:

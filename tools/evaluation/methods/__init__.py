@@ -1,0 +1,1 @@
+"""The recognition methods that `palmgate evaluate` can measure."""
