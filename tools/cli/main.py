@@ -7,7 +7,7 @@ import traceback
 
 import typer
 
-from tools.cli import access, demo, enroll, identify, init, options, people, train
+from tools.cli import access, demo, enroll, evaluate, identify, init, options, people, train
 from tools.cli.terminal import warn
 from tools.site.errors import SiteError
 
@@ -28,6 +28,7 @@ app.command()(access.revoke)
 app.command()(access.reinstate)
 app.command()(access.erase)
 app.command()(train.train)
+app.command()(evaluate.evaluate)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,98 @@
+"""The rates of a trial."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from device.pipeline.arrays import Mask
+from tools.evaluation import metrics
+from tools.evaluation.metrics import OperatingPoint, Scores
+from tools.evaluation.rates import Rate
+from tools.evaluation.trial import Trial
+
+FPIRS = (0.1, 0.01, 0.001)
+FMRS = (0.01, 0.001, 0.0001)
+DEEPEST_RANK = 20
+
+
+@dataclass(frozen=True)
+class OpenSet:
+    mated: Scores  # minus infinity unless the probe's own palm came first
+    strangers: Scores  # each stranger's best score
+    fnir_at_fpir: dict[float, OperatingPoint | None]
+    decided: tuple[Rate, Rate] | None  # FPIR and FNIR of the method's own decisions
+
+
+@dataclass(frozen=True)
+class Results:
+    trial: Trial
+    cmc: list[Rate]
+    mated: Scores
+    non_mated: Scores
+    eer: OperatingPoint | None
+    fnmr_at_fmr: dict[float, OperatingPoint | None]
+    open_set: OpenSet | None
+    failure_to_acquire: Rate
+    failure_to_enrol: Rate
+    notes: list[str]
+
+
+def measure(trial: Trial) -> Results:
+    pairs = trial.comparisons
+    mated, non_mated = pairs.scores[pairs.mated], pairs.scores[~pairs.mated]
+    ranks = metrics.ranks(trial.closed.scores, trial.mates)
+    return Results(
+        trial=trial,
+        cmc=metrics.cmc(ranks, min(DEEPEST_RANK, len(trial.enrolled))),
+        mated=mated,
+        non_mated=non_mated,
+        eer=metrics.equal_error(mated, non_mated),
+        fnmr_at_fmr={fmr: metrics.at_false_positive_rate(mated, non_mated, fmr) for fmr in FMRS},
+        open_set=_open_set(trial) if trial.open else None,
+        failure_to_acquire=_share(~trial.acquired),
+        failure_to_enrol=_share(np.array([all(s.failure for s in own) for own in trial.enrolled])),
+        notes=_notes(trial),
+    )
+
+
+def _open_set(trial: Trial) -> OpenSet:
+    """A member who was not acquired is a miss. A stranger who was not is no evidence of safety."""
+    mated, strangers, missed, let_in = [], [], [], []
+    for gallery in trial.open:
+        member = np.isin(trial.mates, gallery.palms)
+        stranger = ~member & trial.acquired
+        best = gallery.scores.max(axis=1)
+        own = np.searchsorted(gallery.palms, trial.mates[member])
+        first = metrics.ranks(gallery.scores[member], own) == 1
+        mated.append(np.where(first, best[member], -np.inf))
+        strangers.append(best[stranger])
+        if gallery.matched is not None:
+            missed.append(~(first & gallery.matched[member]))
+            let_in.append(gallery.matched[stranger])
+    scores = np.concatenate(mated), np.concatenate(strangers)
+    points = {fpir: metrics.at_false_positive_rate(*scores, fpir) for fpir in FPIRS}
+    decided = (_share(np.concatenate(let_in)), _share(np.concatenate(missed))) if missed else None
+    return OpenSet(*scores, points, decided)
+
+
+def _share(happened: Mask) -> Rate:
+    return Rate(int(happened.sum()), len(happened))
+
+
+def _notes(trial: Trial) -> list[str]:
+    notes = list(trial.listing.notes)
+    enrolled = {shot.crop.pixels.tobytes() for own in trial.enrolled for shot in own}
+    copies = [s.image.name for s in trial.probes if s.crop.pixels.tobytes() in enrolled]
+    for what, names in (
+        ("Unreadable files, left out", list(trial.unreadable)),
+        ("Images whose names give no palm, left out", trial.listing.unlabelled),
+        ("Palms with too few images, left out", trial.split.too_few),
+        ("Probes that are copies of an enrolled image", copies),
+    ):
+        if names:
+            notes.append(f"{what}: {len(names)} ({', '.join(names[:5])}{', …' * (len(names) > 5)})")
+    if trial.acquired.mean() < 0.5 and not trial.settings.cropped:
+        notes.append("Most probes show no usable palm. For palm crops, add --cropped.")
+    if len({palm.person for palm in trial.split.palms}) < 2:
+        notes.append("The names make all palms one person's, so there are no strangers.")
+    return notes
