@@ -6,10 +6,9 @@ from numpy.typing import NDArray
 from device.pipeline.arrays import Floats
 from device.pipeline.kernel import kernel
 from device.pipeline.lines.curve import LINE_NAMES, Lines, moved
-from device.pipeline.lines.elastic import align
+from device.pipeline.lines.elastic import GENTLE_MOVES, align
 from device.pipeline.lines.overlap import (
     BAND,
-    LONGEST_MOVE,
     MEASURES,
     SIDES,
     WEIGHTS,
@@ -93,4 +92,4 @@ def _shape_distances(probes: Floats, means: Floats, result: Floats) -> None:
         probe = _whole_shape(probes[p])
         for m in range(len(means)):
             both = len(probe) == len(enrolled[m]) == SIDES
-            result[p, m] = align(probe, enrolled[m], LONGEST_MOVE, BAND)[0] if both else NO_SHAPE
+            result[p, m] = align(probe, enrolled[m], GENTLE_MOVES, BAND)[0] if both else NO_SHAPE

@@ -16,8 +16,8 @@ STRAY, SWERVE = 30, 5  # most pixels off the guide, and most pixels sideways in 
 OFFSETS, SLOPES = 2 * STRAY + 1, 2 * SWERVE + 1
 # What a step pays, per square pixel, for lying off the guide, for crossing its direction and for
 # changing its own. A step on a clear crease earns about 1. Chosen for the same trace in both
-# capture sessions; the result is flat for a factor of three either way.
-OFF_GUIDE, ASKEW, BEND = 0.001, 0.05, 0.1
+# capture sessions, also in crops cut differently. Halving or doubling one changes little.
+OFF_GUIDE, ASKEW, BEND = 0.0005, 0.05, 0.1
 SATURATION = 0.4  # r counts as r / (1 + 0.4 |r|), so that a long line beats a short dark blot
 STIFFNESS = 20  # smooths the steps' corners away, and leaves bends longer than about 20 pixels
 _BARRED = np.float32(-1e9)

@@ -10,19 +10,12 @@ from device.pipeline.lines.curve import Plane
 from device.pipeline.lines.srvf import from_srvf, great_circle, to_srvf
 
 # A reparameterisation is a path through the grid of both curves' sides. One move takes a sides of
-# the first curve to b of the second. Creases never stretch to more than double.
-LONGEST_MOVE = 7
-MOVES = np.array(
-    sorted(
-        (
-            (a, b)
-            for a in range(1, LONGEST_MOVE + 1)
-            for b in range(1, LONGEST_MOVE + 1)
-            if gcd(a, b) == 1 and max(a, b) <= 2 * min(a, b)
-        ),
-        key=max,
-    )
-)
+# the first curve to b of the second. A search tries the first so many moves: the gentle ones are
+# enough for creases, which stretch little, and the rest make it as fine as fdasrsf's.
+_GENTLE = [(1, 1), (1, 2), (2, 1), (2, 3), (3, 2), (3, 4), (4, 3)]
+_COPRIME = [(a, b) for a in range(1, 8) for b in range(1, 8) if gcd(a, b) == 1]
+MOVES = np.array(_GENTLE + [move for move in _COPRIME if move not in _GENTLE])
+GENTLE_MOVES, ALL_MOVES = len(_GENTLE), len(MOVES)
 ROUNDS = 4  # of rotation and reparameterisation in turn; lines nearly always settle in two
 
 
@@ -44,7 +37,7 @@ _FIRSTS, _CELLS, _WEIGHTS = _pieces()
 
 
 @kernel("c8[::1](c8[::1], c8[::1], c16, i8, i8)", fastmath=True)
-def _warp(q1: Plane, q2: Plane, turn: complex, longest: int, band: int) -> Plane:
+def _warp(q1: Plane, q2: Plane, turn: complex, moves: int, band: int) -> Plane:
     """q2, reparameterised by dynamic programming to fit q1 best once it is turned by `turn`."""
     n = len(q1)
     fit = np.empty((n, n), np.float32)
@@ -60,10 +53,8 @@ def _warp(q1: Plane, q2: Plane, turn: complex, longest: int, band: int) -> Plane
     for i in range(1, n + 1):
         for j in range(max(i - band, 1), min(i + band, n) + 1):
             top, chosen = np.float32(-1e9), 0
-            for move in range(len(MOVES)):
+            for move in range(moves):
                 a, b = MOVES[move, 0], MOVES[move, 1]
-                if max(a, b) > longest:
-                    break
                 if a <= i and b <= j and abs(i - a - j + b) <= band:
                     score = best[i - a, j - b]
                     for p in range(_FIRSTS[move], _FIRSTS[move + 1]):
@@ -91,16 +82,16 @@ def inner(q1: Plane, q2: Plane) -> complex:
 
 
 @kernel("Tuple((f8, c8[::1]))(c8[::1], c8[::1], i8, i8)", fastmath=True)
-def align(q1: Plane, q2: Plane, longest: int, band: int) -> tuple[float, Plane]:
+def align(q1: Plane, q2: Plane, moves: int, band: int) -> tuple[float, Plane]:
     """The geodesic distance in radians, and q2 turned and reparameterised to fit q1.
 
-    No move is longer than `longest` sides, and no point slides by more than `band`.
+    The first `moves` of MOVES are tried, and no point slides by more than `band`.
     """
     product = inner(q1, q2)
     turn = product / abs(product) if abs(product) > 0 else 1 + 0j
     warped = q2
     for _ in range(ROUNDS):
-        warped = _warp(q1, q2, turn, longest, band)
+        warped = _warp(q1, q2, turn, moves, band)
         product = inner(q1, warped)
         before, turn = turn, product / abs(product) if abs(product) > 0 else turn
         if abs(turn - before) < 0.01:  # radians; what is left to gain is of the second order
@@ -114,11 +105,11 @@ def align(q1: Plane, q2: Plane, longest: int, band: int) -> tuple[float, Plane]:
 
 def elastic_distance(first: Plane, second: Plane) -> float:
     """Between two curves of as many points, with the finest search."""
-    return align(to_srvf(first), to_srvf(second), LONGEST_MOVE, len(first))[0]
+    return align(to_srvf(first), to_srvf(second), ALL_MOVES, len(first))[0]
 
 
 def geodesic(first: Plane, second: Plane, count: int) -> list[Plane]:
     """`count` shapes on the shortest way from one curve to another, turned as the first is."""
     start = to_srvf(first)
-    _, end = align(start, to_srvf(second), LONGEST_MOVE, len(first))
+    _, end = align(start, to_srvf(second), ALL_MOVES, len(first))
     return [from_srvf(great_circle(start, end, share)) for share in np.linspace(0, 1, count)]

@@ -7,10 +7,11 @@ import numpy as np
 from device.pipeline.arrays import Floats
 from device.pipeline.kernel import kernel
 from device.pipeline.lines.curve import POINTS, Lines, in_plane, no_lines, resample
+from device.pipeline.lines.elastic import GENTLE_MOVES
 from device.pipeline.lines.karcher import karcher_mean
 from device.pipeline.lines.srvf import from_srvf, to_srvf
 
-LONGEST_MOVE, BAND = 4, 3  # traces of one line are evenly spaced, so they need little warping
+BAND = 3  # traces of one line are evenly spaced, so they need little warping
 SAME_CREASE = 2.2  # pixels apart on average, once centred; a trace that took a fork is further
 SLIDE = 6  # points by which a crease may have moved along itself from one crop to the next
 
@@ -43,7 +44,7 @@ def _agreeing(traces: Floats) -> Floats:
 
 def _mean_line(traces: Floats) -> Floats:
     points = in_plane(traces)
-    shape = from_srvf(karcher_mean(np.array([to_srvf(p) for p in points]), LONGEST_MOVE, BAND))
+    shape = from_srvf(karcher_mean(np.array([to_srvf(p) for p in points]), GENTLE_MOVES, BAND))
     line = resample(shape.view(np.float32).reshape(-1, 2), POINTS)
     shape = in_plane(line - line.mean(axis=0))
     size = np.abs(np.diff(points)).sum(axis=1).mean()

@@ -9,14 +9,14 @@ import numpy as np
 from device.pipeline.arrays import Floats
 from device.pipeline.kernel import kernel
 from device.pipeline.lines.curve import Plane, length, resample
-from device.pipeline.lines.elastic import align
+from device.pipeline.lines.elastic import GENTLE_MOVES, align
 from device.pipeline.lines.srvf import to_srvf
 
 SPACING = 2.0  # pixels between the points compared
 SLIDE = 6  # points either way, beyond the difference in length; crops shift by up to 12 pixels
 SHORTEST = 12  # points; a shorter line counts as missing
 LONGEST = 128  # points; no line that fits a crop has as many
-SIDES, LONGEST_MOVE, BAND = 16, 4, 2  # the elastic search: coarse, as creases bend slowly
+SIDES, BAND = 16, 2  # the elastic search: coarse, as creases bend slowly
 
 # What is measured: the elastic distance (radians), the distance between the middles (pixels), the
 # angle between the two (radians), and 1 less the correlation of the depths.
@@ -105,4 +105,4 @@ def measure(a: Floats, b: Floats, result: Floats) -> None:
         return
     i, j, count = best_overlap(a, b)
     _, result[1], result[2], result[3] = _rigid(a, b, i, j, count)
-    result[0], _ = align(coarse_shape(a, i, count), coarse_shape(b, j, count), LONGEST_MOVE, BAND)
+    result[0], _ = align(coarse_shape(a, i, count), coarse_shape(b, j, count), GENTLE_MOVES, BAND)

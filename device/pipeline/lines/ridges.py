@@ -30,10 +30,10 @@ class Ridges:
 
 def find_ridges(crop: Crop, as_published: bool = False) -> Ridges:
     """Filter a crop at SIDE × SIDE. As published, light and contrast are not evened out."""
-    grey = cv2.resize(crop.pixels.astype(np.float32), (SIDE, SIDE))
+    grey = cv2.resize(crop.filled(), (SIDE, SIDE))
     skin = cv2.resize(crop.skin.astype(np.uint8), (SIDE, SIDE))
-    # The edge of the hand is no crease: leave out what the filter smears it over.
-    inside = cv2.erode(skin, np.ones((2 * REACH - 1, 2 * REACH - 1), np.uint8))
+    # The edge of the hand is no crease, and a mask is seldom exact.
+    inside = cv2.erode(skin, np.ones((REACH, REACH), np.uint8))
     hessian = _hessian(grey / 128 if as_published else np.log(grey + BLACK))
     if not inside.all():
         hessian[inside == 0] = 0

@@ -1,0 +1,27 @@
+import cv2
+import numpy as np
+
+from device.pipeline.locate.crop import whole
+from tools.evaluation.datasets import TONGJI, list_palms
+from tools.evaluation.methods.line_features import line_matrices
+
+
+def crops(paths):
+    return [whole(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)) for path in paths]
+
+
+def test_columns_go_by_line_and_then_by_sorted_label(data):
+    palms = list_palms(data, TONGJI)[:4]
+    enrolled = crops(path for palm in palms for path in palm.images[:2])
+    labels = np.repeat([7, 3, 9, 5], 2)
+    training, probing = line_matrices(enrolled, labels, crops(palm.images[2] for palm in palms))
+    assert training.shape == (8, 12)
+    assert probing.reshape(4, 3, 4).sum(axis=1).argmin(axis=1).tolist() == [2, 0, 3, 1]
+
+
+def test_a_training_row_is_left_out_of_its_own_mean_except_as_published(data):
+    two = crops(list_palms(data, TONGJI)[0].images[:2])
+    training, _ = line_matrices(two, [0, 0], [])
+    _, against_the_other = line_matrices(two[1:], [0], two[:1])
+    np.testing.assert_allclose(training[:1], against_the_other, atol=1e-5)
+    np.testing.assert_array_equal(*line_matrices(two, [0, 0], two, as_published=True))
