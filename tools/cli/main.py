@@ -7,11 +7,10 @@ import traceback
 
 import typer
 
-from tools.cli import access, demo, enroll, identify, init, options, people, train
+from tools.cli import access, demo, enroll, evaluate, identify, init, options, people, train
 from tools.cli.terminal import warn
 from tools.site.errors import SiteError
 
-# Without markup, a name or a path in a usage error is shown as it was typed.
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -29,6 +28,7 @@ app.command()(access.revoke)
 app.command()(access.reinstate)
 app.command()(access.erase)
 app.command()(train.train)
+app.command()(evaluate.evaluate)
 
 
 def main(arguments: list[str] | None = None) -> None:
