@@ -47,7 +47,7 @@ class Corridor:
 
         def fanned(vectors: np.ndarray, most: int) -> Floats:
             aside = np.arange(-most, most + 1)[:, None] * self._sideways
-            return (vectors[:, None] + aside).astype(np.float32)
+            return np.ascontiguousarray(vectors[:, None] + aside, np.float32)
 
         self._guide = at(np.linspace(0, 1, POINTS))
         self._looks = fanned(at((np.arange(STEPS * LOOKS) + 0.5) / (STEPS * LOOKS)), STRAY + SWERVE)
@@ -57,8 +57,7 @@ class Corridor:
 
     def follow(self, hessian: Floats) -> tuple[float, Floats]:
         """The best path's score, and its POINTS points."""
-        strip = np.ascontiguousarray(sample(hessian, self._looks).transpose(2, 0, 1))
-        scores = _score_paths(strip, self._templates)
+        scores = _score_paths(sample(hessian, self._looks), self._templates)
         offsets = _SMOOTHER @ _walk_back(scores)
         points = self._guide + offsets[:, None] * self._sideways
         return float(scores[-1].max()), points.astype(np.float32)

@@ -53,9 +53,23 @@ def template(directions: Floats) -> Floats:
     return (weights / (x * x + y * y)[..., None]).astype(np.float32)
 
 
-def sample(image: Floats, points: Floats) -> Floats:
-    """An image's values at a 2-D array of (x, y); 0 outside it."""
-    return np.asarray(cv2.remap(image, points[..., 0], points[..., 1], cv2.INTER_LINEAR))
+@kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, ::1])", fastmath=True)
+def sample(hessian: Floats, points: Floats) -> Floats:
+    """The three planes, interpolated at a 2-D array of (x, y); 0 outside the image."""
+    values = np.zeros((3, points.shape[0], points.shape[1]), np.float32)
+    for row in range(points.shape[0]):
+        for column in range(points.shape[1]):
+            x, y = points[row, column, 0], points[row, column, 1]
+            if 0 < x < SIDE - 1 and 0 < y < SIDE - 1:
+                left, top = np.uint32(x), np.uint32(y)
+                right, bottom = left + np.uint32(1), top + np.uint32(1)
+                across, down = x - np.float32(left), y - np.float32(top)
+                for plane in range(3):
+                    above, below = hessian[top, left, plane], hessian[bottom, left, plane]
+                    above += across * (hessian[top, right, plane] - above)
+                    below += across * (hessian[bottom, right, plane] - below)
+                    values[plane, row, column] = above + down * (below - above)
+    return values
 
 
 def to_crop(points: Floats) -> Floats:

@@ -35,12 +35,12 @@ def trace_lines(crop: Crop, as_published: bool = False) -> Lines:
     ridges = find_ridges(crop, as_published)
     curves = longest_chains(ridges.kept) if as_published else _best_paths(ridges)
     lines = no_lines()
-    for line, curve in zip(lines, curves, strict=False):
-        if len(curve):
-            points = resample(curve, POINTS)
-            steered = template(np.gradient(points, axis=0))
-            line[:, :2] = to_crop(points)
-            line[:, 2] = (sample(ridges.hessian, points[None])[0] * steered).sum(axis=1)
+    found = [line for line, curve in enumerate(curves) if len(curve)]
+    if found:
+        points = np.array([resample(curves[line], POINTS) for line in found])
+        steered = template(np.gradient(points, axis=1))
+        lines[found, :, :2] = to_crop(points)
+        lines[found, :, 2] = np.einsum("klp,lpk->lp", sample(ridges.hessian, points), steered)
     return lines
 
 

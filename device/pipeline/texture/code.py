@@ -99,7 +99,9 @@ def encode(crop: Crop) -> Code:
         for pair in pairs[band * per_band : (band + 1) * per_band]:
             _add_power(pair, _BORDER, power)
         local = cv2.blur(power, (NEIGHBOURHOOD, NEIGHBOURHOOD)) / ORIENTATIONS
-        floor = np.float32(SURE) * np.sqrt(np.maximum(local, (SILENCE / SURE) ** 2), dtype=np.float32)
+        floor = np.float32(SURE) * np.sqrt(
+            np.maximum(local, (SILENCE / SURE) ** 2), dtype=np.float32
+        )
         floor[unusable] = np.inf
         for index in range(band * per_band, (band + 1) * per_band):
             _set_bits(pairs[index], _BORDER, floor, 2 * index, signs, sure)

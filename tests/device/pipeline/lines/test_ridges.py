@@ -46,6 +46,8 @@ def test_hysteresis_agrees_with_scipy(seed):
 
 def test_sampling_agrees_with_scipy():
     random = np.random.default_rng(0)
-    image, points = random.random((30, 30), np.float32), 29 * random.random((5, 7, 2), np.float32)
-    expected = ndimage.map_coordinates(image, [points[..., 1], points[..., 0]], order=1)
-    np.testing.assert_allclose(sample(image, points), expected, atol=0.03)
+    image = random.random((SIDE, SIDE, 3), np.float32)
+    points = random.uniform(-20, SIDE + 20, (5, 7, 2)).astype(np.float32)
+    for plane, values in enumerate(sample(image, points)):
+        expected = ndimage.map_coordinates(image[..., plane], points.T[::-1], order=1).T
+        np.testing.assert_allclose(values, expected, atol=1e-5)
