@@ -6,7 +6,7 @@ and starts and ends at the same stations each time.
 
 import numpy as np
 
-from device.pipeline.arrays import Floats
+from device.pipeline.arrays import Floats, Mask
 from device.pipeline.kernel import kernel
 from device.pipeline.lines.curve import POINTS
 from device.pipeline.lines.ridges import sample, template
@@ -55,9 +55,9 @@ class Corridor:
             fanned(np.diff(at(np.linspace(0, 1, STEPS + 1)), axis=0), SWERVE)
         )
 
-    def follow(self, hessian: Floats) -> tuple[float, Floats]:
+    def follow(self, hessian: Floats, usable: Mask) -> tuple[float, Floats]:
         """The best path's score, and its POINTS points."""
-        scores = _score_paths(sample(hessian, self._looks), self._templates)
+        scores = _score_paths(sample(hessian, self._looks, usable), self._templates)
         offsets = _SMOOTHER @ _walk_back(scores)
         points = self._guide + offsets[:, None] * self._sideways
         return float(scores[-1].max()), points.astype(np.float32)

@@ -13,7 +13,7 @@ SIDE, SIGMA = 150, 3.0  # the paper's
 ALONG = 1 / 3  # the paper's 3 : 1 template: bending along a ridge counts against it, as blobs do
 REACH = round(3 * SIGMA)
 BLACK = 8  # added before the logarithm, so that noise in the darkest pixels stays small
-NEIGHBOURHOOD = 31  # contrast is evened out over a few creases' width
+NEIGHBOURHOOD = (31, 31)  # contrast is evened out over a few creases' width
 EVENNESS = 0.3  # the whole crop's share in that contrast, so that smooth skin stays smooth
 FAINTEST = 1e-4  # less contrast than this is rounding to grey levels, and is not amplified
 # Hysteresis thresholds, in units of the contrast. Wrinkles seldom reach STRONG.
@@ -22,7 +22,7 @@ WEAK, STRONG = 0.7, 1.4
 
 @dataclass(frozen=True)
 class Ridges:
-    hessian: Floats  # SIDE × SIDE × (xx, xy, yy), in units of the contrast; 0 off the skin
+    hessian: Floats  # (xx, xy, yy) × SIDE × SIDE, in units of the contrast; 0 off the skin
     strength: Floats  # the filter's response when steered across the ridge
     kept: Mask  # ridges one pixel wide that pass hysteresis
     skin: Mask
@@ -35,14 +35,10 @@ def find_ridges(crop: Crop, as_published: bool = False) -> Ridges:
     # The edge of the hand is no crease, and a mask is seldom exact.
     inside = cv2.erode(skin, np.ones((REACH, REACH), np.uint8))
     hessian = _hessian(grey / 128 if as_published else np.log(grey + BLACK))
-    if not inside.all():
-        hessian[inside == 0] = 0
-    energy = cv2.transform(hessian * hessian, np.array([[1, 2, 1]], np.float32))
+    energy = _energy(hessian, inside)
     overall = cv2.mean(energy, inside)[0]
-    around = energy * 0 + overall if as_published else cv2.blur(energy, (NEIGHBOURHOOD,) * 2)
-    contrast = np.sqrt(around + (EVENNESS * overall + FAINTEST**2))
-    hessian /= cv2.merge([contrast] * 3)
-    strength = _steer(hessian)
+    around = np.full_like(energy, overall) if as_published else cv2.blur(energy, NEIGHBOURHOOD)
+    strength = _steer(hessian, np.asarray(around, np.float32), EVENNESS * overall + FAINTEST**2)
     return Ridges(hessian, strength, hysteresis(thin(strength, hessian), WEAK, STRONG), inside > 0)
 
 
@@ -53,21 +49,21 @@ def template(directions: Floats) -> Floats:
     return (weights / (x * x + y * y)[..., None]).astype(np.float32)
 
 
-@kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, ::1])", fastmath=True)
-def sample(hessian: Floats, points: Floats) -> Floats:
-    """The three planes, interpolated at a 2-D array of (x, y); 0 outside the image."""
+@kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, ::1], b1[:, ::1])", fastmath=True)
+def sample(hessian: Floats, points: Floats, usable: Mask) -> Floats:
+    """The three planes, interpolated at a 2-D array of (x, y); 0 where not `usable`."""
     values = np.zeros((3, points.shape[0], points.shape[1]), np.float32)
     for row in range(points.shape[0]):
         for column in range(points.shape[1]):
             x, y = points[row, column, 0], points[row, column, 1]
-            if 0 < x < SIDE - 1 and 0 < y < SIDE - 1:
+            if 0 < x < SIDE - 1 and 0 < y < SIDE - 1 and usable[int(y + 0.5), int(x + 0.5)]:
                 left, top = np.uint32(x), np.uint32(y)
                 right, bottom = left + np.uint32(1), top + np.uint32(1)
                 across, down = x - np.float32(left), y - np.float32(top)
                 for plane in range(3):
-                    above, below = hessian[top, left, plane], hessian[bottom, left, plane]
-                    above += across * (hessian[top, right, plane] - above)
-                    below += across * (hessian[bottom, right, plane] - below)
+                    above, below = hessian[plane, top, left], hessian[plane, bottom, left]
+                    above += across * (hessian[plane, top, right] - above)
+                    below += across * (hessian[plane, bottom, right] - below)
                     values[plane, row, column] = above + down * (below - above)
     return values
 
@@ -93,16 +89,35 @@ _DERIVATIVES = _gaussian_derivatives()
 def _hessian(image: np.ndarray) -> Floats:
     # An odd reflection continues the shading. A mirror would fold it into a ridge on the border.
     padded = np.pad(image, REACH, "reflect", reflect_type="odd")
-    planes = [cv2.sepFilter2D(padded, -1, _DERIVATIVES[2 - y], _DERIVATIVES[y]) for y in range(3)]
-    return np.ascontiguousarray(cv2.merge(planes)[REACH:-REACH, REACH:-REACH], np.float32)
+    hessian = np.empty((3, SIDE, SIDE), np.float32)
+    for y, plane in enumerate(hessian):
+        filtered = cv2.sepFilter2D(padded, -1, _DERIVATIVES[2 - y], _DERIVATIVES[y])
+        plane[:] = filtered[REACH:-REACH, REACH:-REACH]
+    return hessian
 
 
-@kernel("f4[:, ::1](f4[:, :, ::1])", fastmath=True)
-def _steer(hessian: Floats) -> Floats:
+@kernel("f4[:, ::1](f4[:, :, ::1], u1[:, ::1])", fastmath=True)
+def _energy(hessian: Floats, inside: np.ndarray) -> Floats:
+    """Clear the Hessian off the skin, in place, and return its squared norm."""
+    energy = np.zeros((SIDE, SIDE), np.float32)
+    for plane in range(3):
+        for y in range(SIDE):
+            for x in range(SIDE):
+                hessian[plane, y, x] *= inside[y, x]
+                energy[y, x] += np.float32(1 + plane % 2) * hessian[plane, y, x] ** 2
+    return energy
+
+
+@kernel("f4[:, ::1](f4[:, :, ::1], f4[:, ::1], f4)", fastmath=True)
+def _steer(hessian: Floats, energy: Floats, floor: float) -> Floats:
+    """Divide the Hessian by the contrast, in place, and return the strongest steered response."""
     strength = np.empty((SIDE, SIDE), np.float32)
     for y in range(SIDE):
         for x in range(SIDE):
-            xx, xy, yy = hessian[y, x, 0], hessian[y, x, 1], hessian[y, x, 2]
+            scale = np.float32(1) / np.sqrt(energy[y, x] + floor)
+            for plane in range(3):
+                hessian[plane, y, x] *= scale
+            xx, xy, yy = hessian[0, y, x], hessian[1, y, x], hessian[2, y, x]
             gap = np.sqrt((xx - yy) ** 2 + np.float32(4) * xy * xy)  # between the eigenvalues
             strength[y, x] = max(((1 - ALONG) * (xx + yy) + (1 + ALONG) * gap) / 2, 0)
     return strength
@@ -117,7 +132,7 @@ def thin(strength: Floats, hessian: Floats) -> Floats:
             if strength[y, x] <= WEAK:
                 continue
             # The cosine and sine of twice the angle across the ridge.
-            cosine, sine = hessian[y, x, 0] - hessian[y, x, 2], 2 * hessian[y, x, 1]
+            cosine, sine = hessian[0, y, x] - hessian[2, y, x], 2 * hessian[1, y, x]
             if abs(cosine) >= abs(sine):
                 dx, dy = (1, 0) if cosine > 0 else (0, 1)
             else:

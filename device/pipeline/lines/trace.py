@@ -40,25 +40,26 @@ def trace_lines(crop: Crop, as_published: bool = False) -> Lines:
         points = np.array([resample(curves[line], POINTS) for line in found])
         steered = template(np.gradient(points, axis=1))
         lines[found, :, :2] = to_crop(points)
-        lines[found, :, 2] = np.einsum("klp,lpk->lp", sample(ridges.hessian, points), steered)
+        hessians = sample(ridges.hessian, points, ridges.skin)
+        lines[found, :, 2] = np.einsum("klp,lpk->lp", hessians, steered)
     return lines
 
 
 def _best_paths(ridges: Ridges) -> list[Floats]:
-    hands = [_follow_hand(corridors, ridges.hessian) for corridors in _HANDS]
+    hands = [_follow_hand(corridors, ridges) for corridors in _HANDS]
     _, paths = max(hands, key=lambda hand: hand[0])
     near_ridge = cv2.dilate(ridges.kept.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
     return [_seen_part(path, ridges.skin, near_ridge) for path in paths]
 
 
-def _follow_hand(corridors: list[Corridor], hessian: Floats) -> tuple[float, list[Floats]]:
+def _follow_hand(corridors: list[Corridor], ridges: Ridges) -> tuple[float, list[Floats]]:
     """The head line lies between the others and is the faintest, so it gets what they leave."""
-    heart_score, heart = corridors[HEART].follow(hessian)
-    life_score, life = corridors[LIFE].follow(hessian)
-    left = hessian.copy()
+    heart_score, heart = corridors[HEART].follow(ridges.hessian, ridges.skin)
+    life_score, life = corridors[LIFE].follow(ridges.hessian, ridges.skin)
+    left = ridges.skin.astype(np.uint8)
     taken = [np.rint(points).astype(np.int32) for points in (heart, life[SHARED_START:])]
-    cv2.polylines(left, taken, False, (0, 0, 0), CREASE_WIDTH)
-    head_score, head = corridors[HEAD].follow(left)
+    cv2.polylines(left, taken, False, 0, CREASE_WIDTH)
+    head_score, head = corridors[HEAD].follow(ridges.hessian, left > 0)
     return heart_score + head_score + life_score, [heart, head, life]
 
 

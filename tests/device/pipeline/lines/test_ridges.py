@@ -31,7 +31,7 @@ def test_a_dark_line_answers_three_times_as_strongly_as_a_bright_one():
 def test_the_strength_is_the_best_of_the_steered_responses(drawn):
     ridges = find_ridges(drawn()[0])
     angles = np.linspace(0, np.pi, 180)
-    steered = ridges.hessian @ template(np.c_[np.cos(angles), np.sin(angles)]).T
+    steered = np.dstack(ridges.hessian) @ template(np.c_[np.cos(angles), np.sin(angles)]).T
     np.testing.assert_allclose(steered.max(axis=2).clip(0), ridges.strength, atol=2e-3)
 
 
@@ -46,8 +46,8 @@ def test_hysteresis_agrees_with_scipy(seed):
 
 def test_sampling_agrees_with_scipy():
     random = np.random.default_rng(0)
-    image = random.random((SIDE, SIDE, 3), np.float32)
+    image = random.random((3, SIDE, SIDE), np.float32)
     points = random.uniform(-20, SIDE + 20, (5, 7, 2)).astype(np.float32)
-    for plane, values in enumerate(sample(image, points)):
-        expected = ndimage.map_coordinates(image[..., plane], points.T[::-1], order=1).T
+    for plane, values in enumerate(sample(image, points, np.ones((SIDE, SIDE), bool))):
+        expected = ndimage.map_coordinates(image[plane], points.T[::-1], order=1).T
         np.testing.assert_allclose(values, expected, atol=1e-5)
