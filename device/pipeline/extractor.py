@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from device.pipeline.arrays import Grey, Words
+from device.pipeline.arrays import Floats, Grey, Words
+from device.pipeline.lines.trace import trace_lines
 from device.pipeline.locate.crop import Crop, whole
 from device.pipeline.locate.outline import Locator
 from device.pipeline.locate.quality import inspect
@@ -10,6 +11,7 @@ from device.pipeline.match.shortlist import posed_sketches, sketch
 from device.pipeline.retry import Reason, RetryError
 from device.pipeline.template import Template
 from device.pipeline.texture.code import Code, cells, encode
+from device.pipeline.texture.summary import summarise
 
 SMALLEST_CROP = 32  # pixels a side
 
@@ -27,6 +29,7 @@ class Sample:
 @dataclass(frozen=True)
 class Extractor:
     locator: Locator
+    bsif_filters: Floats
 
     def extract(self, frame: Grey, *, cropped: bool = False) -> Sample:
         """Raises RetryError if the frame shows no usable palm."""
@@ -46,5 +49,7 @@ class Extractor:
             signs=cells(code.signs),
             sure=cells(code.sure),
             placement=crop.placement(),
+            lines=trace_lines(crop),
+            texture=summarise(crop, self.bsif_filters),
         )
         return Sample(crop, code, posed_sketches(code.rough), template)

@@ -6,7 +6,7 @@ and starts and ends at the same stations each time.
 
 import numpy as np
 
-from device.pipeline.arrays import Floats
+from device.pipeline.arrays import Floats, Mask
 from device.pipeline.kernel import kernel
 from device.pipeline.lines.curve import POINTS
 from device.pipeline.lines.ridges import sample, template
@@ -16,8 +16,8 @@ STRAY, SWERVE = 30, 5  # most pixels off the guide, and most pixels sideways in 
 OFFSETS, SLOPES = 2 * STRAY + 1, 2 * SWERVE + 1
 # What a step pays, per square pixel, for lying off the guide, for crossing its direction and for
 # changing its own. A step on a clear crease earns about 1. Chosen for the same trace in both
-# capture sessions; the result is flat for a factor of three either way.
-OFF_GUIDE, ASKEW, BEND = 0.001, 0.05, 0.1
+# capture sessions, also in crops cut differently. Halving or doubling one changes little.
+OFF_GUIDE, ASKEW, BEND = 0.0005, 0.05, 0.1
 SATURATION = 0.4  # r counts as r / (1 + 0.4 |r|), so that a long line beats a short dark blot
 STIFFNESS = 20  # smooths the steps' corners away, and leaves bends longer than about 20 pixels
 _BARRED = np.float32(-1e9)
@@ -47,7 +47,7 @@ class Corridor:
 
         def fanned(vectors: np.ndarray, most: int) -> Floats:
             aside = np.arange(-most, most + 1)[:, None] * self._sideways
-            return (vectors[:, None] + aside).astype(np.float32)
+            return np.ascontiguousarray(vectors[:, None] + aside, np.float32)
 
         self._guide = at(np.linspace(0, 1, POINTS))
         self._looks = fanned(at((np.arange(STEPS * LOOKS) + 0.5) / (STEPS * LOOKS)), STRAY + SWERVE)
@@ -55,10 +55,9 @@ class Corridor:
             fanned(np.diff(at(np.linspace(0, 1, STEPS + 1)), axis=0), SWERVE)
         )
 
-    def follow(self, hessian: Floats) -> tuple[float, Floats]:
+    def follow(self, hessian: Floats, usable: Mask) -> tuple[float, Floats]:
         """The best path's score, and its POINTS points."""
-        strip = np.ascontiguousarray(sample(hessian, self._looks).transpose(2, 0, 1))
-        scores = _score_paths(strip, self._templates)
+        scores = _score_paths(sample(hessian, self._looks, usable), self._templates)
         offsets = _SMOOTHER @ _walk_back(scores)
         points = self._guide + offsets[:, None] * self._sideways
         return float(scores[-1].max()), points.astype(np.float32)

@@ -6,19 +6,28 @@ import numpy as np
 
 from device.pipeline.arrays import Floats
 from device.pipeline.extractor import Sample
+from device.pipeline.lines.compare import LINE_FEATURES, line_features
 from device.pipeline.match import agreement
 from device.pipeline.match.alignment import Shifts, refit, similarities, smooth_shifts
 from device.pipeline.match.gallery import Palm
 from device.pipeline.match.shortlist import POSES, WORDS, scan
 from device.pipeline.match.still import discount, still_warp
 from device.pipeline.template import Template
+from device.pipeline.texture.summary import texture_distances
 
 TEMPLATES_TRIED = 3
 # Share of the sketch's bits. A palm's further templates are not worth aligning beyond this, which
 # is where most strangers lie.
 PLAUSIBLE = 0.385
 
-FEATURES = ("evidence", "sketch_distance", "still_similarity", *agreement.GEOMETRY, *agreement.BITS)
+CODE_FEATURES = (
+    "evidence",
+    "sketch_distance",
+    "still_similarity",
+    *agreement.GEOMETRY,
+    *agreement.BITS,
+)
+FEATURES = (*CODE_FEATURES, *LINE_FEATURES, "fractal", "bsif", "spiral")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +70,8 @@ def compare(probe: Sample, palm: Palm) -> Comparison:
         *agreement.bits(
             code.signs, code.sure, template.signs, template.sure, best.warp, best.shifts
         ),
+        *line_features(probe.template.lines, palm.lines, best.warp),
+        *texture_distances(probe.template.texture, template.texture),
     )
     return Comparison(np.array(features, np.float32), best)
 
