@@ -46,7 +46,7 @@ def erase(
             raise SiteError(f"erasing {person} cannot be undone: add --yes to go ahead")
         if not typer.confirm(plain(f"Erase {person}? This cannot be undone")):
             raise typer.Exit(Status.REFUSED)
-    had_model = people.erase(store, person)
+    had_forest = people.erase(store, person)
     say(f"Erased {person}. The original image files, and any copies of the site, are untouched.")
-    if had_model:
-        say("The site's trained model went too. The default is in use until `palmgate train`.")
+    if had_forest:
+        say("The site's trained forest went too. The default is in use until `palmgate train`.")

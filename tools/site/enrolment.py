@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from device.pipeline.locate.quality import sharpness
+from device.pipeline.retry import Reason
 from tools.site import frames, people, templates
 from tools.site.errors import RefusedError, SiteError
 from tools.site.frames import PalmRecord
@@ -14,6 +16,7 @@ from tools.site.store import Store
 
 PALM_NUMBERS = (1, 2)
 MAX_IMAGES = 100  # a person at a time: grouping compares every pair at worst
+SOFT, SOFTER = 0.55, 0.8  # sharpness, and its share of the best: about a blur of σ = 1.5 px
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,18 @@ def _plan(
             plan.set_aside += [(photo, verdict) for photo in shown]
         else:
             plan.palms[free.pop(0)] = shown
+    for kept in plan.palms.values():
+        for photo in _soft(kept):
+            kept.remove(photo)
+            plan.set_aside.append((photo, str(Reason.BLURRED)))
     return plan
+
+
+def _soft(photos: list[Photo]) -> list[Photo]:
+    """Those sharp enough for a search, but not worth keeping beside clearly sharper ones."""
+    values = [sharpness(photo.sample.crop) for photo in photos]
+    least = min(SOFT, SOFTER * max(values))
+    return [photo for photo, value in zip(photos, values, strict=True) if value < least]
 
 
 def _shows(search: Search, shown: list[Photo], palm: PalmRecord) -> bool:

@@ -90,10 +90,10 @@ def set_revoked(store: Store, who: str, revoked: bool) -> Person:
 
 
 def erase(store: Store, person: Person) -> bool:
-    """Remove a person and all that was made from them. Returns whether a trained model went too."""
+    """Remove a person and all that was made from them. Returns whether a trained forest did."""
     with store.writing():
         store.db.execute("DELETE FROM people WHERE id = ?", (person.id,))
-        had_model = store.db.execute("DELETE FROM model").rowcount > 0
+        dropped = store.db.execute("UPDATE model SET forest = NULL WHERE forest IS NOT NULL")
     try:
         store.scrub()
     except sqlite3.OperationalError as error:
@@ -101,4 +101,4 @@ def erase(store: Store, person: Person) -> bool:
             f"{person} is erased, but the site's file could not be rewritten ({error}): "
             "scraps may stay in it until the next `erase`"
         ) from error
-    return had_model
+    return dropped.rowcount > 0

@@ -42,7 +42,8 @@ FIRST = (
         id INTEGER PRIMARY KEY CHECK (id = 1),
         recipe INTEGER NOT NULL,
         trained_at TEXT NOT NULL,
-        data BLOB NOT NULL
+        calibration TEXT NOT NULL,
+        forest BLOB
     )""",
 )
 STEPS: list[tuple[str, ...]] = [FIRST]

@@ -1,7 +1,6 @@
 """Fit the forest and the calibration to a table of comparisons, and export them as one model."""
 
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -77,7 +76,7 @@ def export(forest: RandomForestClassifier) -> bytes:
 
 def calibrated(forest: bytes, calibration: Calibration) -> Model:
     document = onnx.load_from_string(forest)
-    notes = {"recipe": str(RECIPE), "calibration": json.dumps(asdict(calibration))}
+    notes = {"recipe": str(RECIPE), "calibration": calibration.to_json()}
     onnx.helper.set_model_props(document, notes)
     return Model.from_bytes(document.SerializeToString())
 

@@ -15,7 +15,8 @@ SHADOW = 0.3  # of the median; no crease is darker, but a border or a gap is
 LEAST_SKIN = 0.5  # of the crop
 
 # Sharpness is about 0.7 for a palm in focus, 0.45 blurred by σ = 2 px, and 2 for white noise.
-SHARPNESS = (0.41, 1.4)
+# The lower limit is a blur of nearly σ = 3 px, where members begin to be missed.
+SHARPNESS = (0.385, 1.4)
 FLATTEST = 0.08  # grey levels of detail; the smoothest palms have 0.3
 HARSHEST = 0.09  # detail over brightness; palms reach 0.03, or 0.065 with an equalised histogram
 MOST_REGULAR = 0.8  # self-similarity under a shift; stripes and grids come near 1
@@ -61,15 +62,16 @@ def _patches(pixels: Mask) -> Mask:
 
 
 def _detail(crop: Crop) -> tuple[Floats, Floats]:
-    one, two, four = (cv2.GaussianBlur(crop.filled(), (0, 0), sigma) for sigma in (1, 2, 4))
+    pixels = crop.filled()
+    one, two, four = (cv2.GaussianBlur(pixels, (0, 0), sigma) for sigma in (1, 2, 4))
     return (one - two) * crop.skin, (two - four) * crop.skin
 
 
 def _regularity(detail: Floats) -> float:
     """The highest autocorrelation at a shift of 6 to 40 pixels."""
-    reach = 40
-    spectrum = np.fft.rfft2(detail - detail.mean(), (SIZE + 64, SIZE + 64))
+    half, side, reach = detail[::2, ::2], SIZE // 2, 20  # the detail is smooth enough to halve
+    spectrum = np.fft.rfft2(half - half.mean(), (side + 32, side + 32))
     shifts = np.arange(-reach, reach + 1)
     products = np.fft.irfft2(np.abs(spectrum) ** 2)[np.ix_(shifts, shifts)]
-    means = products / np.outer(SIZE - np.abs(shifts), SIZE - np.abs(shifts))
-    return float(means[np.hypot(*np.ix_(shifts, shifts)) >= 6].max() / means[reach, reach])
+    means = products / np.outer(side - np.abs(shifts), side - np.abs(shifts))
+    return float(means[np.hypot(*np.ix_(shifts, shifts)) >= 3].max() / means[reach, reach])

@@ -3,8 +3,9 @@
 A score of s means that about one stranger's comparison in 10^s, or fewer, comes out as strong.
 """
 
+import json
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 # The stated rate is 1 false match in 10,000 searches. The tail is extrapolated, and cameras differ,
 # so the threshold aims ten times lower.
@@ -24,6 +25,13 @@ class Calibration:
     def __post_init__(self) -> None:
         if not (math.isfinite(self.origin + self.decade + self.usual) and self.decade > 0):
             raise ValueError(f"not a calibration: {self}")
+
+    @classmethod
+    def from_json(cls, text: str) -> "Calibration":
+        return cls(**json.loads(text))
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
 
     def score(self, evidence: float) -> float:
         return (evidence - self.origin) / self.decade

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from device.pipeline.arrays import Words
 from device.pipeline.lines.curve import Lines
 from device.pipeline.lines.mean import mean_lines
-from device.pipeline.match.shortlist import scan
+from device.pipeline.match.shortlist import glance, scan
 from device.pipeline.template import Template
 
-MAX_TEMPLATES = 10  # per palm: each one costs search time, and more add nothing measurable
+MAX_TEMPLATES = 10  # per palm: each one costs search time
+SPARE = 24  # palms beyond the shortlist that get a full scan after the glance
 
 
 @dataclass(eq=False)
@@ -56,5 +57,6 @@ class Gallery:
             starts = np.cumsum([0] + [len(palm.templates) for palm in palms[:-1]])
             self._index = palms, np.concatenate([palm.sketches for palm in palms]), starts
         palms, sketches, starts = self._index
-        distances = np.minimum.reduceat(scan(posed, sketches)[0], starts)
-        return [palms[index] for index in np.argsort(distances, kind="stable")[:count]]
+        glanced = np.minimum.reduceat(glance(posed, sketches), starts)
+        near = [palms[index] for index in np.argsort(glanced, kind="stable")[: count + SPARE]]
+        return sorted(near, key=lambda palm: scan(posed, palm.sketches)[0].min())[:count]

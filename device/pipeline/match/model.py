@@ -1,7 +1,5 @@
 """The genuine-or-stranger forest with its calibration: one ONNX document."""
 
-import json
-
 import numpy as np
 import onnxruntime
 
@@ -22,7 +20,7 @@ class Model:
             self._forest = onnxruntime.InferenceSession(document, options, ["CPUExecutionProvider"])
             notes = self._forest.get_modelmeta().custom_metadata_map
             recipe = int(notes["recipe"])
-            self.calibration = Calibration(**json.loads(notes["calibration"]))
+            self.calibration = Calibration.from_json(notes["calibration"])
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise ModelError(f"the model is damaged: {error}") from error
         if recipe != RECIPE:

@@ -11,6 +11,7 @@ from device.pipeline.locate.crop import SIZE
 
 GRID, SPACING = 16, 6.5  # samples a side, and pixels between them
 WORDS = GRID * GRID // 8
+GLANCE = WORDS // 2  # these first words hold every other sample, as on a chessboard
 _CENTRE = (SIZE - 1) / 2
 
 
@@ -39,7 +40,8 @@ def _poses() -> Floats:
 def _samples(poses: Floats) -> NDArray[np.intp]:
     """For each pose, the flat index of each sample. Beyond the crop, an unrelated pixel's."""
     axis = _CENTRE + SPACING * (np.arange(GRID) - (GRID - 1) / 2)
-    grid = np.array([(x, y, 1) for y in axis for x in axis]).T
+    squares = sorted(product(range(GRID), repeat=2), key=lambda square: sum(square) % 2)
+    grid = np.array([(axis[column], axis[row], 1) for row, column in squares]).T
     x, y = np.floor(poses @ grid + 0.5).astype(np.intp).transpose(1, 0, 2)
     return np.ascontiguousarray(y % SIZE * SIZE + x % SIZE)
 
@@ -72,3 +74,16 @@ def scan(posed: Words, sketches: Words) -> tuple[NDArray[np.int64], NDArray[np.i
                 least, where = bits, pose
         distances[template], poses[template] = least, where
     return distances, poses
+
+
+@kernel("i8[::1](u8[:, ::1], u8[:, ::1])")
+def glance(posed: Words, sketches: Words) -> NDArray[np.int64]:
+    """The distances of `scan` on half of each sketch, in half the time."""
+    distances = np.full(len(sketches), 64 * GLANCE, np.int64)
+    for template in range(len(sketches)):
+        for pose in range(len(posed)):
+            bits = 0
+            for word in range(GLANCE):
+                bits += popcount(posed[pose, word] ^ sketches[template, word])
+            distances[template] = min(distances[template], bits)
+    return distances

@@ -28,6 +28,7 @@ SURE = 0.55  # of the neighbourhood's RMS response: near the best three-level qu
 NEIGHBOURHOOD = 21  # pixels
 SILENCE = 0.04  # grey levels; a response below this is rounding error, as in a flat area
 _BORDER = 16  # mirrored pixels around the crop, so that the FFT does not wrap lines round
+_PADDED = SIZE + 2 * _BORDER
 
 
 @dataclass(frozen=True)
@@ -37,43 +38,60 @@ class Code:
     rough: Grey  # SIZE²: the 8 signs at the rough wavelength
 
 
-def _filter_bank() -> Floats:
-    """Frequency responses, two to a plane: the real and imaginary outputs are one filter each."""
-    frequency = np.fft.fftfreq(SIZE + 2 * _BORDER)
+def _filter_bank(wavelength: float, step: int) -> Floats:
+    """Frequency responses, two to a plane: the real and the imaginary output are one filter each.
+
+    They are for an output at every `step`th pixel, centred so that resizing restores the rest.
+    """
+    frequency = np.fft.fftfreq(_PADDED // step, step)
     v, u = np.meshgrid(frequency, frequency, indexing="ij")
+    across, along = 0.40 * wavelength, 0.55 * wavelength  # the envelope's σ: 1.5 octaves
     bank = []
-    for wavelength in (FINE, COARSE, ROUGH):
-        across, along = 0.40 * wavelength, 0.55 * wavelength  # the envelope's σ: 1.5 octaves
-        for angle in np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS:
-            a, b = u * np.cos(angle) + v * np.sin(angle), v * np.cos(angle) - u * np.sin(angle)
-            envelope = np.exp(-2 * np.pi**2 * ((across * a) ** 2 + (along * b) ** 2))
-            # A Gabor filter less its mean, so that brightness and its slope give no response.
-            response = envelope * (np.cosh(4 * np.pi**2 * across**2 * a / wavelength) - 1)
-            bank.append(response / response.max())
-    return np.stack([bank[0::2], bank[1::2]], axis=-1).astype(np.float32)
+    for angle in np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS:
+        a, b = u * np.cos(angle) + v * np.sin(angle), v * np.cos(angle) - u * np.sin(angle)
+        envelope = np.exp(-2 * np.pi**2 * ((across * a) ** 2 + (along * b) ** 2))
+        # A Gabor filter less its mean, so that brightness and its slope give no response.
+        response = envelope * (np.cosh(4 * np.pi**2 * across**2 * a / wavelength) - 1)
+        bank.append(response / response.max() * np.exp(1j * np.pi * (step - 1) * (u + v)))
+    pairs = (np.array(bank[0::2]) + 1j * np.array(bank[1::2])) / _PADDED**2
+    return np.stack([pairs.real, pairs.imag], axis=-1).astype(np.float32)
 
 
-_BANK = _filter_bank()
+# The longer wavelengths lose nothing at half the resolution, and take a quarter of the time.
+_FINE, _COARSE, _ROUGH = _filter_bank(FINE, 1), _filter_bank(COARSE, 2), _filter_bank(ROUGH, 2)
 
 
-@kernel("void(f4[:, :, ::1], i8, f4[:, ::1])", fastmath=True)
-def _add_power(pair: Floats, border: int, power: Floats) -> None:
-    for y in range(SIZE):
-        for x in range(SIZE):
-            power[y, x] += (
-                pair[y + border, x + border, 0] ** 2 + pair[y + border, x + border, 1] ** 2
-            )
+def _respond(spectrum: np.ndarray, bank: Floats, responses: Floats) -> None:
+    """Fill `responses`, which is (ORIENTATIONS / 2, SIZE, SIZE, 2)."""
+    side = bank.shape[1]
+    kept, border = np.r_[: side // 2, -side // 2 : 0], _BORDER * side // _PADDED
+    low = spectrum if side == _PADDED else spectrum.take(kept, axis=0).take(kept, axis=1)
+    for pair, response in zip(bank, responses, strict=True):
+        padded = cv2.idft(cv2.mulSpectrums(low, pair, 0))
+        cv2.resize(padded[border:-border, border:-border], (SIZE, SIZE), response)
 
 
-@kernel("void(f4[:, :, ::1], i8, f4[:, ::1], i8, u2[:, ::1], u2[:, ::1])")
-def _set_bits(
-    pair: Floats, border: int, floor: Floats, bit: int, signs: NDArray, sure: NDArray
-) -> None:
-    for y in range(SIZE):
-        for x in range(SIZE):
-            a, b = pair[y + border, x + border, 0], pair[y + border, x + border, 1]
-            signs[y, x] |= ((a < 0) | (b < 0) << 1) << bit
-            sure[y, x] |= ((abs(a) > floor[y, x]) | (abs(b) > floor[y, x]) << 1) << bit
+@kernel("f4[:, ::1](f4[:, :, :, ::1])", fastmath=True)
+def _power(responses: Floats) -> Floats:
+    power = np.zeros((SIZE, SIZE), np.float32)
+    for pair in range(ORIENTATIONS // 2):
+        for y in range(SIZE):
+            for x in range(SIZE):
+                a, b = responses[pair, y, x, 0], responses[pair, y, x, 1]
+                power[y, x] += (a * a + b * b) * np.float32(1 / ORIENTATIONS)
+    return power
+
+
+@kernel("u1[:, ::1](f4[:, :, :, ::1], f4[:, ::1])")
+def _below(responses: Floats, level: Floats) -> Grey:
+    """A bit per orientation, set where the response is below that pixel's level."""
+    bits = np.zeros((SIZE, SIZE), np.uint8)
+    for pair in range(ORIENTATIONS // 2):
+        for y in range(SIZE):
+            for x in range(SIZE):
+                a, b = responses[pair, y, x, 0], responses[pair, y, x, 1]
+                bits[y, x] |= ((a < level[y, x]) | (b < level[y, x]) << 1) << 2 * pair
+    return bits
 
 
 @kernel("u8[:, ::1](u2[:, ::1])")
@@ -90,24 +108,18 @@ def _words(bits: NDArray) -> Words:
 def encode(crop: Crop) -> Code:
     padded = np.pad(crop.filled(), _BORDER, mode="reflect")
     spectrum = cv2.dft(padded - padded.mean(), flags=cv2.DFT_COMPLEX_OUTPUT)
-    pairs = [cv2.idft(cv2.mulSpectrums(spectrum, two, 0), flags=cv2.DFT_SCALE) for two in _BANK]
-    unusable = cv2.erode(crop.skin.astype(np.uint8), np.ones((5, 5), np.uint8)) == 0
-    signs, sure, rough, unused = np.zeros((4, SIZE, SIZE), np.uint16)
-    per_band = ORIENTATIONS // 2
-    for band in range(2):
-        power = np.zeros((SIZE, SIZE), np.float32)
-        for pair in pairs[band * per_band : (band + 1) * per_band]:
-            _add_power(pair, _BORDER, power)
-        local = cv2.blur(power, (NEIGHBOURHOOD, NEIGHBOURHOOD)) / ORIENTATIONS
-        floor = np.float32(SURE) * np.sqrt(
-            np.maximum(local, (SILENCE / SURE) ** 2), dtype=np.float32
-        )
-        floor[unusable] = np.inf
-        for index in range(band * per_band, (band + 1) * per_band):
-            _set_bits(pairs[index], _BORDER, floor, 2 * index, signs, sure)
-    for index, pair in enumerate(pairs[2 * per_band :]):
-        _set_bits(pair, _BORDER, floor, 2 * index, rough, unused)
-    return Code(_words(signs), _words(sure), rough.astype(np.uint8))
+    usable = cv2.erode(crop.skin.astype(np.uint8), np.ones((5, 5), np.uint8))
+    responses = np.empty((ORIENTATIONS // 2, SIZE, SIZE, 2), np.float32)
+    signs, sure = np.zeros((2, SIZE, SIZE), np.uint16)
+    for band, bank in enumerate((_FINE, _COARSE)):
+        _respond(spectrum, bank, responses)
+        local = cv2.blur(_power(responses), (NEIGHBOURHOOD, NEIGHBOURHOOD))
+        floor = np.sqrt(np.maximum(SURE**2 * local, SILENCE**2), dtype=np.float32)
+        dark, bright = _below(responses, -floor), ~_below(responses, floor)
+        signs |= dark.astype(np.uint16) << ORIENTATIONS * band
+        sure |= ((dark | bright) * usable).astype(np.uint16) << ORIENTATIONS * band
+    _respond(spectrum, _ROUGH, responses)
+    return Code(_words(signs), _words(sure), _below(responses, np.zeros_like(floor)))
 
 
 def cells(words: Words) -> Words:

@@ -40,6 +40,13 @@ def test_blurred_and_unreadable_images_are_named_and_the_rest_enrolled(palmgate,
     assert palmgate.palms() == {"Ada": [3]}
 
 
+def test_a_soft_image_is_set_aside_only_beside_sharper_ones(palmgate, photo, photos):
+    soft = photo("1R", 3, blur=2.5)
+    assert f"Set aside {soft}: blurred" in palmgate("enroll", "Ada", soft, *photos("1R")).err
+    palmgate("enroll", "Bob", photo("2R", 3, blur=2.5))
+    assert palmgate.palms() == {"Ada": [3], "Bob": [1]}
+
+
 def test_images_that_all_differ_enrol_nobody(palmgate, photo):
     result = palmgate("enroll", "Ada", photo("1R"), photo("2R"), photo("3R"), status=1)
     assert "no two of the images" in result.err

@@ -20,7 +20,7 @@ def adapted(palmgate, photos, monkeypatch):
 
 
 def has_model(palmgate):
-    return bool(palmgate.sql("SELECT 1 FROM model"))
+    return bool(palmgate.sql("SELECT 1 FROM model WHERE forest IS NOT NULL"))
 
 
 def test_a_site_too_small_to_learn_from_keeps_the_default(palmgate, photo, photos):
@@ -36,11 +36,18 @@ def test_duplicates_are_named_and_the_model_kept_until_an_erasure(adapted, photo
     assert all(word in line for word in ("duplicate", "Ada", "Bob"))
     assert adapted.who(photo("1R", 3)) == ["Ada"]
     assert has_model(adapted)
-    assert "model" in adapted("erase", "Bob", "--yes").out
+    assert "forest" in adapted("erase", "Bob", "--yes").out
     assert not has_model(adapted)
 
 
-@pytest.mark.parametrize("fault", ["recipe = recipe - 1", "data = substr(data, 1, 999)"])
+def test_an_erasure_keeps_a_stricter_calibration(adapted, photo):
+    adapted("train")
+    adapted.sql("UPDATE model SET calibration = json_set(calibration, '$.origin', 0.9)")
+    adapted("erase", "Bob", "--yes")
+    assert adapted.who(photo("1R", 3)) == [None]
+
+
+@pytest.mark.parametrize("fault", ["recipe = recipe - 1", "forest = substr(forest, 1, 999)"])
 def test_a_model_that_no_longer_fits_gives_way_to_the_default(adapted, photo, fault):
     adapted("train")
     adapted.sql(f"UPDATE model SET {fault}")

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,6 @@ from hypothesis import strategies as st
 from device.pipeline.match.calibration import Calibration, threshold
 from device.pipeline.match.comparison import Comparison
 from device.pipeline.match.decision import decide, weigh
-from device.pipeline.match.gallery import Palm
 
 SCALE = Calibration(origin=0.04, decade=0.02, usual=0.06)  # a score of 8 is evidence of 0.2
 
@@ -14,8 +15,8 @@ SCALE = Calibration(origin=0.04, decade=0.02, usual=0.06)  # a score of 8 is evi
 def decision(*entries, palms=10):
     """Each entry is (person, evidence, vote)."""
     judged = [
-        (Palm(index, person, (None,)), Comparison(np.array([evidence]), None), vote)
-        for index, (person, evidence, vote) in enumerate(entries)
+        (SimpleNamespace(person=person), Comparison(np.array([evidence]), None), vote)
+        for person, evidence, vote in entries
     ]
     return decide(judged, SCALE, palms)
 

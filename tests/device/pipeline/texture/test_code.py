@@ -33,7 +33,8 @@ def test_a_shifted_crop_has_the_shifted_code(seed, dx, dy):
     here, there = (encode(whole(large[y : y + SIZE, x : x + SIZE])) for x, y in ((0, 0), (dx, dy)))
     moved = np.roll(there.signs, (dy, dx), (0, 1))
     middle = (slice(MARGIN + 30, MARGIN + 100),) * 2
-    assert differing(here.signs[middle], moved[middle], here.sure[middle]) < 0.001
+    sure = here.sure & np.roll(there.sure, (dy, dx), (0, 1))
+    assert differing(here.signs[middle], moved[middle], sure[middle]) < 0.001
 
 
 @pytest.mark.parametrize(("across", "orientation"), [(1, 0), (0, ORIENTATIONS // 2)])
