@@ -7,7 +7,18 @@ import traceback
 
 import typer
 
-from tools.cli import access, demo, enroll, evaluate, identify, init, options, people, train
+from tools.cli import (
+    access,
+    demo,
+    enroll,
+    evaluate,
+    explain,
+    identify,
+    init,
+    options,
+    people,
+    train,
+)
 from tools.cli.terminal import warn
 from tools.site.errors import SiteError
 
@@ -29,6 +40,7 @@ app.command()(access.reinstate)
 app.command()(access.erase)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(explain.explain)
 
 
 def main(arguments: list[str] | None = None) -> None:
