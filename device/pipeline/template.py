@@ -5,15 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from device.pipeline.arrays import Floats, Words
+from device.pipeline.lines.curve import LINES_SHAPE, Lines
 from device.pipeline.match.shortlist import WORDS
 from device.pipeline.recipe import RECIPE
 from device.pipeline.texture.code import CELLS
+from device.pipeline.texture.summary import LENGTH, Summary
 
 _FIELDS = [
     ("sketch", "<u8", (WORDS,)),
     ("signs", "<u8", (CELLS, CELLS)),
     ("sure", "<u8", (CELLS, CELLS)),
     ("placement", "<f4", (2, 3)),
+    ("lines", "<f4", LINES_SHAPE),
+    ("texture", "<f2", (LENGTH,)),
 ]
 _RECORD = np.dtype([("recipe", "<u8", ()), *_FIELDS])
 
@@ -28,6 +32,8 @@ class Template:
     signs: Words
     sure: Words
     placement: Floats  # from the crop's (x, y) to the camera's
+    lines: Lines
+    texture: Summary
 
     def to_bytes(self) -> bytes:
         return np.array((RECIPE, *(getattr(self, name) for name, *_ in _FIELDS)), _RECORD).tobytes()

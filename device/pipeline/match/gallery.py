@@ -1,32 +1,33 @@
 """The enrolled palms, laid out for searching."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from device.pipeline.arrays import Words
+from device.pipeline.lines.curve import Lines
+from device.pipeline.lines.mean import mean_lines
 from device.pipeline.match.shortlist import scan
 from device.pipeline.template import Template
 
 MAX_TEMPLATES = 10  # per palm: each one costs search time, and more add nothing measurable
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Palm:
     id: int
     person: int
     templates: tuple[Template, ...]
+    sketches: Words = field(init=False)
+    lines: Lines = field(init=False)  # the Karcher mean of each
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.templates) <= MAX_TEMPLATES:
             raise ValueError(f"a palm has 1 to {MAX_TEMPLATES} templates: {len(self.templates)}")
-
-    @cached_property
-    def sketches(self) -> Words:
-        return np.stack([template.sketch for template in self.templates])
+        self.sketches = np.stack([template.sketch for template in self.templates])
+        self.lines = mean_lines([template.lines for template in self.templates])
 
 
 class Gallery:
