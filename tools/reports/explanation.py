@@ -6,16 +6,13 @@ from device.models.load import load_extractor
 from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Sample
 from device.pipeline.frame import to_frame
-from device.pipeline.lines.curve import Lines
-from device.pipeline.lines.mean import mean_lines
-from device.pipeline.lines.trace import trace_lines
 from device.pipeline.locate.crop import Crop
 from device.pipeline.match.decision import Decision, weigh
-from device.pipeline.match.gallery import MAX_TEMPLATES, Gallery, Palm
+from device.pipeline.match.gallery import Gallery
 from device.pipeline.retry import Reason, RetryError
-from tools.site import frames, people, templates
+from tools.site import people
 from tools.site.people import Person
-from tools.site.search import Search, spread
+from tools.site.search import Search
 
 
 @dataclass(frozen=True)
@@ -24,8 +21,7 @@ class Finding:
 
     decision: Decision
     people: list[Person]  # one for each of the decision's candidates
-    means: Lines  # the best candidate's, in its own crops
-    discount: float  # evidence that it lost because the runners-up resemble the image too
+    discount: float  # evidence that the best lost because the runners-up resemble the image too
 
 
 @dataclass
@@ -37,7 +33,6 @@ class Explanation:
     crop: Crop | None = None
     retry: Reason | None = None
     sample: Sample | None = None
-    lines: Lines | None = None
     finding: Finding | None = None
 
 
@@ -50,7 +45,7 @@ def examine(pixels: Grey, cropped: bool, search: Search | None) -> Explanation:
     except RetryError as retry:
         found.retry = retry.reason
         return found
-    found.crop, found.lines = found.sample.crop, trace_lines(found.sample.crop)
+    found.crop = found.sample.crop
     found.finding = _search(search, found.sample) if search else None
     return found
 
@@ -66,11 +61,4 @@ def _search(search: Search, sample: Sample) -> Finding | None:
     best = decision.best
     counted = search.recogniser.model.calibration.evidence(best.score) / weigh(1, best.vote)
     discount = best.comparison.evidence - counted
-    return Finding(decision, list(filter(None, owners)), _means(search, best.palm), discount)
-
-
-def _means(search: Search, palm: Palm) -> Lines:
-    records = (one for one in frames.palms_of(search.store, palm.person) if one.id == palm.id)
-    kept = spread([frame for record in records for frame in record.frames], MAX_TEMPLATES)
-    samples = (templates.sample_of(search.store, frame.id, search.extractor) for frame in kept)
-    return mean_lines([trace_lines(sample.crop) for sample in samples if sample])
+    return Finding(decision, list(filter(None, owners)), discount)

@@ -44,19 +44,21 @@ def draw(explanation: Explanation, title: str) -> Figure:
     head.text(0.01, 1 - 0.12 / heights[0], heading, size=15, color=colour, va="top")
     head.text(0.01, 1 - 0.5 / heights[0], "\n".join(text), size=11, va="top", linespacing=1.4)
 
-    crop, sample, lines = explanation.crop, explanation.sample, explanation.lines
+    crop, sample = explanation.crop, explanation.sample
     panels = _panels(own, 6 if sample else 2 if crop else 1)
     steps.draw_frame(panels[0], explanation.frame, crop)
     if crop:
         steps.draw_crop(panels[1], crop)
-    if crop and sample and lines is not None:
+    if sample:
+        crop, lines = sample.crop, sample.template.lines
         steps.draw_ridges(panels[2], crop)
         steps.draw_lines(panels[3], crop, lines)
         steps.draw_fractal(panels[4], crop)
         steps.draw_code(panels[5], sample.code)
         if finding := explanation.finding:
-            alignment = finding.decision.candidates[0].comparison.alignment
-            means = moved(finding.means, alignment.warp)
+            best = finding.decision.candidates[0]
+            alignment = best.comparison.alignment
+            means = moved(best.palm.lines, alignment.warp)
             panels = _panels(against[0], 4)
             match.draw_means(panels[0], crop, lines, means)
             match.draw_geodesics(panels[1], lines, means)
