@@ -17,8 +17,9 @@ NOISE_SIGMA, SHADING_SIGMA = 1.0, 4.0
 # Marking a fixed share makes the grid independent of exposure and contrast. With fewer marks
 # most cells are empty, and with more they are all alike.
 DARK_SHARE = 0.3
-# The paper names no edge detector. These Canny thresholds keep the creases of a dim crop.
-CANNY_THRESHOLDS = (10, 30)
+# The paper names neither its low-pass filter nor its edge detector. Of five settings of Canny's,
+# these served it best: the blur, and the share of pixels too weak to start an edge.
+EDGE_SIGMA, WEAK_SHARE = 2.5, 0.8
 
 
 def fractal_grid(crop: Crop, *, as_published: bool = False) -> Floats:
@@ -30,7 +31,7 @@ def binarise(crop: Crop, *, as_published: bool = False) -> Mask:
     """The SIDE × SIDE marks that are measured: the locally darkest skin, or the paper's edges."""
     pixels = cv2.resize(crop.pixels, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
     if as_published:
-        return cv2.Canny(cv2.GaussianBlur(pixels, (0, 0), NOISE_SIGMA), *CANNY_THRESHOLDS) > 0
+        return _edges(pixels)
     skin = cv2.resize(crop.skin.astype(np.uint8), (SIDE, SIDE)) > 0
     if not skin.any():
         return skin
@@ -39,6 +40,15 @@ def binarise(crop: Crop, *, as_published: bool = False) -> Mask:
     depths = relief[skin]
     cut = int(DARK_SHARE * depths.size)
     return skin & (relief < np.partition(depths, cut)[cut])
+
+
+def _edges(pixels: np.ndarray) -> Mask:
+    smooth = cv2.GaussianBlur(16 * pixels.astype(np.float32), (0, 0), EDGE_SIGMA)  # 4 more bits
+    dx, dy = cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)
+    high = float(np.quantile(np.hypot(dx, dy), WEAK_SHARE))
+    return (
+        cv2.Canny(dx.astype(np.int16), dy.astype(np.int16), 0.4 * high, high, L2gradient=True) > 0
+    )
 
 
 @kernel("float32[:, ::1](boolean[:, ::1])")

@@ -33,7 +33,7 @@ def test_we_mark_a_crease_and_the_paper_marks_its_edges():
     ours, theirs = binarise(creased()), binarise(creased(), as_published=True)
     assert ours[75].all()
     assert not theirs[75].any()
-    assert theirs[70:75].any(axis=0).all()
+    assert theirs[68:75].any(axis=0).all()
     assert fractal_grid(creased()).shape == (10, 10)
 
 
