@@ -82,7 +82,7 @@ def _strongest_strangers(trial: Trial) -> list[Case]:
             f"Score {best[probe]:.3g}",
             [
                 _picture("Probe", trial.probes[probe]),
-                _enrolled("Another person's palm", trial, int(scores[probe].argmax())),
+                _enrolled("Someone else", trial, int(scores[probe].argmax())),
             ],
         )
         for probe in _one_per_palm(trial, np.argsort(-best, kind="stable"))

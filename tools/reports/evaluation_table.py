@@ -42,8 +42,9 @@ def rows(results: Results) -> list[Row]:
 
 
 def percent(share: float) -> str:
-    """Three figures, and as many more as keep a near miss from reading as 100%."""
-    return f"{100 * share:.{3 if share < 0.1 else 4 if share < 0.9999 else 7}g}%"
+    """Three or four figures, and more where a near miss would read as 100%."""
+    figures = 3 if share < 0.1 else 4 if share < 0.9999 else 5 if share < 0.99999 else 7
+    return f"{100 * share:.{figures}g}%"
 
 
 def _points(

@@ -8,8 +8,8 @@ from sklearn.utils.extmath import randomized_svd
 from device.pipeline.arrays import Floats
 from tools.evaluation.metrics import Indices
 
-# The paper gives none of these. Halving the components or a tenfold ridge moves rank-1 by at
-# most half a point.
+# The paper gives none of these. Half the components, or ten times the ridge, moves rank-1 by
+# under half a point.
 COMPONENTS = 400
 HIDDEN_NODES = 4000
 RIDGE = 0.1  # per training row
