@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
-from device.pipeline.texture.code import MARGIN, ORIENTATIONS
 from tools.demo.story import Visit
+from tools.reports.explanation_steps import code_colours
 
 STEPS = ("1. Locate the palm", "2. Cut a crop", "3. Code its lines", "4. Compare and decide")
 GREEN, RED = "#12803c", "#b3261e"
@@ -26,15 +25,7 @@ def draw_steps(visits: list[Visit], path: Path) -> None:
         if sample := visit.sample:
             frame.add_patch(Polygon(sample.crop.corners, fill=False, color="gold", linewidth=1.5))
             crop.imshow(sample.crop.pixels, cmap="gray")
-            dark = (sample.code.signs & sample.code.sure)[MARGIN:-MARGIN, MARGIN:-MARGIN]
-            code.imshow(_by_orientation(dark))
+            code.imshow(code_colours(sample.code))
         colour = GREEN if visit.admitted else RED
         decision.text(0.5, 0.5, visit.verdict, color=colour, ha="center", size=14, wrap=True)
     figure.savefig(path, dpi=100)
-
-
-def _by_orientation(words: np.ndarray) -> np.ndarray:
-    """Colour each pixel by the orientations at which its finer filters found a dark line."""
-    found = np.stack([words >> np.uint64(bit) & np.uint64(1) for bit in range(ORIENTATIONS)], -1)
-    hues = np.arange(ORIENTATIONS)[:, None] / ORIENTATIONS - np.arange(3) / 3
-    return np.clip(found @ (1 + np.cos(2 * np.pi * hues)) / 4, 0, 1)

@@ -68,8 +68,13 @@ def random_camera(rng: Generator) -> Spoiler:
     softness = rng.uniform(0.5, 2.4) if rng.random() < 0.35 else 0.0
     noise = rng.uniform(1, 6) if rng.random() < 0.3 else 0.0
     unsteady = rng.random() < 0.4
+    # Crops that users cut themselves may lie sideways, where the principal lines are not found.
+    turns = int(rng.integers(1, 4)) if rng.random() < 0.2 else 0
 
     def spoil(crop: Crop) -> Crop:
+        if turns:
+            pixels, skin = (np.rot90(image, turns).copy() for image in (crop.pixels, crop.skin))
+            crop = replace(crop, pixels=pixels, skin=skin, given=True)
         if unsteady and rng.random() < 0.6:
             crop = _moved(crop, rng)
         if softness and rng.random() < 0.7:
