@@ -1,6 +1,7 @@
 """The people of a site."""
 
 import difflib
+import sqlite3
 from dataclasses import dataclass
 
 from tools.site.errors import SiteError
@@ -89,9 +90,15 @@ def set_revoked(store: Store, who: str, revoked: bool) -> Person:
 
 
 def erase(store: Store, person: Person) -> bool:
-    """Remove a person and all that was made from them. Returns whether a trained model went too."""
+    """Remove a person and all that was made from them. Returns whether a trained forest did."""
     with store.writing():
         store.db.execute("DELETE FROM people WHERE id = ?", (person.id,))
-        had_model = store.db.execute("DELETE FROM model").rowcount > 0
-    store.scrub()
-    return had_model
+        dropped = store.db.execute("UPDATE model SET forest = NULL WHERE forest IS NOT NULL")
+    try:
+        store.scrub()
+    except sqlite3.OperationalError as error:
+        raise SiteError(
+            f"{person} is erased, but the site's file could not be rewritten ({error}): "
+            "scraps may stay in it until the next `erase`"
+        ) from error
+    return dropped.rowcount > 0

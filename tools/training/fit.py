@@ -1,7 +1,6 @@
 """Fit the forest and the calibration to a table of comparisons, and export them as one model."""
 
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -14,13 +13,18 @@ from device.pipeline.match.model import Model
 from device.pipeline.recipe import RECIPE
 from tools.training.table import Table
 
+STRANGER_WEIGHT = 10  # where members and strangers look alike, the door stays shut
 TAIL = 0.1  # the strongest share of strangers' searches, to which the tail is fitted
 LEAST_SEARCHES = 100  # of one camera, to say where its tail starts
 
 
 def fit_forest(table: Table) -> RandomForestClassifier:
     forest = RandomForestClassifier(
-        n_estimators=60, min_samples_leaf=8, max_leaf_nodes=128, random_state=0
+        n_estimators=60,
+        min_samples_leaf=8,
+        max_leaf_nodes=128,
+        random_state=0,
+        class_weight={False: STRANGER_WEIGHT, True: 1},
     )
     return forest.fit(table.features, table["genuine"])
 
@@ -72,7 +76,7 @@ def export(forest: RandomForestClassifier) -> bytes:
 
 def calibrated(forest: bytes, calibration: Calibration) -> Model:
     document = onnx.load_from_string(forest)
-    notes = {"recipe": str(RECIPE), "calibration": json.dumps(asdict(calibration))}
+    notes = {"recipe": str(RECIPE), "calibration": calibration.to_json()}
     onnx.helper.set_model_props(document, notes)
     return Model.from_bytes(document.SerializeToString())
 

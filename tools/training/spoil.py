@@ -55,14 +55,26 @@ def _moved(crop: Crop, rng: Generator) -> Crop:
     return replace(crop, pixels=np.asarray(pixels, np.uint8), skin=skin > 0)
 
 
+def held_still(crop: Crop, rng: Generator) -> Crop:
+    """The next frame of a hand that hardly moves."""
+    nudge = np.c_[np.eye(2), rng.normal(0, rng.uniform(0, 1), 2)]
+    pixels = cv2.warpAffine(crop.pixels, nudge, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
+    return _with(crop, pixels + rng.normal(0, rng.uniform(0, 2), (SIZE, SIZE)))
+
+
 def random_camera(rng: Generator) -> Spoiler:
     """One imagined camera: some faults that all of its images share, and some that vary."""
     overlay = _overlay(rng) if rng.random() < 0.5 else None
     softness = rng.uniform(0.5, 2.4) if rng.random() < 0.35 else 0.0
     noise = rng.uniform(1, 6) if rng.random() < 0.3 else 0.0
     unsteady = rng.random() < 0.4
+    # Crops that users cut themselves may lie sideways, where the principal lines are not found.
+    turns = int(rng.integers(1, 4)) if rng.random() < 0.2 else 0
 
     def spoil(crop: Crop) -> Crop:
+        if turns:
+            pixels, skin = (np.rot90(image, turns).copy() for image in (crop.pixels, crop.skin))
+            crop = replace(crop, pixels=pixels, skin=skin, given=True)
         if unsteady and rng.random() < 0.6:
             crop = _moved(crop, rng)
         if softness and rng.random() < 0.7:

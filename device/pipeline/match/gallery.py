@@ -1,32 +1,34 @@
 """The enrolled palms, laid out for searching."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from device.pipeline.arrays import Words
-from device.pipeline.match.shortlist import scan
+from device.pipeline.lines.curve import Lines
+from device.pipeline.lines.mean import mean_lines
+from device.pipeline.match.shortlist import glance, scan
 from device.pipeline.template import Template
 
-MAX_TEMPLATES = 10  # per palm: each one costs search time, and more add nothing measurable
+MAX_TEMPLATES = 10  # per palm: each one costs search time
+SPARE = 24  # palms beyond the shortlist that get a full scan after the glance
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Palm:
     id: int
     person: int
     templates: tuple[Template, ...]
+    sketches: Words = field(init=False)
+    lines: Lines = field(init=False)  # the Karcher mean of each
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.templates) <= MAX_TEMPLATES:
             raise ValueError(f"a palm has 1 to {MAX_TEMPLATES} templates: {len(self.templates)}")
-
-    @cached_property
-    def sketches(self) -> Words:
-        return np.stack([template.sketch for template in self.templates])
+        self.sketches = np.stack([template.sketch for template in self.templates])
+        self.lines = mean_lines([template.lines for template in self.templates])
 
 
 class Gallery:
@@ -55,5 +57,6 @@ class Gallery:
             starts = np.cumsum([0] + [len(palm.templates) for palm in palms[:-1]])
             self._index = palms, np.concatenate([palm.sketches for palm in palms]), starts
         palms, sketches, starts = self._index
-        distances = np.minimum.reduceat(scan(posed, sketches)[0], starts)
-        return [palms[index] for index in np.argsort(distances, kind="stable")[:count]]
+        glanced = np.minimum.reduceat(glance(posed, sketches), starts)
+        near = [palms[index] for index in np.argsort(glanced, kind="stable")[: count + SPARE]]
+        return sorted(near, key=lambda palm: scan(posed, palm.sketches)[0].min())[:count]
