@@ -10,17 +10,21 @@ from device.pipeline.locate.network import Network
 from device.pipeline.locate.pose import Pose, chain, upright
 
 SHORT_SIDE = 96  # of the thumbnail: a usable palm is large
-LONG_SIDE = 192  # at most
+CLOSE_UP = 64  # the same for a second, smaller one, in which a palm that fills the frame is usual
 MULTIPLE = 32  # the network halves its input five times
 CELL = 16  # thumbnail pixels from one vote to the next
 USUAL_SIDE = 24  # of a crop in the thumbnail; votes give the logarithm of the ratio
-CANDIDATES = 3
+CANDIDATES = 3  # from each thumbnail
 LEAST_ODDS = -5.0  # logarithmic. Low, since a close look is the better judge of a palm.
 
 
 def find(frame: Grey, network: Network) -> Iterator[tuple[Pose, float]]:
     """Each with the log-odds that it is a palm, the strongest votes first."""
-    small, to_frame = _thumbnail(frame)
+    for short_side in SHORT_SIDE, CLOSE_UP:
+        yield from _candidates(*_thumbnail(frame, short_side), network)
+
+
+def _candidates(small: Grey, to_frame: Pose, network: Network) -> Iterator[tuple[Pose, float]]:
     votes, opinion = network(prepare(small)[None])
     rows, columns = np.indices(votes.shape[1:])
     strength = np.exp(votes[0].astype(np.float64))
@@ -50,9 +54,11 @@ def prepare(small: Grey) -> Grey:
     )
 
 
-def _thumbnail(frame: Grey) -> tuple[Grey, Pose]:
+def _thumbnail(frame: Grey, short_side: int) -> tuple[Grey, Pose]:
     shape = np.array(frame.shape)
-    room = np.minimum(np.round(shape / shape.min() * SHORT_SIDE / MULTIPLE) * MULTIPLE, LONG_SIDE)
+    room = np.minimum(
+        np.round(shape / shape.min() * short_side / MULTIPLE) * MULTIPLE, 2 * short_side
+    )
     height, width = np.maximum(np.round(shape * (room / shape).min()), 1).astype(int)
     small = np.zeros(room.astype(int), np.uint8)
     small[:height, :width] = cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA)

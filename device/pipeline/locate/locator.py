@@ -1,6 +1,6 @@
 """From a frame to the crop of its palm, or to what its owner should change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,16 +10,19 @@ from device.pipeline.locate.crop import SIZE, Crop
 from device.pipeline.locate.find import find
 from device.pipeline.locate.network import Network
 from device.pipeline.locate.pose import Pose, apart, chain, corners, side, tilt, view, window
-from device.pipeline.locate.refine import Sighting, refine
+from device.pipeline.locate.refine import RISE, SPAN, Sighting, refine
 from device.pipeline.retry import Reason, RetryError
 
 # The two networks' log-odds of a palm are added. Hands reach about 15, and clutter seldom 5.
-LEAST_ODDS = 7.0
+ODDS_FOR_CROP = 7.0
+ODDS_FOR_ADVICE = 3.0  # wrong advice costs little
 DISAGREEMENT = 5.0  # log-odds lost for each side between their poses: on clutter they drift apart
 SMALLEST_SIDE = 48  # frame pixels across the crop: with fewer, only the deepest creases are left
 LARGEST_SIDE = 0.8  # of the frame's shorter side: any larger, and the palm's outline is out of view
-LEAST_IN_FRAME = 0.6  # of the crop
-STEEPEST_TILT = 45.0  # degrees
+CROWDED_SIDE = 0.55  # from here the fingers are out of view
+LEAST_IN_FRAME = 0.7  # of the crop
+STEEPEST_TILT = 45.0  # degrees; a hand held flat is estimated at up to 30
+SKIN_ODDS = 1.5  # logarithmic. An edge left in the crop does more harm than a little skin lost.
 DARK, WHITE = 25, 250  # grey levels at which a camera has no detail left
 
 
@@ -31,6 +34,8 @@ class Locator:
     def locate(self, frame: Grey) -> Crop:
         """Raises RetryError if the frame shows no palm that can be read."""
         sighting = self.sight(frame)
+        if not sighting or sighting.odds < ODDS_FOR_ADVICE:
+            raise RetryError(_why_no_palm(frame))
         pose = sighting.pose
         to_frame = chain(pose, window(SIZE))
         in_frame = _in_frame(to_frame, frame)
@@ -42,17 +47,23 @@ class Locator:
             raise RetryError(Reason.TOO_FAR)
         if tilt(pose) > STEEPEST_TILT:
             raise RetryError(Reason.TILTED)
+        if sighting.odds < ODDS_FOR_CROP:
+            raise RetryError(_why_doubtful(pose, frame))
         # Repeating the frame's edge draws no false crease along it.
         pixels = view(frame, to_frame, SIZE, cv2.BORDER_REPLICATE)
         return Crop(pixels, in_frame & _skin(sighting, to_frame), corners(pose))
 
-    def sight(self, frame: Grey) -> Sighting:
-        """The likeliest palm, however badly it is held."""
+    def sight(self, frame: Grey) -> Sighting | None:
+        """The likeliest palm, however badly it is held, with the odds of both networks."""
+        best = None
         for rough, odds in find(frame, self.finder):
-            sighting = refine(frame, rough, self.refiner)
-            if odds + sighting.odds - DISAGREEMENT * apart(rough, sighting.pose) > LEAST_ODDS:
-                return sighting
-        raise RetryError(_why_no_palm(frame))
+            seen = refine(frame, rough, self.refiner)
+            odds += seen.odds - DISAGREEMENT * apart(rough, seen.pose)
+            if best is None or odds > best.odds:
+                best = replace(seen, odds=odds)
+            if odds >= ODDS_FOR_CROP:
+                break
+        return best
 
 
 def _in_frame(to_frame: Pose, frame: Grey) -> Mask:
@@ -64,7 +75,7 @@ def _in_frame(to_frame: Pose, frame: Grey) -> Mask:
 def _skin(sighting: Sighting, to_frame: Pose) -> Mask:
     to_map = chain(np.asarray(cv2.invertAffineTransform(sighting.to_frame)), to_frame)
     how = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    return cv2.warpAffine(sighting.skin, to_map, (SIZE, SIZE), flags=how) > 0
+    return cv2.warpAffine(sighting.skin, to_map, (SIZE, SIZE), flags=how) > SKIN_ODDS
 
 
 def _why_no_palm(frame: Grey) -> Reason:
@@ -74,3 +85,12 @@ def _why_no_palm(frame: Grey) -> Reason:
     if np.mean(sample >= WHITE) > 0.25:
         return Reason.GLARE
     return Reason.NO_HAND
+
+
+def _why_doubtful(pose: Pose, frame: Grey) -> Reason:
+    """A palm is hard to be sure of without its fingers and outline."""
+    if side(pose) > CROWDED_SIDE * min(frame.shape):
+        return Reason.TOO_CLOSE
+    if _in_frame(chain(pose, window(SIZE, SPAN, RISE)), frame).mean() < LEAST_IN_FRAME:
+        return Reason.OFF_CENTRE
+    return _why_no_palm(view(frame, chain(pose, window(SIZE)), SIZE))

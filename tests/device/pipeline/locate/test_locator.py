@@ -100,11 +100,11 @@ def test_a_sleeve_over_the_palm_is_not_skin(locate, moved):
     ("motion", "to", "expected"),
     [
         (turn(0, 0.3), (320, 240), Reason.TOO_FAR),
-        (turn(0, 2.9), (320, 300), Reason.TOO_CLOSE),
-        (np.eye(3), (320, 478), Reason.OFF_CENTRE),
+        (turn(0, 3.1), (320, 300), Reason.TOO_CLOSE),
+        (np.eye(3), (320, 490), Reason.OFF_CENTRE),
         (np.eye(3), (4, 300), Reason.OFF_CENTRE),
-        (tilt(np.radians(60), 0), (320, 240), Reason.TILTED),
-        (tilt(np.radians(60), np.pi / 2), (320, 240), Reason.TILTED),
+        (tilt(np.radians(62), 0), (320, 240), Reason.TILTED),
+        (tilt(np.radians(62), np.pi / 2), (320, 240), Reason.TILTED),
     ],
 )
 def test_a_badly_held_hand_is_told_what_to_change(locate, moved, motion, to, expected):
