@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Reason(StrEnum):
-    NO_HAND = "no hand found: show one open palm to the camera"
+    NO_HAND = "no hand found: show one open palm to the camera, with the fingers in view"
     NOT_A_PALM = "not a palm: show the inside of a bare hand"
     TOO_FAR = "too far: bring the hand closer"
     TOO_CLOSE = "too close: move the hand back until the fingers show"
