@@ -136,7 +136,7 @@ def _read_deep_colour(image: Image.Image, path: Path) -> Grey:
 def _from_deep(values: np.ndarray) -> Grey:
     """Scale to 8 bits, where Pillow would clip. Cameras put 10, 12 or 14 bits in a 16-bit file."""
     pixels = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0).clip(0)
-    peak = float(pixels.max())
+    peak = float(np.percentile(pixels[::4, ::4], 99.9))  # not the maximum: a pixel may be stuck
     whites = (1, 255) if values.dtype.kind == "f" else (255,)
     white = next((top for top in (*whites, 1023, 4095, 16383, 65535) if peak <= top), peak)
-    return np.rint(pixels * (255 / white)).astype(np.uint8)
+    return np.rint(np.minimum(pixels, white) * (255 / white)).astype(np.uint8)

@@ -32,7 +32,7 @@ def enrol_folder(store: Store, folder: Path, *, cropped: bool, replace: bool) ->
     search = Search(store, terminal)
     worst, failed = Status.DONE, []
     for own in terminal.track(folders, "Enrolling"):
-        request = Request(own.name, replace=replace)
+        request = Request(own.name, replace=replace, or_add=True)
         status, failure = _attempt(search, request, [own], cropped, Feedback())
         worst = max(worst, status)
         failed += [f"{own.name}: {failure}"] if failure else []
@@ -88,8 +88,11 @@ def _report(done: Enrolment) -> None:
     verb = "Enrolled" if done.is_new else "Updated" if added else "Already enrolled:"
     say(f"{verb} {done.person}: {'; '.join(map(_describe, done.palms))}")
     new = [palm for palm in done.palms if palm.is_new]
-    if new and (not done.is_new or (len(new) == 2 and any(palm.total == 1 for palm in new))):
-        warn(f"  Taken as {done.person.name}'s two hands. Both will match: check that they are.")
+    if new and (not done.is_new or len(new) == 2):
+        warn(
+            f"  Taken as {done.person.name}'s two hands. Both will match: "
+            "if one is not theirs, use `palmgate people remove-palm`."
+        )
     if added and any(palm.total < ADVISED_IMAGES for palm in done.palms):
         warn(f"  Give {done.person.name} more images: {ADVISED_IMAGES} to 5 a hand work best.")
 

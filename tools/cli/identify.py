@@ -61,7 +61,10 @@ def identify(
     status = Status.DONE
     for image in terminal.track(images, "Identifying"):
         line, words = examine(search, image, cropped)
-        say(json.dumps(asdict(line)) if as_json else f"{image}: {words}")
+        try:
+            say(json.dumps(asdict(line)) if as_json else f"{image}: {words}")
+        except BrokenPipeError:  # left to typer it would exit with 1, which means "no match"
+            raise typer.Exit(Status.ERROR) from None
         status = max(status, STATUS[line.decision])
     raise typer.Exit(status)
 
@@ -69,6 +72,7 @@ def identify(
 def examine(search: "Search", image: str, cropped: bool) -> tuple[Line, str]:
     """The outcome for one file, for programs and in words."""
     from device.pipeline.frame import to_frame
+    from device.pipeline.match.model import ModelError
 
     try:
         pixels = read_image(image)
@@ -81,6 +85,8 @@ def examine(search: "Search", image: str, cropped: bool) -> tuple[Line, str]:
     except RetryError as retry:
         reason = str(retry.reason)
         return Line(image, "retry", reason=reason, ms=_ms_since(started)), f"retry: {reason}"
+    except ModelError as error:
+        return Line(image, "error", reason=str(error)), f"error: {error}"
     ms = _ms_since(started)
     if answer.candidate is None or answer.score is None:
         return Line(image, "no_match", ms=ms), "no match"

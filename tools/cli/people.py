@@ -85,6 +85,19 @@ def rename(
         warn(f"{namesakes} people now have this name: commands will need their ids.")
 
 
+@app.command("remove-palm")
+def remove_palm(
+    context: typer.Context,
+    who: Who,
+    number: Annotated[int, typer.Argument(metavar="1|2", help="As `people show` numbers them.")],
+) -> None:
+    """Delete one of a person's two palms, with its images.
+
+    Example: palmgate people remove-palm "Ada Lovelace" 2
+    """
+    say(f"Removed palm {number} of {people.remove_palm(open_site(context), who, number)}.")
+
+
 def _status(person: Person) -> str:
     return "revoked" if person.revoked else "active"
 

@@ -25,6 +25,7 @@ class Request:
     new: bool = False  # another person, even if the name is taken
     replace: bool = False  # the images take the place of the palms that they match
     replace_palm: int | None = None  # or of the palm with this number, matched or not
+    or_add: bool = False  # with `replace`: someone who is not enrolled yet is simply enrolled
 
 
 @dataclass
@@ -54,7 +55,7 @@ class Enrolment:
 
 def check(store: Store, request: Request) -> Person | None:
     """The person to add to, or None for a new one. Raises if the request can never succeed."""
-    if request.replace or request.replace_palm:
+    if (request.replace and not request.or_add) or request.replace_palm:
         person: Person | None = people.find(store, request.who)
     else:
         person = None if request.new else people.look_up(store, request.who)
@@ -99,8 +100,8 @@ def _plan(
         else:
             unknown.append(shown)
     free = [number for number in PALM_NUMBERS if all(palm.number != number for palm in enrolled)]
-    offered = len(photos.usable) + len(photos.unusable) + len(photos.unreadable)
-    verdicts = judge([len(shown) for shown in unknown], len(free), offered, len(photos.usable))
+    usable = sum(map(_shots, groups))
+    verdicts = judge(list(map(_shots, unknown)), len(free), usable + len(photos.unusable), usable)
     for shown, verdict in zip(unknown, verdicts, strict=True):
         if verdict:
             plan.set_aside += [(photo, verdict) for photo in shown]
@@ -111,6 +112,11 @@ def _plan(
             kept.remove(photo)
             plan.set_aside.append((photo, str(Reason.BLURRED)))
     return plan
+
+
+def _shots(photos: list[Photo]) -> int:
+    """One shot that a phone exported twice, as HEIC and JPEG, must not vouch for itself."""
+    return len({photo.path.with_suffix("") for photo in photos})
 
 
 def _soft(photos: list[Photo]) -> list[Photo]:
@@ -147,7 +153,7 @@ def _replaced(request: Request, plan: Plan, before: dict[int, PalmRecord]) -> se
         if request.replace_palm not in plan.palms:
             raise RefusedError(f"the images show the other palm, not palm {request.replace_palm}")
         return {request.replace_palm}
-    if request.replace and not plan.palms.keys() & before.keys():
+    if request.replace and before and not plan.palms.keys() & before.keys():
         raise RefusedError("the images match no enrolled palm: say which with --replace-palm")
     return plan.palms.keys() & before.keys() if request.replace else set()
 

@@ -23,14 +23,14 @@ def group(items: Sequence[Item], same: Callable[[Item, Item], bool]) -> list[lis
 def judge(sizes: Sequence[int], room: int, offered: int, usable: int) -> list[str | None]:
     """For each group that is no enrolled palm: None to enrol it, or why to set it aside.
 
-    `room` is how many more palms the person can have. `offered` counts all the images given, and
+    `room` is how many more palms the person can have. `offered` counts all the readable images, and
     `usable` those that show a palm, enrolled or not.
 
     Nothing in a crop says whose it is, and a stray photograph enrolled as a "second hand" would
     let a stranger in. So a lone image counts only where it cannot be the odd one out among
-    several: given by itself, or as one of a pair. Equal claims on the last place all lose.
+    several: given by itself, or as one of a new pair. Equal claims on the last place all lose.
     """
-    lone_counts = usable == 1 or (usable == 2 and offered <= 3)
+    lone_counts = usable <= 2 and offered <= 3 and usable == sum(sizes)
 
     def verdict(size: int) -> str | None:
         if sum(other > size for other in sizes) >= room:

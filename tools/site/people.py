@@ -4,6 +4,7 @@ import difflib
 import sqlite3
 from dataclasses import dataclass
 
+from tools.site import frames
 from tools.site.errors import SiteError
 from tools.site.names import clean_name, new_id, parse_id, show_id
 from tools.site.store import Store, now
@@ -86,6 +87,18 @@ def set_revoked(store: Store, who: str, revoked: bool) -> Person:
         person = find(store, who)
         since = (person.revoked_at or now()) if revoked else None
         store.db.execute("UPDATE people SET revoked_at = ? WHERE id = ?", (since, person.id))
+    return person
+
+
+def remove_palm(store: Store, who: str, number: int) -> Person:
+    with store.writing():
+        person = find(store, who)
+        palms = {palm.number: palm for palm in frames.palms_of(store, person.id)}
+        if number not in palms:
+            raise SiteError(f"{person} has no palm {number}")
+        if len(palms) == 1:
+            raise SiteError(f"that is the only palm of {person}: use `enroll --replace-palm`")
+        frames.remove_palm(store, palms[number].id)
     return person
 
 

@@ -7,7 +7,7 @@ from device.pipeline.match.gallery import MAX_TEMPLATES
 from tools.site import frames, people, templates
 from tools.site.errors import SiteError
 from tools.site.feedback import Feedback
-from tools.site.model import save_model
+from tools.site.model import load_model, save_model
 from tools.site.people import Person
 from tools.site.search import spread
 from tools.site.store import Store
@@ -34,7 +34,7 @@ def train(store: Store, feedback: Feedback) -> Training:
         if crops := [sample.crop for sample in samples if sample]:
             palms.append(SitePalm(palm.id, person.id, crops))
     with feedback.progress("Training") as advance:
-        outcome = adapt(palms, advance)
+        outcome = adapt(palms, load_model(store, feedback).calibration, advance)
     _keep(store, outcome, {person for person, _ in records})
     label = {palm.id: f"palm {palm.number} of {person}" for person, palm in records}
     return Training(outcome.summary, [(label[a], label[b]) for a, b in outcome.duplicates])

@@ -8,17 +8,18 @@ import numpy as np
 
 from device.models.load import default_model
 from device.pipeline.locate.crop import Crop
-from device.pipeline.match.calibration import threshold
+from device.pipeline.match.calibration import Calibration, threshold
 from device.pipeline.match.decision import weigh
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.match.model import Model
 from device.pipeline.match.recogniser import Recogniser
-from tools.training.fit import calibrated, export, fit_forest, tightened
+from tools.training.fit import calibrated, export, fit_forest, stricter_of, tightened
 from tools.training.harvest import KnownPalm, harvest, usable
 from tools.training.table import Table
 
 LEAST_PEOPLE = 6  # with two images of a palm: fewer leave nobody to check the new forest on
 MOST_PEOPLE = 300  # a larger site is sampled, as more would cost time and change nothing
+TRUSTED_PEOPLE = 100  # a smaller site's forest may refuse more than the default, but never less
 HELD_OUT = 3  # one person in so many
 
 
@@ -37,7 +38,9 @@ class Outcome:
 
 
 def adapt(
-    palms: Sequence[SitePalm], progress: Callable[[int, int], None] = lambda done, total: None
+    palms: Sequence[SitePalm],
+    current: Calibration,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Outcome:
     steps = count(1)
 
@@ -50,7 +53,7 @@ def adapt(
     people = sorted({palm.person for palm in fit_for_use})
     if len(people) < LEAST_PEOPLE:
         need = f"adapting it takes {LEAST_PEOPLE} people with two images of a palm"
-        return Outcome(None, duplicates, f"The default forest stays: {need}.")
+        return Outcome(_default(current), duplicates, f"The default forest stays: {need}.")
 
     people = np.random.default_rng(0).permutation(people)[:MOST_PEOPLE].tolist()
     held_out = set(people[::HELD_OUT])
@@ -58,7 +61,9 @@ def adapt(
         harvest([_split(p) for p in fit_for_use if p.person in who], "site", part, None, advance)
         for part, who in enumerate((set(people) - held_out, held_out))
     )
-    model, summary = _choose(fitted, checked)
+    model, summary = _choose(fitted, checked, current, len(people) >= TRUSTED_PEOPLE)
+    if len(suspect) > max(4, len(palms) // 10):
+        summary += " So many duplicates suggest a dirty or faulty camera: check it."
     progress(1, 1)
     return Outcome(model, duplicates, summary)
 
@@ -86,25 +91,35 @@ def _split(palm: SitePalm) -> KnownPalm:
     return KnownPalm(palm.person, palm.crops[:-probes][:3], palm.crops[-probes:])
 
 
-def _choose(fitted: Table, checked: Table) -> tuple[Model | None, str]:
+def _default(calibration: Calibration) -> Model | None:
+    """The default forest under a calibration; None if that is just the default model."""
     default = default_model()
-    calibration = tightened(default.calibration, Table.join([fitted, checked]))
+    return (
+        None if calibration == default.calibration else calibrated(default.to_bytes(), calibration)
+    )
+
+
+def _choose(
+    fitted: Table, checked: Table, current: Calibration, trusted: bool
+) -> tuple[Model | None, str]:
+    calibration = tightened(current, Table.join([fitted, checked]))
     # The default's own comparisons stay in the fit: a site's images, mostly of one sitting, show
     # nothing of the blur, dust and changed hands to come.
-    new = calibrated(export(fit_forest(Table.join([Table.reference(), fitted]))), calibration)
-    old = calibrated(default.to_bytes(), calibration)
+    forest = export(fit_forest(Table.join([Table.reference(), fitted])))
+    default = default_model().to_bytes()
+    new = calibrated(forest if trusted else stricter_of(forest, default), calibration)
+    old = calibrated(default, calibration)
     (new_missed, new_matched), (old_missed, old_matched) = (_errors(m, checked) for m in (new, old))
     members = int(checked["genuine"].sum())
     report = (
         f"on {members} images of palms that it was not fitted on, it missed {new_missed} and "
         f"matched {new_matched} strangers, against {old_missed} and {old_matched} for the default."
     )
-    stricter = calibration != default.calibration
-    if stricter:
+    if calibration != current:
         report += " Strangers come closer here than usual, so matching is now stricter."
     if members and new_missed <= old_missed and new_matched <= old_matched:
         return new, f"The new forest is in use: {report}"
-    return old if stricter else None, f"The new forest is discarded: {report}"
+    return _default(calibration), f"The new forest is discarded: {report}"
 
 
 def _errors(model: Model, table: Table) -> tuple[int, int]:

@@ -20,7 +20,7 @@ from tools.training.fit import fit_model
 from tools.training.harvest import KnownPalm, harvest, harvest_spoilt
 from tools.training.table import Table
 
-CAMERAS = {TONGJI: 60, COEP: 15, HANDS_11K: 15}  # imagined ones, per part
+CAMERAS = {TONGJI: 80, COEP: 20, HANDS_11K: 20}  # imagined ones, per part
 
 
 def _crops(images: Sequence[Path], cropped: bool) -> list[Crop]:

@@ -74,6 +74,17 @@ def export(forest: RandomForestClassifier) -> bytes:
     return bytes(document.SerializeToString())
 
 
+def stricter_of(one: bytes, other: bytes) -> bytes:
+    """A document that runs two exported forests, and gives the lower of their votes."""
+    document = onnx.compose.add_prefix(onnx.load_from_string(one), "one ", rename_inputs=False)
+    second = onnx.compose.add_prefix(onnx.load_from_string(other), "two ", rename_inputs=False)
+    graph, votes = document.graph, ["one probabilities", "two probabilities"]
+    graph.node.extend([*second.graph.node, onnx.helper.make_node("Min", votes, ["probabilities"])])
+    del graph.output[0]  # the label
+    graph.output[0].name = "probabilities"
+    return bytes(document.SerializeToString())
+
+
 def calibrated(forest: bytes, calibration: Calibration) -> Model:
     document = onnx.load_from_string(forest)
     notes = {"recipe": str(RECIPE), "calibration": calibration.to_json()}

@@ -11,6 +11,7 @@ from device.pipeline.extractor import Sample
 from device.pipeline.locate.crop import Crop
 from device.pipeline.locate.quality import inspect
 from device.pipeline.match.comparison import compare
+from device.pipeline.match.decision import RUNNER_UP
 from device.pipeline.match.gallery import MAX_TEMPLATES, Gallery, Palm
 from device.pipeline.match.recogniser import SHORTLIST
 from device.pipeline.retry import RetryError
@@ -59,9 +60,9 @@ def harvest(
             nearest = gallery.nearest(probe.posed, SHORTLIST + 2)
             strangers = [palm for palm in nearest if palm.person != known.person][:SHORTLIST]
             found = sorted((compare(probe, p).features for p in strangers), key=lambda f: -f[0])
-            # The strongest stranger is what must be refused; the middle one is a usual runner-up.
-            for rank in sorted({0, len(found) // 2} if found else ()):
-                rows.append((found[rank], False, rank, *labels))
+            # The strongest stranger is what must be refused; the next sets what is usual.
+            for rank, features in enumerate(found[: RUNNER_UP + 1]):
+                rows.append((features, False, rank, *labels))
         advance()
     return Table(np.array(rows, ROW))
 

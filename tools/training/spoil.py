@@ -31,12 +31,17 @@ def overlaid(crop: Crop, overlay: np.ndarray) -> Crop:
     return replace(_with(crop, crop.pixels + overlay), given=True)
 
 
+def slid(overlay: np.ndarray, rng: Generator, reach: int) -> np.ndarray:
+    """The overlay as it lies in a crop that someone else's locator cut, at an unknown place."""
+    return np.roll(overlay, tuple(rng.integers(-reach, reach + 1, 2)), (0, 1))
+
+
 def _overlay(rng: Generator) -> np.ndarray:
     """A sensor's pattern, specks of dust, banding from a flickering light, or a dark border."""
     y, x = np.mgrid[:SIZE, :SIZE]
     kind = rng.choice(["pattern", "dust", "bands", "border"], p=[0.6, 0.2, 0.1, 0.1])
     if kind == "pattern":
-        return pattern(rng, np.exp(rng.uniform(-0.3, 1.3)), np.exp(rng.uniform(0.3, 2.3)))
+        return pattern(rng, np.exp(rng.uniform(-0.3, 1.3)), np.exp(rng.uniform(0.2, 2.0)))
     if kind == "dust":
         return -rng.uniform(10, 40) * np.maximum(pattern(rng, rng.uniform(1, 3), 1) - 1.3, 0)
     if kind == "bands":
@@ -64,7 +69,8 @@ def held_still(crop: Crop, rng: Generator) -> Crop:
 
 def random_camera(rng: Generator) -> Spoiler:
     """One imagined camera: some faults that all of its images share, and some that vary."""
-    overlay = _overlay(rng) if rng.random() < 0.5 else None
+    overlay = _overlay(rng) if rng.random() < 0.6 else None
+    reach = int(rng.integers(2, 9)) if rng.random() < 0.6 else 0
     softness = rng.uniform(0.5, 2.4) if rng.random() < 0.35 else 0.0
     noise = rng.uniform(1, 6) if rng.random() < 0.3 else 0.0
     unsteady = rng.random() < 0.4
@@ -73,7 +79,7 @@ def random_camera(rng: Generator) -> Spoiler:
 
     def spoil(crop: Crop) -> Crop:
         if turns:
-            pixels, skin = (np.rot90(image, turns).copy() for image in (crop.pixels, crop.skin))
+            pixels, skin = np.rot90(crop.pixels, turns).copy(), np.rot90(crop.skin, turns).copy()
             crop = replace(crop, pixels=pixels, skin=skin, given=True)
         if unsteady and rng.random() < 0.6:
             crop = _moved(crop, rng)
@@ -81,6 +87,6 @@ def random_camera(rng: Generator) -> Spoiler:
             crop = blurred(crop, softness)
         if noise:
             crop = _with(crop, crop.pixels + rng.normal(0, noise, (SIZE, SIZE)))
-        return crop if overlay is None else overlaid(crop, overlay)
+        return crop if overlay is None else overlaid(crop, slid(overlay, rng, reach))
 
     return spoil

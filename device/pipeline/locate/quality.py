@@ -20,6 +20,11 @@ SHARPNESS = (0.385, 1.4)
 FLATTEST = 0.08  # grey levels of detail; the smoothest palms have 0.3
 HARSHEST = 0.09  # detail over brightness; palms reach 0.03, or 0.065 with an equalised histogram
 MOST_REGULAR = 0.8  # self-similarity under a shift; stripes and grids come near 1
+# For crops that the locator has not vouched for. Skin has detail everywhere: the busiest parts of a
+# palm have 2 to 4 times that of the quietest, and of a scene 15 times or more.
+MOST_UNEVEN = 12
+# Nor has it hard edges: a palm's strong detail is dark lines, which make the skew negative.
+STRONG, MOST_SKEW = 0.045, 0.3
 
 
 def inspect(crop: Crop) -> Crop:
@@ -46,6 +51,8 @@ def inspect(crop: Crop) -> Crop:
         raise RetryError(Reason.NOT_A_PALM)
     if ratio < SHARPNESS[0]:
         raise RetryError(Reason.BLURRED)
+    if crop.given and _is_scene(fine, skin, brightness):
+        raise RetryError(Reason.NOT_A_PALM)
     return masked
 
 
@@ -65,6 +72,17 @@ def _detail(crop: Crop) -> tuple[Floats, Floats]:
     pixels = crop.filled()
     one, two, four = (cv2.GaussianBlur(pixels, (0, 0), sigma) for sigma in (1, 2, 4))
     return (one - two) * crop.skin, (two - four) * crop.skin
+
+
+def _is_scene(detail: Floats, skin: Mask, brightness: float) -> bool:
+    def blocks(image: np.ndarray) -> np.ndarray:
+        return np.asarray(image.reshape(8, SIZE // 8, 8, SIZE // 8).mean(axis=(1, 3)))
+
+    covered = blocks(skin)
+    quiet, busy = np.percentile(blocks(np.abs(detail))[covered >= LEAST_SKIN], (10, 90))
+    skew = (detail * detail * detail).mean() / detail.std() ** 3
+    edged = np.abs(detail).mean() > STRONG * brightness and skew > MOST_SKEW
+    return bool(busy > MOST_UNEVEN * quiet or edged)
 
 
 def _regularity(detail: Floats) -> float:

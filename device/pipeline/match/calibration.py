@@ -20,7 +20,7 @@ class Calibration:
 
     origin: float  # the evidence at which the tail, drawn backwards, has score 0
     decade: float  # the further evidence that is ten times rarer
-    usual: float  # what a stranger's shortlisted runners-up seldom exceed
+    usual: float  # the evidence that the second strongest stranger on a shortlist seldom exceeds
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.origin + self.decade + self.usual) and self.decade > 0):

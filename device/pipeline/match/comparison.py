@@ -10,7 +10,7 @@ from device.pipeline.lines.compare import LINE_FEATURES, line_features
 from device.pipeline.match import agreement
 from device.pipeline.match.alignment import Shifts, refit, similarities, smooth_shifts
 from device.pipeline.match.gallery import Palm
-from device.pipeline.match.shortlist import POSES, WORDS, scan
+from device.pipeline.match.shortlist import POSES, WORDS, distance_at, scan
 from device.pipeline.match.still import discount, still_warp
 from device.pipeline.template import Template
 from device.pipeline.texture.summary import texture_distances
@@ -23,6 +23,7 @@ PLAUSIBLE = 0.385
 CODE_FEATURES = (
     "evidence",
     "sketch_distance",
+    "aligned_sketch_distance",  # high where a fine pattern, not the palm, has led the alignment
     "still_similarity",
     *agreement.GEOMETRY,
     *agreement.BITS,
@@ -65,6 +66,7 @@ def compare(probe: Sample, palm: Palm) -> Comparison:
     features = (
         best.blocks.mean(),
         distances[chosen],
+        distance_at(code.rough, best.warp, template.sketch),
         best.still_similarity,
         *agreement.geometry(best.surfaces, best.shifts, best.blocks),
         *agreement.bits(

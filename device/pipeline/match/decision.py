@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from device.pipeline.match.calibration import Calibration, threshold
 from device.pipeline.match.comparison import Comparison
@@ -10,7 +9,7 @@ from device.pipeline.match.gallery import Palm
 
 # The forest can only take evidence away, so no forest lets in whom the geometry alone would refuse.
 LEAST_WEIGHT, FULL_VOTE = 0.2, 0.6
-LEAST_RUNNERS_UP = 3  # for a median that one duplicate cannot move
+RUNNER_UP = 1  # which of the other people's palms, from 0: the strongest may be a duplicate
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,8 @@ def decide(
     for palm, comparison, vote in judged:
         # If the runners-up look like the probe too, that much of the likeness is not the palm's.
         others = [theirs.evidence for other, theirs, _ in judged if other.person != palm.person]
-        shared = median(others) - calibration.usual if len(others) >= LEAST_RUNNERS_UP else 0
+        others.sort(reverse=True)
+        shared = others[RUNNER_UP] - calibration.usual if len(others) > RUNNER_UP else 0
         score = calibration.score(weigh(comparison.evidence - max(shared, 0), vote))
         candidates.append(Candidate(palm, score, vote, comparison))
     candidates.sort(key=lambda candidate: -candidate.score)

@@ -13,6 +13,9 @@ GRID, SPACING = 16, 6.5  # samples a side, and pixels between them
 WORDS = GRID * GRID // 8
 GLANCE = WORDS // 2  # these first words hold every other sample, as on a chessboard
 _CENTRE = (SIZE - 1) / 2
+_AXIS = _CENTRE + SPACING * (np.arange(GRID) - (GRID - 1) / 2)
+_SQUARES = sorted(product(range(GRID), repeat=2), key=lambda square: sum(square) % 2)
+_POINTS = np.array([(_AXIS[column], _AXIS[row], 1) for row, column in _SQUARES]).T
 
 
 def _pose(degrees: float, scale: float, dx: float, dy: float) -> Floats:
@@ -39,10 +42,7 @@ def _poses() -> Floats:
 
 def _samples(poses: Floats) -> NDArray[np.intp]:
     """For each pose, the flat index of each sample. Beyond the crop, an unrelated pixel's."""
-    axis = _CENTRE + SPACING * (np.arange(GRID) - (GRID - 1) / 2)
-    squares = sorted(product(range(GRID), repeat=2), key=lambda square: sum(square) % 2)
-    grid = np.array([(axis[column], axis[row], 1) for row, column in squares]).T
-    x, y = np.floor(poses @ grid + 0.5).astype(np.intp).transpose(1, 0, 2)
+    x, y = np.floor(poses @ _POINTS + 0.5).astype(np.intp).transpose(1, 0, 2)
     return np.ascontiguousarray(y % SIZE * SIZE + x % SIZE)
 
 
@@ -58,6 +58,12 @@ def sketch(rough: Grey) -> Words:
 def posed_sketches(rough: Grey) -> Words:
     """A probe's sketch at every pose."""
     return rough.take(_POSED).view(np.uint64)
+
+
+def distance_at(rough: Grey, warp: Floats, its_sketch: Words) -> float:
+    """The share of a template's sketch that differs from the probe under one given warp."""
+    posed = rough.take(_samples(warp[None])[0]).view(np.uint64)
+    return float(np.bitwise_count(posed ^ its_sketch).sum() / (64 * WORDS))
 
 
 @kernel("Tuple((i8[::1], i8[::1]))(u8[:, ::1], u8[:, ::1])")

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from PIL import Image
 
 from tools.site import enrolment, frames
 from tools.site.errors import RefusedError
@@ -45,6 +46,28 @@ def test_a_soft_image_is_set_aside_only_beside_sharper_ones(palmgate, photo, pho
     assert f"Set aside {soft}: blurred" in palmgate("enroll", "Ada", soft, *photos("1R")).err
     palmgate("enroll", "Bob", photo("2R", 3, blur=2.5))
     assert palmgate.palms() == {"Ada": [3], "Bob": [1]}
+
+
+def test_a_stray_exported_twice_is_no_second_hand(palmgate, photo, photos, tmp_path):
+    strays = [tmp_path / "stray.png", tmp_path / "stray.jpg"]
+    for stray in strays:
+        Image.open(photo("2R")).save(stray)
+    palmgate("enroll", "Ada", *photos("1R"), *strays)
+    assert palmgate.palms() == {"Ada": [3]}
+
+
+def test_a_wrong_second_palm_can_be_removed_but_not_the_last(palmgate, photo):
+    assert "remove-palm" in palmgate("enroll", "Ada", photo("1R"), photo("2R")).err
+    palmgate("people", "remove-palm", "Ada", 2)
+    assert palmgate.who(photo("1R", 1), photo("2R", 1)) == ["Ada", None]
+    assert "only palm" in palmgate("people", "remove-palm", "Ada", 1, status=2).err
+
+
+def test_replacing_from_a_folder_enrols_newcomers(palmgate, photo, tmp_path):
+    (tmp_path / "staff" / "Ada").mkdir(parents=True)
+    Image.open(photo("1R")).save(tmp_path / "staff" / "Ada" / "1.png")
+    palmgate("enroll", "--from", tmp_path / "staff", "--replace")
+    assert palmgate.palms() == {"Ada": [1]}
 
 
 def test_images_that_all_differ_enrol_nobody(palmgate, photo):

@@ -4,6 +4,7 @@ from device.models.load import default_model
 from tools.site import people, training
 from tools.site.store import Store
 from tools.training.adapt import Outcome
+from tools.training.adapt import adapt as real_adapt
 
 
 @pytest.fixture
@@ -12,7 +13,7 @@ def adapted(palmgate, photos, monkeypatch):
     palmgate("enroll", "Ada", *photos("1R"))
     palmgate("enroll", "Bob", *photos("2R"))
 
-    def adapt(palms, progress):
+    def adapt(palms, current, progress):
         return Outcome(default_model(), [(palms[0].id, palms[1].id)], "Fitted.")
 
     monkeypatch.setattr(training, "adapt", adapt)
@@ -40,10 +41,13 @@ def test_duplicates_are_named_and_the_model_kept_until_an_erasure(adapted, photo
     assert not has_model(adapted)
 
 
-def test_an_erasure_keeps_a_stricter_calibration(adapted, photo):
+def test_erasing_and_training_keep_a_stricter_calibration(adapted, photo, monkeypatch):
     adapted("train")
     adapted.sql("UPDATE model SET calibration = json_set(calibration, '$.origin', 0.9)")
     adapted("erase", "Bob", "--yes")
+    assert adapted.who(photo("1R", 3)) == [None]
+    monkeypatch.setattr(training, "adapt", real_adapt)
+    adapted("train")
     assert adapted.who(photo("1R", 3)) == [None]
 
 
@@ -56,7 +60,7 @@ def test_a_model_that_no_longer_fits_gives_way_to_the_default(adapted, photo, fa
 
 
 def test_an_erasure_goes_through_during_training_and_voids_it(adapted, monkeypatch):
-    def adapt(palms, progress):
+    def adapt(palms, current, progress):
         with Store(adapted.site) as other:
             people.erase(other, people.find(other, "Bob"))
         return Outcome(default_model(), [], "Fitted.")

@@ -38,7 +38,7 @@ def test_retries_are_misses_and_a_stolen_image_is_a_stranger_matched(data):
 
     errors = open_set(palms, reader, lambda *_: default_model())
     assert (errors.retries, errors.missed) == (Rate(1, 40), Rate(2, 40))
-    assert (errors.strangers_matched, errors.mistaken) == (Rate(1, 40), Rate(0, 40))
+    assert (errors.strangers_matched, errors.mistaken) == (Rate(1, 39), Rate(0, 39))
 
 
 def test_searching_many_galleries_at_once_gives_the_recognisers_scores(data):

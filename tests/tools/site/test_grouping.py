@@ -34,6 +34,8 @@ def test_a_new_person_gets_only_the_palms_that_are_clearly_theirs(sizes, verdict
 def test_a_stray_is_no_second_hand_when_the_rest_were_blurred_or_are_enrolled():
     assert judge([1, 1], room=2, offered=5, usable=2) == [ALONE, ALONE]
     assert judge([1], room=1, offered=4, usable=4) == [ALONE]
+    assert judge([1], room=1, offered=2, usable=2) == [ALONE]
+    assert judge([1], room=2, offered=6, usable=1) == [ALONE]
 
 
 @given(st.lists(st.integers(1, 5), min_size=1), st.integers(0, 2))

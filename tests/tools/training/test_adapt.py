@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from device.models.load import load_extractor
+from device.models.load import default_model, load_extractor
 from device.pipeline.locate.crop import whole
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.match.recogniser import Recogniser
 from tools.evaluation.datasets import TONGJI, list_palms
 from tools.images import read_image
 from tools.training import adapt as module
-from tools.training.adapt import SitePalm, adapt
+from tools.training.adapt import SitePalm
 from tools.training.table import Table
 
 
@@ -21,6 +21,10 @@ def folders(data):
 def short_reference(monkeypatch):
     table = Table.reference()
     monkeypatch.setattr(Table, "reference", lambda: table.where(np.arange(len(table)) % 5 == 0))
+
+
+def adapt(palms):
+    return module.adapt(palms, default_model().calibration)
 
 
 def site_palm(index, images):
@@ -39,6 +43,11 @@ def test_the_adapted_model_knows_members_from_strangers(palms, folders):
     )
     probes = [describe(whole(read_image(folder.probes[0]))) for folder in folders]
     assert [recogniser.identify(p, gallery).matched for p in probes] == [True] * 9 + [False] * 3
+
+
+def test_a_small_site_never_loosens_a_vote(palms):
+    features = Table.reference().features
+    assert (adapt(palms).model.votes(features) <= default_model().votes(features)).all()
 
 
 def test_duplicates_are_named_and_left_out(palms, folders, monkeypatch):

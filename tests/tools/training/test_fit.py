@@ -11,7 +11,7 @@ from tools.training.table import ROW, Table
 def strangers(evidence, source="camera", searched=100):
     rows = np.zeros(2 * len(evidence), ROW)
     rows["features"][:, 0] = np.r_[evidence, np.zeros_like(evidence)]
-    rows["rank"][len(evidence) :] = 3
+    rows["rank"][len(evidence) :] = 1
     rows["source"], rows["searched"] = source, searched
     return Table(rows)
 

@@ -16,6 +16,7 @@ STUDIES = {
         matching.tongji,
         matching.tongji_blurred,
         matching.tongji_patterned,
+        matching.tongji_pattern_sliding,
         matching.coep,
         matching.coep_unseen,
         locating.hands_11k,

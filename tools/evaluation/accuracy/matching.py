@@ -13,7 +13,7 @@ from tools.evaluation.accuracy.crossfit import unseen_camera
 from tools.evaluation.accuracy.open_set import Errors, Reader, open_set
 from tools.evaluation.datasets import COEP, TONGJI, PalmFolder, list_palms
 from tools.images import read_image
-from tools.training.spoil import blurred, overlaid, pattern
+from tools.training.spoil import blurred, overlaid, pattern, slid
 
 ONE_IN_4000 = 1 / 4000
 
@@ -45,6 +45,15 @@ def tongji_patterned(data: Path) -> list[Check]:
     reader = _spoiling(lambda _palm, _image, crop: overlaid(crop, faint))
     errors = open_set(list_palms(data, TONGJI), reader)
     return _checks("Tongji, one pattern added", errors, ONE_IN_4000, 0.04)
+
+
+def tongji_pattern_sliding(data: Path) -> list[Check]:
+    """The same pattern at an unknown place, up to 6 px off, as in crops that were cut elsewhere."""
+    rng = np.random.default_rng(2)
+    faint = pattern(rng, sigma=1.5, strength=2)
+    reader = _spoiling(lambda _palm, _image, crop: overlaid(crop, slid(faint, rng, 6)))
+    errors = open_set(list_palms(data, TONGJI), reader)
+    return _checks("Tongji, that pattern sliding", errors, ONE_IN_4000, 0.04)
 
 
 def coep_unseen(data: Path) -> list[Check]:

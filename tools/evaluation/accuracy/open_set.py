@@ -92,9 +92,10 @@ def _probe(
                     right = palms[decision.best.palm.id].person == palm.person
                     counts["found" if right else "mistaken" if fold == palm.fold else "let in"] += 1
     total = counts["probes"]
+    searched = total - counts["retries"]
     return Errors(
-        strangers_matched=Rate(counts["let in"], total),
-        mistaken=Rate(counts["mistaken"], total),
+        strangers_matched=Rate(counts["let in"], searched),
+        mistaken=Rate(counts["mistaken"], searched),
         retries=Rate(counts["retries"], total),
         missed=Rate(total - counts["found"], total),
     )

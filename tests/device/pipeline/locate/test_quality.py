@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+import skimage.data
 
 from device.models.load import load_extractor
 from device.pipeline.locate.crop import whole
@@ -29,6 +30,12 @@ def test_an_unusable_crop_gets_its_reason(pixels, spoil, reason):
     with pytest.raises(RetryError) as refusal:
         inspect(whole(spoil(pixels)))
     assert refusal.value.reason is reason
+
+
+@pytest.mark.parametrize("name", ["page", "camera", "coins", "clock"])
+def test_a_photograph_of_something_else_is_no_crop(name):
+    with pytest.raises(RetryError):
+        inspect(whole(getattr(skimage.data, name)()))
 
 
 def test_a_highlight_and_a_black_border_are_masked(pixels):

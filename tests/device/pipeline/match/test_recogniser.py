@@ -15,7 +15,7 @@ from device.pipeline.retry import RetryError
 from tools.demo.hands import Hand
 from tools.evaluation.datasets import COEP, TONGJI, list_palms
 from tools.images import read_image
-from tools.training.spoil import held_still, overlaid, pattern
+from tools.training.spoil import held_still, overlaid, pattern, slid
 
 
 def gallery_of(samples):
@@ -93,6 +93,16 @@ def test_a_shared_pattern_lets_no_stranger_into_a_gallery_of_one(
 ):
     overlay = pattern(np.random.default_rng(1), sigma, strength)
     samples = [load_extractor().describe(overlaid(first, overlay)) for first, _ in crops]
+    pairs = [(one, other) for index, one in enumerate(samples) for other in samples[:index]]
+    assert not any(recogniser.same_palm(one, other.template) for one, other in pairs)
+
+
+def test_nor_does_a_faint_pattern_that_lies_at_an_unknown_place(crops, recogniser):
+    rng = np.random.default_rng(1)
+    faint = pattern(rng, 1.5, 2)
+    samples = [
+        load_extractor().describe(overlaid(first, slid(faint, rng, 6))) for first, _ in crops
+    ]
     pairs = [(one, other) for index, one in enumerate(samples) for other in samples[:index]]
     assert not any(recogniser.same_palm(one, other.template) for one, other in pairs)
 
