@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from device.models.bsif import load_bsif_filters
 from device.pipeline.extractor import Extractor
 from device.pipeline.locate.outline import Locator
 from device.pipeline.match.model import Model
@@ -17,4 +18,4 @@ def default_model() -> Model:
 
 @cache
 def load_extractor() -> Extractor:
-    return Extractor(Locator())
+    return Extractor(Locator(), load_bsif_filters())

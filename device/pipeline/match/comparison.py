@@ -6,19 +6,28 @@ import numpy as np
 
 from device.pipeline.arrays import Floats
 from device.pipeline.extractor import Sample
+from device.pipeline.lines.compare import LINE_FEATURES, line_features
 from device.pipeline.match import agreement
 from device.pipeline.match.alignment import Shifts, refit, similarities, smooth_shifts
 from device.pipeline.match.gallery import Palm
 from device.pipeline.match.shortlist import POSES, WORDS, scan
 from device.pipeline.match.still import discount, still_warp
 from device.pipeline.template import Template
+from device.pipeline.texture.summary import texture_distances
 
 TEMPLATES_TRIED = 3
 # Share of the sketch's bits. A palm's further templates are not worth aligning beyond this, which
 # is where most strangers lie.
 PLAUSIBLE = 0.385
 
-FEATURES = ("evidence", "sketch_distance", "still_similarity", *agreement.GEOMETRY, *agreement.BITS)
+CODE_FEATURES = (
+    "evidence",
+    "sketch_distance",
+    "still_similarity",
+    *agreement.GEOMETRY,
+    *agreement.BITS,
+)
+FEATURES = (*CODE_FEATURES, *LINE_FEATURES, "fractal", "bsif", "spiral")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,26 +55,31 @@ def compare(probe: Sample, palm: Palm) -> Comparison:
     distances = bits / (64 * WORDS)
     closest, *others = np.argsort(distances, kind="stable")[:TEMPLATES_TRIED]
     tried = [closest, *(index for index in others if distances[index] < PLAUSIBLE)]
-    firsts = [_align(probe, palm.templates[index], POSES[poses[index]]) for index in tried]
-    first = max(firsts, key=lambda alignment: alignment.blocks.sum())
-    best = _align(probe, first.template, refit(first.surfaces, first.shifts, first.warp))
+    firsts = {i: _align(probe, palm.templates[i], POSES[poses[i]], distances[i]) for i in tried}
+    chosen = max(firsts, key=lambda index: firsts[index].blocks.sum())
+    first = firsts[chosen]
+    warp = refit(first.surfaces, first.shifts, first.warp)
+    best = _align(probe, first.template, warp, distances[chosen])
 
     code, template = probe.code, best.template
     features = (
         best.blocks.mean(),
-        distances[closest],
+        distances[chosen],
         best.still_similarity,
         *agreement.geometry(best.surfaces, best.shifts, best.blocks),
         *agreement.bits(
             code.signs, code.sure, template.signs, template.sure, best.warp, best.shifts
         ),
+        *line_features(probe.template.lines, palm.lines, best.warp),
+        *texture_distances(probe.template.texture, template.texture),
     )
     return Comparison(np.array(features, np.float32), best)
 
 
-def _align(probe: Sample, template: Template, warp: Floats) -> Alignment:
+def _align(probe: Sample, template: Template, warp: Floats, sketch_distance: float) -> Alignment:
     surfaces = similarities(probe.code.signs, probe.code.sure, template.signs, template.sure, warp)
-    still = discount(surfaces, warp, still_warp(template.placement, probe.template.placement))
+    still = still_warp(template.placement, probe.template.placement)
+    still_similarity = discount(surfaces, warp, still, sketch_distance)
     shifts = smooth_shifts(surfaces)
     blocks = agreement.block_evidence(surfaces, shifts)
-    return Alignment(template, warp, shifts, blocks, surfaces, still)
+    return Alignment(template, warp, shifts, blocks, surfaces, still_similarity)
