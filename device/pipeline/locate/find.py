@@ -10,7 +10,9 @@ from device.pipeline.locate.network import Network
 from device.pipeline.locate.pose import Pose, chain, upright
 
 SHORT_SIDE = 96  # of the thumbnail: a usable palm is large
-CLOSE_UP = 64  # the same for a second, smaller one, in which a palm that fills the frame is usual
+# Looked at only if that shows no palm: a finer one parts a small hand from clutter, and in a coarser
+# one a palm that fills the frame has the usual size.
+FURTHER_SIDES = 128, 64
 MULTIPLE = 32  # the network halves its input five times
 CELL = 16  # thumbnail pixels from one vote to the next
 USUAL_SIDE = 24  # of a crop in the thumbnail; votes give the logarithm of the ratio
@@ -20,7 +22,7 @@ LEAST_ODDS = -5.0  # logarithmic. Low, since a close look is the better judge of
 
 def find(frame: Grey, network: Network) -> Iterator[tuple[Pose, float]]:
     """Each with the log-odds that it is a palm, the strongest votes first."""
-    for short_side in SHORT_SIDE, CLOSE_UP:
+    for short_side in SHORT_SIDE, *FURTHER_SIDES:
         yield from _candidates(*_thumbnail(frame, short_side), network)
 
 
