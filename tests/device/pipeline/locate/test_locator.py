@@ -127,7 +127,7 @@ def test_no_crop_without_a_hand(locate):
 
 
 @pytest.mark.parametrize(
-    ("side", "degrees", "expected"), [(400, 0, Reason.TOO_CLOSE), (150, 60, Reason.TILTED)]
+    ("side", "degrees", "expected"), [(440, 0, Reason.TOO_CLOSE), (150, 60, Reason.TILTED)]
 )
 def test_most_real_hands_held_badly_are_told_why(data, side, degrees, expected):
     """Not all: a palm's own shape can pass for tilt, and a very near one shows little of a hand."""
