@@ -10,7 +10,7 @@ from device.pipeline.locate.network import Network
 from device.pipeline.locate.pose import Pose, chain, upright
 
 SHORT_SIDE = 96  # of the thumbnail: a usable palm is large
-# Looked at only if that shows no palm: a finer one parts a small hand from clutter, and in a coarser
+# Used only if that shows no palm: a finer one parts a small hand from clutter, and in a coarser
 # one a palm that fills the frame has the usual size.
 FURTHER_SIDES = 128, 64
 MULTIPLE = 32  # the network halves its input five times
