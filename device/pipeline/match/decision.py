@@ -8,7 +8,8 @@ from device.pipeline.match.comparison import Comparison
 from device.pipeline.match.gallery import Palm
 
 # The forest can only take evidence away, so no forest lets in whom the geometry alone would refuse.
-LEAST_WEIGHT, FULL_VOTE = 0.2, 0.6
+# Between these votes the weight rises from one at which no evidence passes, to 1.
+DOUBT, BELIEF, LEAST_WEIGHT = 0.2, 0.6, 0.15
 RUNNER_UP = 1  # which of the other people's palms, from 0: the strongest may be a duplicate
 
 
@@ -45,7 +46,8 @@ class Decision:
 
 def weigh(evidence: float, vote: float) -> float:
     """The evidence, as far as the forest believes it."""
-    return evidence * (LEAST_WEIGHT + (1 - LEAST_WEIGHT) * min(vote / FULL_VOTE, 1))
+    belief = min(max((vote - DOUBT) / (BELIEF - DOUBT), 0), 1)
+    return evidence * (LEAST_WEIGHT + (1 - LEAST_WEIGHT) * belief)
 
 
 def decide(

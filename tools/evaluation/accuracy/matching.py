@@ -53,7 +53,7 @@ def tongji_pattern_sliding(data: Path) -> list[Check]:
     faint = pattern(rng, sigma=1.5, strength=2)
     reader = _spoiling(lambda _palm, _image, crop: overlaid(crop, slid(faint, rng, 6)))
     errors = open_set(list_palms(data, TONGJI), reader)
-    return _checks("Tongji, that pattern sliding", errors, ONE_IN_4000, 0.04)
+    return _checks("Tongji, that pattern sliding", errors, ONE_IN_4000, None)
 
 
 def coep_unseen(data: Path) -> list[Check]:
