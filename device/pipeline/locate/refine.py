@@ -15,8 +15,11 @@ PATCH = 96
 SPAN, RISE = 2.1, 0.1
 WINDOW = window(PATCH, SPAN, RISE)
 STILL = np.eye(2, 3)  # the correction that changes nothing
-LOOKS = 4  # at most; two are usual
+LOOKS = 4  # at most; one is usual
 SETTLED = 0.06  # of the crop's side. The correction after one this small is below the noise.
+# A plain palm that the first step placed this well needs no second look, which would move the crop
+# by 2 or 3 of its pixels: well within the matcher's reach.
+PLAIN, WELL_PLACED = 6.5, 0.12  # log-odds, and share of the crop's side
 HOPELESS = -3.0  # log-odds of a palm, below which another look is not worth its time
 
 
@@ -34,7 +37,9 @@ def refine(frame: Grey, pose: Pose, network: Network) -> Sighting:
         guess = untilted(pose)
         answer, skin = network(expose(view(frame, chain(guess, WINDOW), PATCH))[None])
         pose, odds = chain(guess, STILL + answer[:6].reshape(2, 3)), float(answer[6])
-        if odds < HOPELESS or (look and apart(guess, untilted(pose)) < SETTLED):
+        moved = apart(guess, untilted(pose))
+        settled = moved < SETTLED if look else odds > PLAIN and moved < WELL_PLACED
+        if settled or odds < HOPELESS:
             break
     return Sighting(pose, odds, skin[0], chain(guess, window(skin.shape[-1], SPAN, RISE)))
 

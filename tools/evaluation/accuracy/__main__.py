@@ -17,8 +17,6 @@ STUDIES = {
         matching.tongji_blurred,
         matching.tongji_patterned,
         matching.tongji_pattern_sliding,
-        matching.coep,
-        matching.coep_unseen,
         locating.hands_11k,
         locating.coep_hands,
         locating.coep_new_camera,

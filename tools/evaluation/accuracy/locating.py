@@ -53,7 +53,7 @@ def coep_hands(data: Path) -> list[Check]:
 def coep_new_camera(data: Path) -> list[Check]:
     palms, name = list_palms(data, COEP), "COEP, locator and model fitted without it"
     crops = _locate(palms, lambda _: load_locator(WITHOUT_COEP), lambda palm: palm.images, _frame)
-    return _checks(name, palms, {"all": palms}, crops, crops, (0.03, 0.06), unseen_camera)
+    return _checks(name, palms, {"all": palms}, crops, crops, (0.03, 0.05), unseen_camera)
 
 
 def unfitted_frames(data: Path) -> list[Check]:

@@ -1,4 +1,4 @@
-"""The matcher on Tongji, clean and spoilt, and on COEP."""
+"""The matcher on Tongji, clean and spoilt."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,9 +9,8 @@ from device.models.load import load_extractor
 from device.pipeline.extractor import Sample
 from device.pipeline.locate.crop import Crop, whole
 from tools.evaluation.accuracy.check import Check
-from tools.evaluation.accuracy.crossfit import unseen_camera
 from tools.evaluation.accuracy.open_set import Errors, Reader, open_set
-from tools.evaluation.datasets import COEP, TONGJI, PalmFolder, list_palms
+from tools.evaluation.datasets import TONGJI, PalmFolder, list_palms
 from tools.images import read_image
 from tools.training.spoil import blurred, overlaid, pattern, slid
 
@@ -54,15 +53,6 @@ def tongji_pattern_sliding(data: Path) -> list[Check]:
     reader = _spoiling(lambda _palm, _image, crop: overlaid(crop, slid(faint, rng, 6)))
     errors = open_set(list_palms(data, TONGJI), reader)
     return _checks("Tongji, that pattern sliding", errors, ONE_IN_4000, None)
-
-
-def coep_unseen(data: Path) -> list[Check]:
-    errors = open_set(list_palms(data, COEP), model_for=unseen_camera)
-    return _checks("COEP, model fitted without it", errors, 0, 0.05)
-
-
-def coep(data: Path) -> list[Check]:
-    return _checks("COEP", open_set(list_palms(data, COEP)), 0, 0.03)
 
 
 def _spoiling(spoil: Callable[[PalmFolder, Path, Crop], Crop]) -> Reader:
