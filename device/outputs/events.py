@@ -1,0 +1,28 @@
+"""What the wiring tells the daemon, and what the daemon tells the person at the door."""
+
+from enum import StrEnum
+
+
+class Signal(StrEnum):
+    READY = "ready"
+    CLOSER = "closer"
+    FURTHER = "further"
+    HOLD_STILL = "hold_still"
+    GRANTED = "granted"
+    REFUSED = "refused"
+    OUT_OF_SERVICE = "out_of_service"
+
+
+class Event(StrEnum):
+    DOOR_OPENED = "door_opened"
+    DOOR_CLOSED = "door_closed"
+    FORCED_OPEN = "forced_open"  # in place of DOOR_OPENED, when nothing had released the lock
+    HELD_OPEN = "held_open"
+    EXIT_BUTTON = "exit_button"
+    KEYPAD = "keypad"  # the separate keypad or card reader accepted someone
+    TAMPER = "tamper"
+    TAMPER_CLEARED = "tamper_cleared"
+    PANEL_ONLINE = "panel_online"
+    PANEL_OFFLINE = "panel_offline"
+    PANEL_PAIRED = "panel_paired"
+    PAIRING_EXPIRED = "pairing_expired"

@@ -1,0 +1,63 @@
+"""The tables of the door's config that describe its wiring. Pins are BCM GPIO numbers."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from device.outputs.cards import FORMATS
+
+# GPIO 0-8 are pulled up from power-on until Linux runs, which would switch on whatever they drive.
+OutputPin = Annotated[int, Field(ge=9, le=27)]
+InputPin = Annotated[int, Field(ge=2, le=27)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class PinSettings(Table):
+    """Every output is active high. Every input is a contact to ground, and absent unless named."""
+
+    chip: int = Field(0, ge=0)
+    relay: OutputPin = 17
+    ring_dim: OutputPin = 12
+    ring_lit: OutputPin = 13
+    red: OutputPin = 22
+    green: OutputPin = 23
+    blue: OutputPin = 24
+    buzzer: OutputPin = 25
+    alarm: OutputPin = 27
+    door_contact: InputPin | None = None  # closed while the door is shut
+    exit_button: InputPin | None = None  # closed while pressed
+    keypad: InputPin | None = None  # closed while the keypad releases the lock
+    tamper: InputPin | None = None  # closed while the housing is shut
+
+    @model_validator(mode="after")
+    def _one_use_each(self) -> Self:
+        users: dict[int, str] = {}
+        for name, pin in self.model_dump(exclude={"chip"}, exclude_none=True).items():
+            if users.setdefault(pin, name) != name:
+                raise ValueError(f"{users[pin]} and {name} are both GPIO {pin}")
+        return self
+
+
+class LockSettings(Table):
+    unlock_seconds: float = Field(5.0, ge=0.1, le=60)
+    held_open_seconds: float = Field(30.0, ge=0.1, le=3600)
+
+
+class OsdpSettings(Table):
+    port: str = Field("/dev/ttyUSB0", min_length=1)
+    address: int = Field(0, ge=0, le=126)
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    card_bits: Literal[26, 34, 35, 37] = 26
+    facility_code: int = Field(1, ge=0)
+    # A panel polls several times a second. Later than this, the person may have walked off.
+    collect_seconds: float = Field(1.0, ge=0.1, le=3)
+
+    @model_validator(mode="after")
+    def _facility_fits(self) -> Self:
+        largest = FORMATS[self.card_bits].largest_facility
+        if self.facility_code > largest:
+            raise ValueError(f"facility_code is at most {largest} on a {self.card_bits}-bit card")
+        return self
