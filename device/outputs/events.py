@@ -1,5 +1,6 @@
 """What the wiring tells the daemon, and what the daemon tells the person at the door."""
 
+from collections import deque
 from enum import StrEnum
 
 
@@ -26,3 +27,16 @@ class Event(StrEnum):
     PANEL_OFFLINE = "panel_offline"
     PANEL_PAIRED = "panel_paired"
     PAIRING_EXPIRED = "pairing_expired"
+
+
+class Mailbox:
+    """Events on their way from one thread to another. If nobody collects, the oldest go."""
+
+    def __init__(self) -> None:
+        self._events: deque[Event] = deque(maxlen=1000)
+
+    def post(self, *events: Event) -> None:
+        self._events.extend(events)
+
+    def collect(self) -> list[Event]:
+        return [self._events.popleft() for _ in range(len(self._events))]
