@@ -30,7 +30,7 @@ def own_light(lit: Grey, unlit: Grey) -> Grey | Spoiled | None:
 
     A screen's picture is the same in both frames and cancels, whatever the verdict.
     """
-    total, ambient = _middle(lit), _middle(unlit)
+    total, ambient = middle(lit), middle(unlit)
     answer = total - ambient
     answers = answer > LEAST_ANSWER
     bright = ambient > BRIGHT
@@ -44,7 +44,7 @@ def own_light(lit: Grey, unlit: Grey) -> Grey | Spoiled | None:
     return Spoiled.DAYLIGHT if sunlit.sum() > drowned.sum() / 2 else Spoiled.UNANSWERED
 
 
-def _middle(frame: Grey) -> Floats:
+def middle(frame: Grey) -> Floats:
     """The light in a square at the centre, in 16 × 16 cells, which averages the noise away."""
     cell = max(1, min(frame.shape) // 24)
     side = min(16 * cell, *frame.shape)

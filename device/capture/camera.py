@@ -19,5 +19,8 @@ class Camera(Protocol):
     def capture(self) -> Grey:
         """A frame exposed wholly after this call. Raises CameraError rather than block."""
 
+    def focus(self, position: float) -> bool:
+        """Move the lens, which takes a few frames. False if it is fixed."""
+
     def close(self) -> None:
         """Safe to call at any time, also twice; `open` may follow."""

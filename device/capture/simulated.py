@@ -11,6 +11,7 @@ import numpy as np
 
 from device.capture.camera import CameraError
 from device.capture.light import Level, RingLight
+from device.capture.settings import CameraSettings
 from device.capture.stage import Act, Stage
 from device.capture.tone import to_grey, to_light
 from device.outputs.clock import REAL_TIME, Clock
@@ -25,6 +26,8 @@ ROOM_LIGHT = 0.02
 SCREEN_SHEEN = 0.004  # what a screen's glass scatters back
 NOISE = 1.0  # grey levels
 EMPTY_ROOM = np.full((120, 160), 0.003, np.float32)
+SHARPEST = CameraSettings().lens_position
+BLUR = 0.6  # pixels, for each unit that the lens is away from there
 FRAME_SECONDS = 1 / 30
 HANG_SECONDS = 1.0  # as long as the real back end waits
 EMPTY_FRAMES = 3  # between two presentations
@@ -49,6 +52,7 @@ class SimulatedCamera:
         self._random = np.random.default_rng(seed)
         self._noise = np.zeros(0, np.int16)
         self._open = False
+        self._blur = 0.0
         self._hand: _Hand | None = None
         self._empty_frames = 0
         self._last: Grey | None = None
@@ -61,6 +65,10 @@ class SimulatedCamera:
     def open(self) -> None:
         self._check_present()
         self._open = True
+
+    def focus(self, position: float) -> bool:
+        self._blur = BLUR * abs(position - SHARPEST)
+        return True
 
     def close(self) -> None:
         self._open = False
@@ -75,7 +83,10 @@ class SimulatedCamera:
             raise CameraError(f"the camera gave no frame in {HANG_SECONDS:g} s")
         self._clock.sleep(FRAME_SECONDS)
         if fault != "repeat" or self._last is None:
-            self._last = self._noisy(to_grey(self._scene(self._light.level)))
+            scene = self._scene(self._light.level)
+            if self._blur:
+                scene = np.asarray(cv2.GaussianBlur(scene, (0, 0), self._blur), np.float32)
+            self._last = self._noisy(to_grey(scene))
         return self._last.copy()
 
     def _check_present(self) -> None:

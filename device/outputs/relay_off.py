@@ -5,6 +5,7 @@ cannot start, so it loads no pipeline and reads nothing of the config but its pi
 """
 
 import contextlib
+import json
 import sys
 import tomllib
 from pathlib import Path
@@ -23,7 +24,9 @@ def switch_off(pins: Pins, settings: PinSettings) -> None:
 
 def main(config: Path) -> int:
     try:
-        table = tomllib.loads(config.read_text(encoding="utf-8-sig")).get("pins", {})
+        data = config.read_bytes()
+        text = data.decode(json.detect_encoding(data), errors="replace")
+        table = tomllib.loads(text).get("pins", {})
         settings = PinSettings.model_validate(table)
         switch_off(LgpioPins(settings.chip), settings)
     except (OSError, ValueError, PinError) as error:

@@ -70,7 +70,7 @@ class SimulatedPanel:
         self._start([osdp.LibFlag.InstallMode])
 
     def wait_online(self, timeout: float = 10) -> bool:
-        """Whether a secure channel came up under the panel's own key."""
+        """Whether the reader came online: under the panel's own key, if it has one."""
         return self._online.wait(timeout)
 
     def card(self, timeout: float = 5) -> tuple[int, int] | None:
@@ -131,7 +131,6 @@ class SimulatedPanel:
         self._thread.start()
 
     def _run(self, flags: list[osdp.LibFlag]) -> None:
-        flags = [*flags, osdp.LibFlag.EnableNotification]
         info = osdp.PDInfo(self._address, self.cable, scbk=self.key, flags=flags)
         while not self._stopping.is_set():
             self.cable.flush()
@@ -140,8 +139,12 @@ class SimulatedPanel:
             while not self._stopping.wait(0.01) and time.monotonic() < give_up_at:
                 with panel.lock:
                     panel.ctx.refresh()
-                if panel.is_online(self._address) and (self._online.is_set() or not self.key):
-                    give_up_at = time.monotonic() + 0.1
+                online = panel.is_online(self._address)
+                if online and (panel.is_sc_active(self._address) or not self.key):
+                    self._online.set()
+                    give_up_at = time.monotonic() + 0.5
+                else:
+                    self._online.clear()
             self._online.clear()
 
     def _hear(self, _address: int, event: events.Event) -> int:
@@ -149,11 +152,6 @@ class SimulatedPanel:
             self._cards.put(FORMATS[event.bits or 0].decode(event.data))
         elif isinstance(event, events.Status) and event.type == osdp.StatusReportType.Local:
             self._tampers.put(bool(event.report[0]))
-        elif (
-            isinstance(event, events.Notification)
-            and event.type == osdp.NotificationType.SecureChannelStatus
-        ):
-            (self._online.set if event.active and not event.scbk_d else self._online.clear)()
         return 0
 
 
