@@ -1,7 +1,7 @@
 """The enrolled palms, laid out for searching."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,14 +21,15 @@ class Palm:
     id: int
     person: int
     templates: tuple[Template, ...]
+    mean: InitVar[Lines | None] = None  # `lines`, if they were stored: they take 2 ms to find
     sketches: Words = field(init=False)
     lines: Lines = field(init=False)  # the Karcher mean of each
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, mean: Lines | None) -> None:
         if not 1 <= len(self.templates) <= MAX_TEMPLATES:
             raise ValueError(f"a palm has 1 to {MAX_TEMPLATES} templates: {len(self.templates)}")
         self.sketches = np.stack([template.sketch for template in self.templates])
-        self.lines = mean_lines([template.lines for template in self.templates])
+        self.lines = mean_lines([one.lines for one in self.templates]) if mean is None else mean
 
 
 class Gallery:
