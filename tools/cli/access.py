@@ -7,6 +7,7 @@ import typer
 
 from tools.cli.options import Status, Who, open_site
 from tools.cli.terminal import plain, say
+from tools.cli.terms import remind
 from tools.site import people
 from tools.site.errors import SiteError
 from tools.site.names import show_id
@@ -17,8 +18,10 @@ def revoke(context: typer.Context, who: Who) -> None:
 
     Example: palmgate revoke "Ada Lovelace"
     """
-    was = people.set_revoked(open_site(context), who, True)
+    store = open_site(context)
+    was = people.set_revoked(store, who, True)
     say(f"{was.name} ({show_id(was.id)}) {'was already' if was.revoked else 'is now'} revoked.")
+    remind(store)
 
 
 def reinstate(context: typer.Context, who: Who) -> None:
@@ -26,8 +29,10 @@ def reinstate(context: typer.Context, who: Who) -> None:
 
     Example: palmgate reinstate "Ada Lovelace"
     """
-    was = people.set_revoked(open_site(context), who, False)
+    store = open_site(context)
+    was = people.set_revoked(store, who, False)
     say(f"{was.name} ({show_id(was.id)}) {'is reinstated' if was.revoked else 'was not revoked'}.")
+    remind(store)
 
 
 def erase(
@@ -50,3 +55,4 @@ def erase(
     say(f"Erased {person}. The original image files, and any copies of the site, are untouched.")
     if had_forest:
         say("The site's trained forest went too. The default is in use until `palmgate train`.")
+    remind(store)

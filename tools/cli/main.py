@@ -10,6 +10,7 @@ import typer
 from tools.cli import (
     access,
     demo,
+    door,
     enroll,
     evaluate,
     explain,
@@ -39,6 +40,7 @@ app.command()(access.revoke)
 app.command()(access.reinstate)
 app.command()(access.erase)
 app.command()(train.train)
+app.add_typer(door.app, name="door")
 app.command()(evaluate.evaluate)
 app.command()(explain.explain)
 

@@ -7,17 +7,21 @@ import typer
 
 from tools.cli.options import Json, Who, open_site
 from tools.cli.terminal import count, say, table, warn
-from tools.site import people
+from tools.cli.terms import describe, set_terms
+from tools.site import people, terms
 from tools.site.frames import PalmRecord, palms_of
+from tools.site.hours import show_hours
 from tools.site.names import clean_name, show_id
 from tools.site.people import Person
+from tools.site.store import Store
 
 app = typer.Typer()
+app.command("set")(set_terms)
 
 
 @app.callback(invoke_without_command=True)
 def default(context: typer.Context, as_json: Json = False) -> None:
-    """List, show and rename people. By itself, it lists them.
+    """List, show and change people. By itself, it lists them.
 
     Example: palmgate people --json
     """
@@ -36,7 +40,7 @@ def list_people(context: typer.Context, as_json: Json = False) -> None:
     everyone = [(person, palms_of(store, person.id)) for person in people.everyone(store)]
     if as_json or context.meta["json"]:
         for person, palms in everyone:
-            say(_as_json(person, palms))
+            say(_as_json(store, person, palms))
     elif everyone:
         rows = [
             (show_id(p.id), _status(p), len(palms), sum(len(one.frames) for one in palms), p.name)
@@ -57,10 +61,11 @@ def show(context: typer.Context, who: Who, as_json: Json = False) -> None:
     person = people.find(store, who)
     palms = palms_of(store, person.id)
     if as_json or context.meta["json"]:
-        say(_as_json(person, palms))
+        say(_as_json(store, person, palms))
         return
     say(str(person))
     say(f"Enrolled {person.enrolled_at}")
+    say(f"At the doors: {describe(terms.of_person(store, person.id))}")
     if person.revoked:
         say(f"Revoked {person.revoked_at}")
     for palm in palms:
@@ -89,7 +94,8 @@ def _status(person: Person) -> str:
     return "revoked" if person.revoked else "active"
 
 
-def _as_json(person: Person, palms: list[PalmRecord]) -> str:
+def _as_json(store: Store, person: Person, palms: list[PalmRecord]) -> str:
+    own = terms.of_person(store, person.id)
     return json.dumps(
         {
             "id": show_id(person.id),
@@ -97,6 +103,8 @@ def _as_json(person: Person, palms: list[PalmRecord]) -> str:
             "status": _status(person),
             "enrolled_at": person.enrolled_at,
             "revoked_at": person.revoked_at,
+            **own.model_dump(mode="json"),
+            "hours": show_hours(own.hours),
             "palms": [
                 {"number": palm.number, "images": [frame.source for frame in palm.frames]}
                 for palm in palms

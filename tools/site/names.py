@@ -4,6 +4,7 @@ import re
 import secrets
 import unicodedata
 
+from device.formats.members import show_id as show_id
 from tools.site.errors import SiteError
 
 LONGEST_NAME = 200
@@ -13,10 +14,6 @@ ID = re.compile(r"P-([0-9A-F]{10})", re.IGNORECASE)
 def new_id() -> int:
     """Random, so that neither an erasure nor a restored backup hands an old id to someone else."""
     return secrets.randbits(40)
-
-
-def show_id(person: int) -> str:
-    return f"P-{person:010X}"
 
 
 def parse_id(text: str) -> int | None:

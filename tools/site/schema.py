@@ -45,6 +45,22 @@ FIRST = (
         calibration TEXT NOT NULL,
         forest BLOB
     )""",
+    """CREATE TABLE terms (
+        person INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+        card INTEGER UNIQUE,
+        first_day TEXT,
+        last_day TEXT,
+        hours TEXT NOT NULL
+    )""",
+    """CREATE TABLE doors (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL UNIQUE,
+        key TEXT NOT NULL UNIQUE,
+        paired_at TEXT NOT NULL,
+        gallery INTEGER NOT NULL DEFAULT 0,
+        gallery_at TEXT
+    )""",
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL)",
 )
 STEPS: list[tuple[str, ...]] = [FIRST]
 

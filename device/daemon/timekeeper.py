@@ -1,0 +1,85 @@
+"""The door's own date and time: never running backwards, and trusted only for a reason."""
+
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+from device.daemon.memory import Memory
+
+EARLIEST = datetime(2025, 1, 1, tzinfo=UTC).timestamp()  # before any Palmgate
+SLIP = 120  # seconds that a good clock may be stepped back by; the door's time waits for it
+SITE_SLIP = 24 * 3600  # how far ahead of the door a laptop with the wrong time zone can be
+
+
+class SystemClocks:
+    """What Linux knows of the time."""
+
+    def boot(self) -> str:
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+
+    def uptime(self) -> float:
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+    def wall(self) -> float:
+        return time.time()
+
+    def synchronised(self) -> bool:
+        return Path("/run/systemd/timesync/synchronized").exists()
+
+    def rtc(self) -> float | None:
+        """Read from the chip: without one, the system's time is merely that of the last shutdown."""
+        try:
+            return float(Path("/sys/class/rtc/rtc0/since_epoch").read_text())
+        except (OSError, ValueError):
+            return None
+
+
+class Timekeeper:
+    def __init__(self, memory: Memory, clocks: SystemClocks, *, trust_system: bool) -> None:
+        self._memory, self._clocks, self._trust_system = memory, clocks, trust_system
+        self._boot = clocks.boot()
+        self._time, self._uptime = memory.facts.time, clocks.uptime()
+        self._given = self._time
+        self.gallery_made = 0.0
+        self.doubt: str | None = None  # why the time is not trusted
+        self.check()
+
+    def now(self) -> float:
+        """While there is `doubt`, only a lower bound."""
+        self._given = max(self._given, self._time + self._clocks.uptime() - self._uptime)
+        return self._given
+
+    def check(self) -> None:
+        """Compare with the best source that there is."""
+        source = self._source()
+        if source is None:
+            self.doubt = "nothing keeps the time: there is no real-time clock or time server"
+        elif source < max(EARLIEST, self.gallery_made - SITE_SLIP):
+            self.doubt = "the clock shows a date long past"
+        elif source < self.now() - SLIP:
+            self.doubt = "the clock has gone backwards"
+        else:
+            self.doubt, self._time, self._uptime = None, source, self._clocks.uptime()
+
+    def correct(self, true_time: float) -> None:
+        """The site's word: the only thing that moves the door's time back."""
+        self._time = self._given = true_time
+        self._uptime, rtc = self._clocks.uptime(), self._clocks.rtc()
+        self._memory.update(
+            time=true_time,
+            boot=self._boot,
+            boot_began=true_time - self._uptime,
+            rtc_error=true_time - rtc if rtc and rtc > EARLIEST else 0,
+        )
+        self.check()
+
+    def _source(self) -> float | None:
+        facts = self._memory.facts
+        if self._trust_system or self._clocks.synchronised():
+            if facts.rtc_error:  # the kernel now sets the chip
+                self._memory.update(rtc_error=0)
+            return self._clocks.wall()
+        if facts.boot == self._boot:
+            return facts.boot_began + self._clocks.uptime()
+        rtc = self._clocks.rtc()
+        return None if rtc is None else rtc + facts.rtc_error

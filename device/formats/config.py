@@ -1,0 +1,67 @@
+"""The door's one config file."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from device.capture.settings import CameraSettings, PresentationSettings
+from device.formats.record import Record, explain
+from device.outputs.settings import LockSettings, OsdpSettings, PinSettings
+
+DEFAULT_PATH = Path("/etc/palmgate/door.toml")
+LARGEST = 1 << 16  # bytes
+
+
+class ConfigError(Exception):
+    """The message names the file and the key."""
+
+
+class ControlSettings(Record):
+    socket: Path = Path("/run/palmgate/control.sock")
+    group: str | None = None  # whose members may use the socket, besides the daemon's user and root
+
+
+class ClockSettings(Record):
+    trust_system: bool = False  # for a system whose time is kept by other than systemd-timesyncd
+
+
+class LogSettings(Record):
+    most_events: int = Field(100_000, ge=1000, le=1_000_000)  # each takes under 1 kB
+
+
+class Config(Record):
+    output: Literal["relay", "osdp"]  # no default: a guess could drive the wrong wires
+    observe_only: bool = False
+    state: Path = Path("/var/lib/palmgate")
+    control: ControlSettings = ControlSettings()
+    clock: ClockSettings = ClockSettings()
+    log: LogSettings = LogSettings()
+    camera: CameraSettings = CameraSettings()
+    presentation: PresentationSettings = PresentationSettings()
+    pins: PinSettings = PinSettings()
+    lock: LockSettings = LockSettings()
+    osdp: OsdpSettings = OsdpSettings()
+
+
+def read_config(path: Path) -> Config:
+    """`state` and `control.socket` are relative to the file's folder."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST + 1)
+        if len(data) > LARGEST:
+            raise ConfigError(f"{path}: a config has at most {LARGEST >> 10} KiB")
+        # Whichever encoding Notepad offers: in practice only comments go beyond ASCII.
+        text = data.decode(json.detect_encoding(data), errors="replace")
+        config = Config.model_validate(tomllib.loads(text))
+    except ValidationError as error:
+        raise ConfigError(f"{path}: {explain(error)}") from error
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path} is not TOML: {error}") from error
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from error
+    folder = path.absolute().parent
+    control = config.control.model_copy(update={"socket": folder / config.control.socket})
+    return config.model_copy(update={"state": folder / config.state, "control": control})

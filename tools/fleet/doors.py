@@ -1,0 +1,59 @@
+"""The doors that a site is paired with."""
+
+from dataclasses import dataclass
+
+from device.formats.keys import KeyTextError, parse_door_key, show_key
+from tools.site.errors import SiteError
+from tools.site.names import clean_name
+from tools.site.store import Store, now
+
+SELECT = "SELECT id, name, key, paired_at, gallery, gallery_at FROM doors"
+
+
+@dataclass(frozen=True)
+class Door:
+    id: int
+    name: str
+    key: str
+    paired_at: str
+    gallery: int  # the number of the last one made for it
+    gallery_at: str | None
+
+
+def every_door(store: Store) -> list[Door]:
+    return [Door(*row) for row in store.db.execute(f"{SELECT} ORDER BY name")]
+
+
+def find(store: Store, name: str) -> Door:
+    if row := store.db.execute(f"{SELECT} WHERE name = ?", (clean_name(name),)).fetchone():
+        return Door(*row)
+    raise SiteError(f"no door is called {name}: `palmgate door list` lists them")
+
+
+def pair(store: Store, name: str, key: str, *, replace: bool = False) -> Door:
+    """Pairing again changes nothing. `replace` gives a known door a new key."""
+    name = clean_name(name)
+    try:
+        key = show_key(parse_door_key(key))
+    except KeyTextError as error:
+        raise SiteError(str(error)) from error
+    with store.writing():
+        for door in every_door(store):
+            if door.key == key and door.name != name:
+                raise SiteError(f"that key is already paired, as {door.name}")
+            if door.name == name and door.key != key and not replace:
+                raise SiteError(f"{name} has another key: if its reader is new, add --replace")
+        store.db.execute(
+            """INSERT INTO doors (name, key, paired_at) VALUES (?, ?, ?) ON CONFLICT (name)
+            DO UPDATE SET key = excluded.key, paired_at = excluded.paired_at
+            WHERE key != excluded.key""",
+            (name, key, now()),
+        )
+        return find(store, name)
+
+
+def next_number(store: Store, door: Door, after: int = 0) -> int:
+    """Take a gallery number that this door has never been given."""
+    update = """UPDATE doors SET gallery = max(gallery, ?) + 1, gallery_at = ? WHERE id = ?
+        RETURNING gallery"""
+    return int(store.db.execute(update, (after, now(), door.id)).fetchone()[0])
