@@ -36,6 +36,7 @@ class Keeper:
     def __init__(self, folder: Path, key: X25519PrivateKey, memory: Memory) -> None:
         self._path, self._spare = folder / "gallery", folder / "gallery.spare"
         self._key, self._memory = key, memory
+        self.public_key = show_key(key.public_key())
         self._changing = threading.Lock()
         self._unsaved: bytes | None = None
         self.current: Installed | None = None

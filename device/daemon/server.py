@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import shutil
+import socket
 import socketserver
 import threading
 from collections.abc import Callable, Iterator
@@ -37,6 +38,9 @@ def serving(settings: ControlSettings, answer: Callable[[Request, bytes], Reply]
     path = settings.socket
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.is_socket():
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(str(path)) == 0:
+                raise ConfigError(f"control.socket: another door is listening on {path}")
         path.unlink()
     with socketserver.ThreadingUnixStreamServer(str(path), Handler, False) as server:
         server.daemon_threads = True

@@ -41,7 +41,8 @@ class Capture(Record):
     """The reply is followed by PNG files, whose lengths it lists."""
 
     command: Literal["capture"] = "capture"
-    seconds: float = Field(30, gt=0, le=300)
+    count: int = Field(1, ge=1, le=20)
+    seconds: float = Field(60, gt=0, le=300)
 
 
 class Export(Record):
@@ -71,7 +72,7 @@ class PairPanel(Record):
 
 class SetTime(Record):
     command: Literal["set-time"] = "set-time"
-    time: AwareDatetime
+    to: AwareDatetime
 
 
 Request = (

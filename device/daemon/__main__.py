@@ -1,0 +1,5 @@
+"""`python -m device.daemon` is `palmgate-door`."""
+
+from device.daemon.cli import main
+
+main()

@@ -1,0 +1,30 @@
+"""Putting a door together from its config and its state folder."""
+
+from contextlib import ExitStack, closing
+
+from device.daemon.door import Door
+from device.daemon.folder import door_key
+from device.daemon.journal import Journal
+from device.daemon.keeper import Keeper
+from device.daemon.memory import Memory
+from device.daemon.timekeeper import SystemClocks, Timekeeper
+from device.formats.config import Config
+from device.formats.keys import door_id
+from device.outputs.clock import Clock
+from device.outputs.osdp_reader import OsdpReader
+from device.outputs.wiring import Wiring
+
+
+def assemble(
+    stack: ExitStack, config: Config, wiring: Wiring, clock: Clock, clocks: SystemClocks
+) -> Door:
+    """`stack` closes its parts."""
+    folder, key = config.state, door_key(config.state)
+    memory = stack.enter_context(closing(Memory(folder / "memory")))
+    time = Timekeeper(memory, clocks, trust_system=config.clock.trust_system)
+    name, most = door_id(key.public_key()), config.log.most_events
+    journal = stack.enter_context(closing(Journal(folder / "events.db", name, most, memory, time)))
+    panel = None
+    if config.output == "osdp" and not config.observe_only:
+        panel = stack.enter_context(closing(OsdpReader(config.osdp, folder / "osdp.key", wiring)))
+    return Door(config, memory, time, Keeper(folder, key, memory), journal, wiring, panel, clock)

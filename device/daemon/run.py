@@ -1,0 +1,64 @@
+"""`palmgate-door run`: from the pins to the last event."""
+
+import signal
+import threading
+from contextlib import ExitStack, closing
+from functools import partial
+
+from device.capture.light import RingLight
+from device.capture.scanner import Scanner
+from device.daemon.backends import Backends
+from device.daemon.folder import claimed
+from device.daemon.notify import notify
+from device.daemon.server import serving
+from device.daemon.timekeeper import SystemClocks
+from device.daemon.version import VERSION
+from device.outputs.clock import REAL_TIME
+from device.outputs.wiring import Wiring
+from device.pipeline.recipe import RECIPE
+
+
+def run(backends: Backends) -> None:
+    config = backends.config
+    with ExitStack() as stack:
+        stack.enter_context(claimed(config.state))
+        pins = backends.pins()
+        has_relay = config.output == "relay" and not config.observe_only
+        wiring = Wiring(pins, config.pins, config.lock, has_relay=has_relay)
+        stack.callback(wiring.close)
+        light = RingLight(pins, config.pins)
+
+        # Only now that the relay is off: importing the pipeline may compile it, which takes minutes.
+        from device.daemon.assembly import assemble
+        from device.daemon.requests import answer
+        from device.daemon.watch import Watch
+        from device.models.load import load_extractor
+
+        stopping = threading.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: stopping.set())
+        door = assemble(stack, config, wiring, REAL_TIME, SystemClocks())
+        scanner = Scanner(backends.camera(light), light, config.presentation)
+        stack.enter_context(closing(scanner))
+        extract = partial(load_extractor().extract, cropped=backends.cropped)
+        watch = Watch(door, scanner, extract, partial(notify, "WATCHDOG=1"))
+        installed = door.keeper.current
+        door.record(
+            "start",
+            version=VERSION,
+            recipe=RECIPE,
+            gallery=installed and installed.edition.number,
+            model=installed and installed.model,
+            output=config.output,
+            observe_only=config.observe_only,
+            simulated=backends.stage is not None,
+            memory_lost=door.memory.damaged,
+        )
+        stack.callback(door.save)
+        watch.step()  # so that the first status knows of the camera
+        with serving(config.control, partial(answer, door)):
+            notify("READY=1")
+            while not stopping.is_set():
+                watch.step()
+            notify("STOPPING=1")
+        door.record("stop")
