@@ -1,0 +1,149 @@
+import json
+import os
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from functools import partial
+
+import cv2
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from device.capture.light import RingLight
+from device.capture.scanner import Scanner
+from device.capture.simulated import SimulatedCamera
+from device.daemon.assembly import assemble
+from device.daemon.requests import answer
+from device.daemon.watch import Watch
+from device.formats import control
+from device.formats.config import Config
+from device.formats.envelope import seal
+from device.formats.gallery import pack
+from device.formats.keys import parse_door_key, show_key
+from device.formats.members import Terms
+from device.models.load import load_extractor
+from device.outputs.clock import SimulatedClock
+from device.outputs.simulated import SimulatedPins
+from device.outputs.wiring import Wiring
+
+
+@pytest.fixture(autouse=True)
+def _no_waiting_for_the_disk(monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+
+
+class Clocks(SimulatedClock):
+    """A computer whose real-time clock starts at noon UTC on Tuesday 4 June 2030."""
+
+    def __init__(self):
+        super().__init__()
+        self.began = self.rtc_began = datetime(2030, 6, 4, 12, tzinfo=UTC).timestamp()
+        self.boots, self.online = 1, False
+
+    def boot(self):
+        return str(self.boots)
+
+    def uptime(self):
+        return self.monotonic()
+
+    def wall(self):
+        return self.began + self.monotonic()
+
+    def synchronised(self):
+        return self.online
+
+    def rtc(self):
+        return None if self.rtc_began is None else self.rtc_began + self.monotonic()
+
+
+@pytest.fixture
+def clocks():
+    return Clocks()
+
+
+class Bench:
+    """The whole daemon but its socket and threads, in simulated time, with synthetic palms."""
+
+    def __init__(self, folder, clocks, palm_crop, contents_of):
+        self.folder, self.clocks, self.stack = folder, clocks, ExitStack()
+        self._crop, self._contents = palm_crop, contents_of
+        self.site, self.number, self.pings, self.unlocks = Ed25519PrivateKey.generate(), 0, 0, 0
+        self.pins = SimulatedPins(folder / "stage")
+        self.pins.header.set_contact(5, True)
+        self.restart()
+        self.ask(control.Pair(site_key=show_key(self.site.public_key())))
+        self.install({1: Terms(), 2: Terms()})
+
+    def restart(self, **settings):
+        """As after a kill: nothing is saved on the way down."""
+        self.stack.close()
+        settings = {"output": "relay", "state": self.folder, "pins": {"tamper": 5}} | settings
+        config = Config.model_validate(settings)
+        self.wiring = Wiring(
+            self.pins, config.pins, config.lock, has_relay=True, clock=self.clocks, threaded=False
+        )
+        self.stack.callback(self.wiring.close)
+        self.wiring.unlock = self._unlock
+        self.door = assemble(self.stack, config, self.wiring, self.clocks, self.clocks)
+        light = RingLight(self.pins, config.pins)
+        self.camera = SimulatedCamera(light, self.folder / "stage", clock=self.clocks, seed=1)
+        scanner = Scanner(self.camera, light, config.presentation, self.clocks)
+        extract = partial(load_extractor().extract, cropped=True)
+        self.watch = Watch(self.door, scanner, extract, self._ping)
+        self.run(0.5)
+
+    def run(self, seconds):
+        end = self.clocks.monotonic() + seconds
+        while self.clocks.monotonic() < end:
+            self.wiring.tick()
+            self.watch.step()
+
+    def ask(self, request, payload=b""):
+        return answer(self.door, request, payload)[0]
+
+    def status(self):
+        return self.ask(control.Status())
+
+    def gallery(self, members):
+        self.number += 1
+        door = parse_door_key(self.status()["key"])
+        return seal(pack(self._contents(members)), self.number, self.site, door)
+
+    def install(self, members):
+        return self.ask(control.Install(), self.gallery(members))
+
+    def show(self, *people, **how):
+        """One presentation, whose frames go through these people's palms."""
+        paths = [self.folder / f"{person}.png" for person in people]
+        for person, path in zip(people, paths, strict=True):
+            cv2.imwrite(str(path), self._crop(person, 2))
+        self.camera.stage.present(paths, **how)
+        self.run(0.5)
+        while not self.camera.finished:
+            self.run(0.1)
+
+    def present(self, *people, **how):
+        """Returns the reason for not granting, if there is one."""
+        before, unlocks = len(self.events("presentation")), self.unlocks
+        self.show(*people, **how)
+        event = self.events("presentation")[before]
+        opens = event["decision"] == "granted" and not event["observe_only"]
+        assert self.unlocks - unlocks == opens
+        return event["reason"]
+
+    def events(self, kind=None):
+        events = map(json.loads, answer(self.door, control.Export(), b"")[1].splitlines())
+        return [event for event in events if kind in (None, event["kind"])]
+
+    def _unlock(self):
+        self.unlocks += 1
+        return True
+
+    def _ping(self):
+        self.pings += 1
+
+
+@pytest.fixture
+def bench(tmp_path, clocks, palm_crop, contents_of):
+    bench = Bench(tmp_path, clocks, palm_crop, contents_of)
+    with bench.stack:
+        yield bench

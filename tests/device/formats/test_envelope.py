@@ -1,0 +1,91 @@
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+
+from device.formats import envelope
+from device.formats.envelope import (
+    DamagedError,
+    Edition,
+    ForeignError,
+    GalleryError,
+    RollbackError,
+    VersionError,
+    seal,
+    unseal,
+)
+from device.formats.keys import KeyTextError, parse_door_key, parse_site_key, show_key
+
+SITE, DOOR = Ed25519PrivateKey.generate(), X25519PrivateKey.generate()
+NONE_YET = Edition()
+
+
+def sealed(number=5, site=SITE, door=DOOR):
+    return seal(b"the templates", number, site, door.public_key())
+
+
+def opened(file, latest=NONE_YET):
+    return unseal(file, SITE.public_key(), DOOR, latest)
+
+
+def test_only_the_door_can_read_its_gallery():
+    edition, contents = opened(file := sealed())
+    assert (edition.number, contents) == (5, b"the templates")
+    assert b"templates" not in file
+
+
+def test_any_changed_or_missing_byte():
+    file = sealed()
+    for at in range(len(file)):
+        for spoilt in (file[:at], file[:at] + bytes([file[at] ^ 1]) + file[at + 1 :]):
+            with pytest.raises(GalleryError):
+                opened(spoilt)
+
+
+def test_appended_bytes():
+    with pytest.raises(DamagedError):
+        opened(sealed() + b"\n")
+
+
+def test_another_site():
+    with pytest.raises(ForeignError, match="another site"):
+        opened(sealed(site=Ed25519PrivateKey.generate()))
+
+
+def test_another_signer_under_our_sites_name():
+    ours, theirs = sealed(), sealed(site=Ed25519PrivateKey.generate())
+    with pytest.raises(DamagedError, match="signature"):
+        opened(ours[: envelope.HEADER.size] + theirs[envelope.HEADER.size :])
+
+
+def test_another_door():
+    with pytest.raises(ForeignError, match="another door"):
+        opened(sealed(door=X25519PrivateKey.generate()))
+
+
+@pytest.mark.parametrize("number", [4, 5], ids=["rollback", "number used twice"])
+def test_no_later_than_the_latest(number):
+    latest, _ = opened(file := sealed(5))
+    with pytest.raises(RollbackError):
+        opened(sealed(number), latest)
+    assert opened(file, latest)[0] == latest
+    assert opened(sealed(6), latest)[0].number == 6
+
+
+@pytest.mark.parametrize("version", ["FORMAT", "RECIPE"])
+def test_too_new(monkeypatch, version):
+    with monkeypatch.context() as later:
+        later.setattr(envelope, version, getattr(envelope, version) + 1)
+        file = sealed()
+    with pytest.raises(VersionError, match=version.lower()):
+        opened(file)
+
+
+def test_a_key_survives_pasting_and_a_typing_error_does_not():
+    text = show_key(DOOR.public_key())
+    assert parse_door_key(f" {text[:30].upper()}\r\n{text[30:]}\n") == DOOR.public_key()
+    swapped = text[:9] + ("a" if text[9] != "a" else "b") + text[10:]
+    for wrong in (text[:-1], text[:-8], swapped, "door-", "door-é"):
+        with pytest.raises(KeyTextError, match="copy it again"):
+            parse_door_key(wrong)
+    with pytest.raises(KeyTextError, match="not a site's key"):
+        parse_site_key(text)
