@@ -172,6 +172,8 @@ class Door:
     def _panel_failure(self) -> str | None:
         if not self.panel or self.panel.online:
             return None
+        if self.panel.problem:
+            return self.panel.problem
         if self.panel.paired:
             return "the access panel is not connected: check its wiring, address and baud"
         return "the access panel is not paired: run `palmgate-door pair-panel`"
