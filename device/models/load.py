@@ -4,8 +4,8 @@ from functools import cache
 from pathlib import Path
 
 from device.models.bsif import load_bsif_filters
+from device.models.networks import load_locator
 from device.pipeline.extractor import Extractor
-from device.pipeline.locate.outline import Locator
 from device.pipeline.match.model import Model
 
 FOREST = Path(__file__).with_name("forest.onnx")
@@ -18,4 +18,4 @@ def default_model() -> Model:
 
 @cache
 def load_extractor() -> Extractor:
-    return Extractor(Locator(), load_bsif_filters())
+    return Extractor(load_locator(), load_bsif_filters())
