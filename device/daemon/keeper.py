@@ -19,6 +19,7 @@ from device.pipeline.match.recogniser import Recogniser
 
 HEADROOM = 1 << 20  # bytes kept beyond the gallery's size: a revocation may come with joiners
 UNPAIRED = "this door is not paired with a site: run `palmgate-door pair`"
+EMPTY = "no gallery is installed: run `palmgate-door install`"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Keeper:
             memory.update(latest=self.current.edition)
             self._reserve(size)
         except FileNotFoundError:
-            self.failure = "no gallery is installed" if memory.facts.site_key else UNPAIRED
+            self.failure = EMPTY if memory.facts.site_key else UNPAIRED
         except (GalleryError, OSError) as error:
             self.failure = f"the stored gallery is unusable, so install it again: {error}"
 
@@ -60,7 +61,7 @@ class Keeper:
                 return False
             if self._memory.facts.site_key and not replace:
                 raise GalleryError("this door is paired with another site: add --replace")
-            self.current, self._unsaved, self.failure = None, None, "no gallery is installed"
+            self.current, self._unsaved, self.failure = None, None, EMPTY
             self._memory.update(site_key=site_key, latest=Edition())
             self._path.unlink(missing_ok=True)
             return True

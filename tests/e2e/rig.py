@@ -91,7 +91,7 @@ class Rig:
             capture_output=True,
             text=True,
         )
-        assert done.returncode == status, done.stdout + done.stderr
+        assert status in (None, done.returncode), done.stdout + done.stderr
         return done.stdout + done.stderr
 
     def ask(self, request, payload=b""):

@@ -87,6 +87,8 @@ def test_the_relay_opens_for_members_and_for_nobody_else(site, people, rig):
     rig.stop()
     assert len(rig.pulses()) == 2
     assert "is not running" in rig.command("status", status=2)
+    report = rig.command("selftest", "--simulate", ada[0], status=None)
+    assert all(f"ok   {name}" in report for name in ("pins", "camera", "gallery", "clock"))
 
 
 def test_a_panel_pairs_and_gets_the_right_card_numbers(site, people, rig):
