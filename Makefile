@@ -42,6 +42,8 @@ bench: $(INSTALLED)
 lock: | $(UV)
 	$(UV) pip compile pyproject.toml --group dev --universal --python-version 3.11 \
 		--generate-hashes --custom-compile-command "make lock" --quiet -o requirements.lock
+	$(UV) pip compile --group door --constraint requirements.lock --universal --python-version 3.11 \
+		--generate-hashes --custom-compile-command "make lock" --quiet -o systemd/requirements.lock
 
 $(INSTALLED): requirements.lock pyproject.toml | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet --clear --no-project --python .uv/bin/python .venv

@@ -28,7 +28,7 @@ GOOD_GREY = (80, 225)  # of a palm: lines show above the noise, and paler skin d
 LENS_STEPS = (-3, -2, -1, 1, 2, 3)
 LENS_FRAMES = 8  # a control takes effect after the buffers in flight, and three or four more
 SHARP_ENOUGH = 0.8  # of the best position's sharpness: a hand's own movement costs as much
-LEAST_SHARPNESS = 0.05  # real palms in focus give over 0.1; blurred by 4 px, under 0.04
+LEAST_SHARPNESS = 0.14  # real palms in focus give 0.15 to 0.45; blurred by 4 px, 0.10 to 0.18
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ DRIFT = 0.05  # of the way, at each poll: the empty scene follows dusk and cloud
 # A hand that trembles is tried all the same: the exposure is short, and the pipeline judges blur.
 PATIENCE_SECONDS = 1.0
 ADVICE_SECONDS = 0.8  # to see a signal and act on it
-MOST_BURSTS = 8
+MOST_BURSTS = 8  # for one hand, before it has to leave
+STALE_SECONDS = 0.5  # a burst that starts later than this may meet another hand, or none
 FURNITURE_SECONDS = 15.0  # what keeps still for this long is part of the scene
 
 
@@ -58,7 +59,7 @@ class Scanner:
         self._answered = False  # whether that answered to the light
         self._first: Grey | Spoiled | None = None
         self._bursts = 0
-        self._polled_at = self._presented_at = -math.inf
+        self._polled_at = self._presented_at = self._first_at = -math.inf
         self._moving_since = self._again_at = math.inf
 
     def poll(self) -> Presence:
@@ -88,6 +89,8 @@ class Scanner:
     def burst(self) -> Generator[Grey | Spoiled, None, None]:
         """The frames of what `poll` just found steady. Stop taking them once you have decided."""
         shot, self._first = self._first, None
+        if shot is not None and self._clock.monotonic() - self._first_at > STALE_SECONDS:
+            shot = self._shoot()
         deadline = self._clock.monotonic() + self._settings.seconds
         for left in reversed(range(self._settings.frames)):
             if shot is None:
@@ -119,7 +122,7 @@ class Scanner:
         if lingering and answers == self._answered and now < self._again_at:
             return Presence.LINGERING
         self._first, self._answered, self._again_at = shot, answers, math.inf
-        self._bursts += 1
+        self._first_at, self._bursts = self._clock.monotonic(), self._bursts + 1
         return Presence.STEADY
 
     def _waiting(self, otherwise: Presence) -> Presence:

@@ -2,12 +2,19 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from device.outputs.cards import FORMATS
 
-# GPIO 0-8 are pulled up from power-on until Linux runs, which would switch on whatever they drive.
-OutputPin = Annotated[int, Field(ge=9, le=27)]
+
+def _low_at_boot(pin: int) -> int:
+    """GPIO 0-8 are pulled up from power-on, and 14 and 15 idle high as the serial console."""
+    if pin <= 8 or pin in (14, 15):
+        raise ValueError(f"GPIO {pin} is high while the Pi starts: use 9-13 or 16-27")
+    return pin
+
+
+OutputPin = Annotated[int, Field(ge=0, le=27), AfterValidator(_low_at_boot)]
 InputPin = Annotated[int, Field(ge=2, le=27)]
 
 

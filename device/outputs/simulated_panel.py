@@ -98,7 +98,7 @@ class SimulatedPanel:
 
     def command(self, command: commands.Command) -> None:
         if not self._running.submit_command(self._address, command):
-            raise RuntimeError("the panel has no reader online")
+            raise RuntimeError("libosdp refused the command, or has no reader online")
 
     def disconnect(self) -> None:
         if self._thread:

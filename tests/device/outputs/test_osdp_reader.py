@@ -11,7 +11,7 @@ from osdp import commands
 from device.outputs import osdp_reader
 from device.outputs.cards import FORMATS, CardError
 from device.outputs.events import Event, Signal
-from device.outputs.osdp_key import DEFAULT_KEY, store_key
+from device.outputs.osdp_key import store_key
 from device.outputs.osdp_reader import OsdpReader
 from device.outputs.settings import LockSettings, OsdpSettings, PinSettings
 from device.outputs.simulated import Header, SimulatedPins
@@ -146,15 +146,15 @@ def test_a_key_that_cannot_be_kept_is_refused(start, panel, monkeypatch, caplog)
     assert not reader.send(1)
 
 
-def test_the_panel_may_change_its_key_but_not_to_the_default(connect, panel, key_path, caplog):
+def test_the_panel_may_change_its_key_but_not_to_zeros(connect, panel, key_path, caplog):
     connect()
     panel.command(commands.Keyset(data=b"the panel's next"))
     assert soon(lambda: key_path.read_bytes() == b"the panel's next")
     panel.key = b"the panel's next"
     panel.connect()
     assert panel.wait_online()
-    panel.command(commands.Keyset(data=DEFAULT_KEY))
-    assert soon(lambda: "default key" in caplog.text)
+    panel.command(commands.Keyset(data=bytes(16)))
+    assert soon(lambda: "all zeros" in caplog.text)
     assert key_path.read_bytes() == b"the panel's next"
 
 

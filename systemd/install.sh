@@ -1,0 +1,132 @@
+#!/bin/sh
+# Install or upgrade the door on Raspberry Pi OS (64-bit). It is safe to run again.
+#
+#   sudo sh install.sh WHEEL [relay|osdp]
+#
+# The output is needed the first time only: an existing config, gallery and log are never touched.
+# A new version is built and compiled beside the running one, which serves until the last step.
+#
+# With DESTDIR set, all is installed below that folder, and apt and the running system are left
+# alone.
+set -eu
+umask 022
+
+here=$(dirname "$(realpath "$0")")
+root=${DESTDIR:+$(realpath -m "$DESTDIR")}
+python=${PYTHON:-/usr/bin/python3}
+wheel=${1:-}
+output=${2:-}
+config=$root/etc/palmgate/door.toml
+home=$root/opt/palmgate
+boot=$root/boot/firmware/config.txt
+
+fail() {
+    echo "error: $*" >&2
+    exit 2
+}
+
+check() {
+    case $wheel in
+    *.whl) [ -f "$wheel" ] || fail "there is no $wheel" ;;
+    *) fail "name the wheel: sudo sh install.sh palmgate-VERSION-py3-none-any.whl relay" ;;
+    esac
+    wheel=$(realpath "$wheel")
+    case $output in
+    relay | osdp) ;;
+    "") [ -f "$config" ] || fail "after the wheel, say what the door is wired to: relay or osdp" ;;
+    *) fail "the output is relay or osdp, not $output" ;;
+    esac
+    [ "$(id -u)" = 0 ] || fail "run this with sudo"
+    [ "$(getconf LONG_BIT)" = 64 ] || fail "Palmgate needs the 64-bit Raspberry Pi OS"
+    [ -n "$root" ] || [ -f "$boot" ] || fail "there is no $boot: is this Raspberry Pi OS?"
+}
+
+# From apt, since picamera2 must match the system's libcamera, and PyPI's lgpio is years old.
+install_packages() {
+    set -- python3-venv python3-picamera2 python3-lgpio
+    [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed)" != $# ] ||
+        return 0
+    apt-get update -qq
+    apt-get install -y -qq --no-install-recommends "$@"
+}
+
+add_user() {
+    install -D -m 644 "$here/palmgate.sysusers" "$root/etc/sysusers.d/palmgate.conf"
+    install -D -m 644 "$here/palmgate.tmpfiles" "$root/etc/tmpfiles.d/palmgate.conf"
+    systemd-sysusers ${root:+--root "$root"} palmgate.conf
+    systemd-tmpfiles ${root:+--root "$root"} --create palmgate.conf
+}
+
+build_environment() {
+    version=$({ cat "$wheel" "$here/requirements.lock" && "$python" -V; } | sha256sum | cut -c 1-12)
+    venv=$home/venv-$version
+    [ ! -f "$venv/complete" ] || return 0
+    echo "Installing Palmgate into $venv"
+    "$python" -m venv --clear --system-site-packages "$venv"
+    set -- "$venv/bin/python" -m pip install --quiet --ignore-installed --no-deps
+    "$@" --only-binary :all: --require-hashes -r "$here/requirements.lock"
+    "$@" "$wheel"
+    sync --file-system "$venv"
+    touch "$venv/complete"
+}
+
+# As the service's user, and on this processor: the cache is good for no other.
+warm_cache() {
+    echo "Compiling the kernels. The first time, this takes minutes."
+    ids=$(grep '^palmgate:' "$root/etc/passwd" | cut -d : -f 3,4)
+    setpriv --reuid "${ids%:*}" --regid "${ids#*:}" --clear-groups \
+        env NUMBA_CACHE_DIR="$root/var/cache/palmgate" "$venv/bin/python" -I \
+        -c 'import device.daemon.assembly, device.daemon.watch, device.models.load'
+}
+
+write_config() {
+    if [ -f "$config" ]; then
+        [ -z "$output" ] || echo "Keeping $config as it is, with its output."
+        return 0
+    fi
+    mkdir -p "$(dirname "$config")"
+    sed "s/@OUTPUT@/$output/" "$here/door.toml" >"$config.new"
+    sync "$config.new"
+    mv "$config.new" "$config"
+}
+
+# Without it, the kernel goes on driving the relay of a process that has been killed.
+release_pins_on_exit() {
+    [ -f "$boot" ] || return 0
+    ! grep -q '^dtparam=strict_gpiod' "$boot" || return 0
+    printf '\n# Palmgate: let go of the relay when its process dies.\n[all]\n%s\n' \
+        dtparam=strict_gpiod >>"$boot"
+    sync "$boot"
+    echo "Changed $boot: restart the Pi before the lock is connected."
+}
+
+switch_over() {
+    unit=$root/etc/systemd/system/palmgate-door.service
+    changed=
+    if [ "$(readlink "$home/venv")" != "venv-$version" ]; then
+        ln -sfn "venv-$version" "$home/venv"
+        changed=yes
+    fi
+    cmp -s "$here/palmgate-door.service" "$unit" || changed=yes
+    install -D -C -m 644 "$here/palmgate-door.service" "$unit"
+    install -D -C -m 755 "$here/palmgate-door" "$root/usr/local/bin/palmgate-door"
+    systemctl ${root:+--root "$root"} --quiet enable palmgate-door.service
+    if [ -z "$root" ]; then
+        systemctl daemon-reload
+        systemctl "${changed:+re}start" palmgate-door.service ||
+            fail "the door did not start: see journalctl -u palmgate-door"
+    fi
+    for old in "$home"/venv-*; do
+        [ "$old" = "$venv" ] || rm -rf "$old"
+    done
+}
+
+check
+[ -n "$root" ] || install_packages
+add_user
+build_environment
+warm_cache
+write_config
+release_pins_on_exit
+switch_over
+echo "Installed. Next: sudo systemctl stop palmgate-door && sudo palmgate-door selftest"
