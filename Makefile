@@ -12,7 +12,7 @@ INSTALLED := .venv/.installed
 export UV_PYTHON_DOWNLOADS := never
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo install test lint accuracy models locator bench lock
+.PHONY: demo install test lint accuracy faults models locator bench lock
 
 demo: $(INSTALLED)
 	@echo "To have palmgate on your path: . $(BIN)/activate"
@@ -31,6 +31,9 @@ lint: $(INSTALLED)
 
 accuracy: $(INSTALLED)
 	$(BIN)/python -m tools.evaluation.accuracy "$(DATA)"
+
+faults: $(INSTALLED)
+	$(BIN)/python -m tests.e2e.faults "$(DATA)"
 
 models: $(INSTALLED)
 	$(BIN)/python -m tools.training.default "$(DATA)"

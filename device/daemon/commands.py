@@ -118,7 +118,10 @@ def _in_words(state: dict[str, Any]) -> str:
         ("State", ", ".join(["serving" if state["serving"] else "out of service", *modes])),
         ("Version", f"{state['version']}, recipe {state['recipe']}"),
         ("Output", state["output"]),
-        ("Gallery", "{number}, made {made_at}; people: {people}".format(**gallery) if gallery else "none"),
+        (
+            "Gallery",
+            "{number}, made {made_at}; people: {people}".format(**gallery) if gallery else "none",
+        ),
         ("Time", state["time"] + ("" if state["time_trusted"] else ", not trusted")),
         ("Last event", state["last_event"]),
         *(("Alarm", alarm) for alarm in state["alarms"]),

@@ -64,7 +64,9 @@ class Door:
     def record(self, kind: str, **fields: Any) -> None:
         with self.lock:
             self.journal.record(kind, **fields)
-        plain = {k: v for k, v in fields.items() if v is not None and not isinstance(v, list | dict)}
+        plain = {
+            k: v for k, v in fields.items() if v is not None and not isinstance(v, list | dict)
+        }
         logger.info("%s %s", kind, " ".join(f"{key}={value}" for key, value in plain.items()))
 
     def conclude(self, reading: Reading) -> None:

@@ -97,5 +97,7 @@ def _audit(rig, events, allowed, told):
         assert set(granted) <= {person}, "a wrong unlock"
         assert pulses.count(pid) <= len(granted), "an unlock was not logged"
         logged = [event["kind"] for event in lives[first]]
-        assert all(logged.count(kind) >= told[first].count(kind) for kind in told[first]), told[first]
+        assert all(logged.count(kind) >= told[first].count(kind) for kind in told[first]), told[
+            first
+        ]
     return len(pulses), sum(event.get("decision") == "refused" for event in events)

@@ -94,8 +94,10 @@ def test_the_relay_opens_for_members_and_for_nobody_else(site, people, rig):
 def test_a_panel_pairs_and_gets_the_right_card_numbers(site, people, rig):
     ada, bo, *strangers = people
     with SimulatedPanel() as panel:
-        rig.configure(f'output = "osdp"\n[osdp]\nport = "{panel.port}"\nfacility_code = 42\n'
-                      "collect_seconds = 3")
+        rig.configure(
+            f'output = "osdp"\n[osdp]\nport = "{panel.port}"\nfacility_code = 42\n'
+            "collect_seconds = 3"
+        )
         rig.start()
         pair(site, rig)
         push(site, rig)

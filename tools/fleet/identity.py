@@ -14,7 +14,9 @@ def signing_key(store: Store) -> Ed25519PrivateKey:
     with store.writing():
         fresh = Ed25519PrivateKey.generate().private_bytes_raw()
         store.db.execute("INSERT OR IGNORE INTO settings VALUES ('signing_key', ?)", (fresh,))
-        (key,) = store.db.execute("SELECT value FROM settings WHERE name = 'signing_key'").fetchone()
+        (key,) = store.db.execute(
+            "SELECT value FROM settings WHERE name = 'signing_key'"
+        ).fetchone()
     return Ed25519PrivateKey.from_private_bytes(key)
 
 

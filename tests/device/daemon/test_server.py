@@ -43,7 +43,10 @@ def test_bad_and_silent_clients_do_not_stop_the_next(path):
                 client.sendall(message)
                 client.shutdown(socket.SHUT_WR)
                 assert error in json.loads(client.recv(9999))["error"]
-        assert ask(path, control.Install(), b"\n" * 10**6) == ({"command": "install"}, b"\n" * 10**6)
+        assert ask(path, control.Install(), b"\n" * 10**6) == (
+            {"command": "install"},
+            b"\n" * 10**6,
+        )
 
 
 def test_the_socket_is_its_owners_and_a_named_groups(path):

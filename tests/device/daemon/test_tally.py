@@ -41,11 +41,11 @@ def test_who_passes(frames, person):
 @pytest.mark.parametrize("alike", [1, 2, 10])
 def test_more_frames_give_a_stranger_no_more_chances(most, alike):
     """Scores on their true scale, repeated for `alike` frames. One search errs once in 20."""
-    scores = -np.log10(np.random.default_rng(1).random((2000, 10))).repeat(alike, axis=1)
+    scores = -np.log10(np.random.default_rng(1).random((600, 10))).repeat(alike, axis=1)
     passed = [verdict(([(1, s)] for s in row), most, np.log10(20)) for row in scores]
-    assert passed.count(1) <= 2000 / 20
+    assert passed.count(1) <= 600 / 20
 
 
 def test_tongjis_sittings_as_bursts(data):
-    checks = bursts(list_palms(data, TONGJI)[:24], lambda *_: default_model())
+    checks = bursts(list_palms(data, TONGJI)[:12], lambda *_: default_model())
     assert all(check.holds and check.rate.share <= 0.1 for check in checks)

@@ -25,7 +25,18 @@ def test_hours_as_people_write_them(text, shown):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "8-18", "mon", "mon 8", "mon 9-5", "mon 9-9", "mon 8-25", "mon 9am-5pm", "mon- 8-9", "s 8-9"],
+    [
+        "",
+        "8-18",
+        "mon",
+        "mon 8",
+        "mon 9-5",
+        "mon 9-9",
+        "mon 8-25",
+        "mon 9am-5pm",
+        "mon- 8-9",
+        "s 8-9",
+    ],
 )
 def test_unclear_hours_are_refused(text):
     with pytest.raises(SiteError):

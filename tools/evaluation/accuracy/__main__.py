@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from tools.evaluation.accuracy import locating, matching
+from tools.evaluation.accuracy.bursts import tongji_bursts
 from tools.evaluation.accuracy.small_galleries import small_galleries
 from tools.parallel import run_all
 
@@ -14,6 +15,7 @@ STUDIES = {
     for study in (
         small_galleries,
         matching.tongji,
+        tongji_bursts,
         matching.tongji_blurred,
         matching.tongji_patterned,
         matching.coep,

@@ -48,7 +48,12 @@ def bursts(palms: Sequence[PalmFolder], model_for: ModelFor = unseen_people) -> 
         name, shown = f"Tongji, bursts of {length}", counts[length, "shown"]
         missed = shown - counts[length, "found"]
         checks += [
-            Check(name, "strangers let in, or members mistaken", Rate(counts[length, "wrong"], shown), 0),
+            Check(
+                name,
+                "strangers let in, or members mistaken",
+                Rate(counts[length, "wrong"], shown),
+                0,
+            ),
             Check(name, "members missed", Rate(missed, shown)),
         ]
     return checks
