@@ -28,7 +28,7 @@ def run(backends: Backends) -> None:
         stack.callback(wiring.close)
         light = RingLight(pins, config.pins)
 
-        # Only now that the relay is off: importing the pipeline may compile it, which takes minutes.
+        # Only now that the relay is off: importing the pipeline may mean minutes of compiling.
         from device.daemon.assembly import assemble
         from device.daemon.requests import answer
         from device.daemon.watch import Watch

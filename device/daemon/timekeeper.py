@@ -27,7 +27,7 @@ class SystemClocks:
         return Path("/run/systemd/timesync/synchronized").exists()
 
     def rtc(self) -> float | None:
-        """Read from the chip: without one, the system's time is merely that of the last shutdown."""
+        """From the chip itself: without one, the system resumes from its last shutdown."""
         try:
             return float(Path("/sys/class/rtc/rtc0/since_epoch").read_text())
         except (OSError, ValueError):

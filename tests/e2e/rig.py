@@ -43,6 +43,9 @@ class Rig:
             "PYTHONPATH": str(ROOT),
             "PALMGATE_DOOR_CONFIG": str(folder / "door.toml"),
         }
+        # An installed door has its bytecode, without which each start takes twice as long.
+        if self.environment.pop("PYTHONDONTWRITEBYTECODE", None):
+            self.environment["PYTHONPYCACHEPREFIX"] = str(ROOT / "build" / "bytecode")
         self.process = None
 
     def __enter__(self):
