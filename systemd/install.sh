@@ -43,7 +43,7 @@ check() {
 
 # From apt, since picamera2 must match the system's libcamera, and PyPI's lgpio is years old.
 install_packages() {
-    set -- python3-venv python3-picamera2 python3-lgpio
+    set -- python3-pip python3-picamera2 python3-lgpio
     [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed)" != $# ] ||
         return 0
     apt-get update -qq
@@ -51,8 +51,8 @@ install_packages() {
 }
 
 add_user() {
-    install -D -m 644 "$here/palmgate.sysusers" "$root/etc/sysusers.d/palmgate.conf"
-    install -D -m 644 "$here/palmgate.tmpfiles" "$root/etc/tmpfiles.d/palmgate.conf"
+    install -D -C -m 644 "$here/palmgate.sysusers" "$root/etc/sysusers.d/palmgate.conf"
+    install -D -C -m 644 "$here/palmgate.tmpfiles" "$root/etc/tmpfiles.d/palmgate.conf"
     systemd-sysusers ${root:+--root "$root"} palmgate.conf
     systemd-tmpfiles ${root:+--root "$root"} --create palmgate.conf
 }
@@ -62,11 +62,11 @@ build_environment() {
     venv=$home/venv-$version
     [ ! -f "$venv/complete" ] || return 0
     echo "Installing Palmgate into $venv"
-    "$python" -m venv --clear --system-site-packages "$venv"
+    "$python" -m venv --clear --without-pip --system-site-packages "$venv"
     set -- "$venv/bin/python" -m pip install --quiet --ignore-installed --no-deps
     "$@" --only-binary :all: --require-hashes -r "$here/requirements.lock"
     "$@" "$wheel"
-    sync --file-system "$venv"
+    [ -n "$root" ] || sync --file-system "$venv"
     touch "$venv/complete"
 }
 

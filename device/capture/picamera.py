@@ -1,6 +1,7 @@
 """A Raspberry Pi camera, through picamera2, with nothing left to its automatics."""
 
 import atexit
+import gc
 import threading
 from typing import Any
 
@@ -44,6 +45,7 @@ class PiCamera:
             self._camera = Picamera2(number)
             model = self._camera.camera_properties["Model"]
             self.close()
+            gc.collect()  # a closed camera's reference cycles keep libcamera and its buffers alive
             self._camera = Picamera2(number, tuning=_fixed_tone(Picamera2, model))
             self._configure(libcamera.ColorSpace.Sycc())
             self._camera.start()

@@ -56,7 +56,7 @@ class Scanner:
         self._empty: Floats | None = None  # the scene with nobody there
         self._previous: Floats | None = None
         self._presented: Floats | None = None  # the scene with what has yet to leave
-        self._answered = False  # whether that answered to the light
+        self._answered = False  # whether that gave a frame; if not, the next thing may
         self._first: Grey | Spoiled | None = None
         self._bursts = 0
         self._polled_at = self._presented_at = self._first_at = -math.inf
@@ -113,7 +113,7 @@ class Scanner:
 
     def _examine(self, scene: Floats, now: float) -> Presence:
         shot = self._shoot()
-        answers = shot is not None and shot is not Spoiled.UNANSWERED
+        answers = isinstance(shot, np.ndarray)
         lingering = self._presented is not None
         if shot is None or (not answers and (self._empty is None or self._answered)):
             self._settle(scene)  # the room's own light changed, or is seen for the first time

@@ -11,10 +11,10 @@ from osdp import commands
 from device.outputs import osdp_reader
 from device.outputs.cards import FORMATS, CardError
 from device.outputs.events import Event, Signal
-from device.outputs.osdp_key import store_key
+from device.outputs.osdp_key import DEFAULT_KEY, store_key
 from device.outputs.osdp_reader import OsdpReader
 from device.outputs.settings import LockSettings, OsdpSettings, PinSettings
-from device.outputs.simulated import Header, SimulatedPins
+from device.outputs.simulated import SimulatedPins
 from device.outputs.simulated_panel import SimulatedPanel
 from device.outputs.wiring import Wiring
 
@@ -31,14 +31,8 @@ def soon(condition, seconds=10):
 
 
 @pytest.fixture
-def header(tmp_path):
-    header = Header(tmp_path)
-    header.set_contact(PINS.tamper, True)
-    return header
-
-
-@pytest.fixture
 def wiring(tmp_path, header):
+    header.set_contact(PINS.tamper, True)
     wiring = Wiring(SimulatedPins(tmp_path), PINS, LockSettings(), has_relay=False)
     wiring.show(Signal.READY)
     yield wiring
@@ -146,20 +140,18 @@ def test_a_key_that_cannot_be_kept_is_refused(start, panel, monkeypatch, caplog)
     assert not reader.send(1)
 
 
-def test_the_panel_may_change_its_key_but_not_to_zeros(connect, panel, key_path, caplog):
+def test_the_panel_may_change_its_key(connect, panel, key_path):
     connect()
     panel.command(commands.Keyset(data=b"the panel's next"))
     assert soon(lambda: key_path.read_bytes() == b"the panel's next")
     panel.key = b"the panel's next"
     panel.connect()
     assert panel.wait_online()
-    panel.command(commands.Keyset(data=bytes(16)))
-    assert soon(lambda: "all zeros" in caplog.text)
-    assert key_path.read_bytes() == b"the panel's next"
 
 
-def test_a_damaged_key_asks_for_pairing(start, key_path):
-    key_path.write_bytes(b"half")
+@pytest.mark.parametrize("key", [b"half", bytes(16), DEFAULT_KEY])
+def test_a_damaged_or_public_key_asks_for_pairing(start, key_path, key):
+    key_path.write_bytes(key)
     reader = start()
     assert not reader.paired
     assert "pair with the panel again" in reader.problem
