@@ -20,8 +20,8 @@ class Act(Table):
 
     images: list[Path] = Field(min_length=1)
     screen: bool = False  # the images glow on a screen, and take no notice of the ring
-    daylight: float = Field(0.0, ge=0)  # as a multiple of the ring's light
-    stay: float = Field(0.0, ge=0)  # seconds that the hand stays after its first frame
+    daylight: float = Field(default=0.0, ge=0)  # as a multiple of the ring's light
+    stay: float = Field(default=0.0, ge=0)  # seconds that the hand stays after its first frame
 
     @classmethod
     def read(cls, path: Path) -> "Act":

@@ -25,7 +25,7 @@ class Table(BaseModel):
 class PinSettings(Table):
     """Every output is active high. Every input is a contact to ground, and absent unless named."""
 
-    chip: int = Field(0, ge=0)
+    chip: int = Field(default=0, ge=0)
     relay: OutputPin = 17
     ring_dim: OutputPin = 12
     ring_lit: OutputPin = 13
@@ -49,18 +49,18 @@ class PinSettings(Table):
 
 
 class LockSettings(Table):
-    unlock_seconds: float = Field(5.0, ge=0.1, le=60)
-    held_open_seconds: float = Field(30.0, ge=0.1, le=3600)
+    unlock_seconds: float = Field(default=5.0, ge=0.1, le=60)
+    held_open_seconds: float = Field(default=30.0, ge=0.1, le=3600)
 
 
 class OsdpSettings(Table):
-    port: str = Field("/dev/ttyUSB0", min_length=1)
-    address: int = Field(0, ge=0, le=126)
+    port: str = Field(default="/dev/ttyUSB0", min_length=1)
+    address: int = Field(default=0, ge=0, le=126)
     baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
     card_bits: Literal[26, 34, 35, 37] = 26
-    facility_code: int = Field(1, ge=0)
+    facility_code: int = Field(default=1, ge=0)
     # A panel polls several times a second. Later than this, the person may have walked off.
-    collect_seconds: float = Field(1.0, ge=0.1, le=3)
+    collect_seconds: float = Field(default=1.0, ge=0.1, le=3)
 
     @model_validator(mode="after")
     def _facility_fits(self) -> Self:
