@@ -59,7 +59,8 @@ class Door:
 
     @property
     def serving(self) -> bool:
-        return bool(self.keeper.current) and not (self.barred or self.camera_failure)
+        cut_off = self.camera_failure or self._panel_failure()
+        return bool(self.keeper.current) and not (self.barred or cut_off)
 
     def record(self, kind: str, **fields: Any) -> None:
         with self.lock:

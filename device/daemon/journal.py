@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from device.daemon.memory import Memory
+from device.daemon.notify import watchdog_extended
 from device.daemon.timekeeper import Timekeeper
 from device.formats.log import EventLog, LogDamagedError, LogUnavailableError, salvage
 
@@ -13,6 +14,9 @@ Result = TypeVar("Result")
 # Sequence numbers are claimed ahead in the door's memory, so that none is used again even if the
 # log is destroyed.
 CLAIM = 100
+# The longest that a repair may take, and the wait before another: one that fails for lack of room
+# must not be tried again while each hand waits.
+REPAIR_SECONDS = 600
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +29,7 @@ class Journal:
         self._memory, self._time = memory, time
         self._log: EventLog | None = None
         self._damage: str | None = None  # found, and not yet told in the log
+        self._repair_at = 0.0
         self.failure: str | None = None
 
     @property
@@ -61,10 +66,13 @@ class Journal:
         try:
             return work(self._open())
         except LogDamagedError as error:
+            if self._time.now() < self._repair_at:
+                raise
             logger.warning("Repairing the event log: %s", error)
             self.close()
-            self._damage = str(error)
-            salvage(self._path)
+            self._damage, self._repair_at = str(error), self._time.now() + REPAIR_SECONDS
+            with watchdog_extended(REPAIR_SECONDS):
+                salvage(self._path)
             self.failure = "the event log has been repaired"
             return work(self._open())
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import socket
+from collections.abc import Iterator
 
 
 def notify(message: str) -> None:
@@ -12,3 +13,16 @@ def notify(message: str) -> None:
             address = f"\0{address[1:]}"
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as to, contextlib.suppress(OSError):
             to.sendto(message.encode(), socket.MSG_DONTWAIT, address)
+
+
+@contextlib.contextmanager
+def watchdog_extended(seconds: int) -> Iterator[None]:
+    """For rare, slow work that a restart would only begin again."""
+    usual = os.environ.get("WATCHDOG_USEC")
+    if usual:
+        notify(f"WATCHDOG_USEC={seconds * 10**6}")
+    try:
+        yield
+    finally:
+        if usual:
+            notify(f"WATCHDOG_USEC={usual}")

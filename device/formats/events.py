@@ -12,7 +12,8 @@ from typing import Any
 
 FORMAT = 1
 LONGEST_TEXT = 300  # characters of a value: a line must fit one page of the log to be salvaged
-LINE = re.compile(rb'(\{"seq":(\d{1,18}),[ -~]*?),"hash":"([0-9a-f]{64})"\}')
+PAGE, TAIL = 4096, len(',"hash":""}') + 64
+LINE = re.compile(rb'(\{"seq":(\d{1,18}),[ -~]*),"hash":"([0-9a-f]{64})"\}')
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ def link_of(line: bytes) -> Link | None:
 
 def intact_lines(wreck: bytes) -> dict[int, bytes]:
     """Every whole event in any bytes, by sequence number."""
-    starts = (start.start() for start in re.finditer(rb'\{"seq":', wreck))
-    lines = (found[0] for start in starts if (found := LINE.match(wreck, start)))
+    starts = (found.start() for found in re.finditer(rb'\{"seq":', wreck))
+    lines = (wreck[at : wreck.find(b',"hash":"', at, at + PAGE) + TAIL] for at in starts)
     return {link.seq: line for line in lines if (link := link_of(line))}
 
 

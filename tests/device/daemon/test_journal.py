@@ -1,4 +1,8 @@
+from unittest.mock import Mock
+
 import pytest
+
+from device.formats.log import LogUnavailableError
 
 
 def test_with_a_full_log_the_door_opens_and_the_gap_is_counted_across_a_restart(bench):
@@ -37,3 +41,17 @@ def test_damage_in_the_middle_costs_only_that_event(bench):
     assert bench.events() == [event for event in before if event["kind"] != "command"]
     bench.run(6)
     assert len(bench.events("gap")) == 1
+
+
+def test_a_repair_that_fails_is_not_tried_again_for_each_hand(bench, monkeypatch):
+    (bench.folder / "events.db").write_bytes(b"no database at all" * 999)
+    with monkeypatch.context() as full:
+        salvage = Mock(side_effect=LogUnavailableError("the disk is full"))
+        full.setattr("device.daemon.journal.salvage", salvage)
+        bench.restart()
+        bench.show(1)
+        bench.show(1)
+    assert (bench.unlocks, salvage.call_count) == (2, 1)
+    bench.clocks.sleep(600)
+    bench.run(1)
+    assert [gap["cause"] for gap in bench.events("gap")] == ["damaged", "unwritable"]

@@ -18,7 +18,7 @@ def test_a_file_as_notepad_saves_it(tmp_path, encoding):
         ("", "output: Field required"),
         ('output = "wiegand"', "output: .*'relay' or 'osdp'"),
         (TEXT + "observe_only = true", "lock.observe_only: there is no such key"),
-        (TEXT + "[pins]\nrelay = 4", "pins.relay: .* 9"),
+        (TEXT + "[pins]\nrelay = 4", "pins.relay: GPIO 4"),
         (TEXT + "[pins]\nrelay = 22", "pins: relay and red are both"),
         (TEXT + "[presentation]\nframes = 1", "presentation.frames"),
         ("output = relay", "not TOML.*line 1"),

@@ -1,3 +1,5 @@
+import base64
+
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
@@ -89,3 +91,16 @@ def test_a_key_survives_pasting_and_a_typing_error_does_not():
             parse_door_key(wrong)
     with pytest.raises(KeyTextError, match="not a site's key"):
         parse_site_key(text)
+
+
+def test_format_1_can_always_be_opened(monkeypatch):
+    monkeypatch.setattr(envelope, "RECIPE", 1)
+    file = base64.b64decode(
+        "UEFMTUdBVEUBAAAAAQAAAAcAAAAAAAAAO2onvM62pC1io6jQKm8Nc2UyFXcd4kOmOsBIoYtZ2ikv5X2j"
+        "R81iQxUo2qxfuykHMP/2hK/Ez8LtkJlfWMs7dBJ2DTg4QnHcG4z25zHDDYBqYNOXa90Tx4kG7MlRP4F1"
+        "S+WGJ9SnVUSs7Rq/dag1//ZAmBdk3eI11cqncv0tC9I8axyREzlkpDA+MxsuTkfqCdIPYBiln+WPiBOe"
+        "Jf1e+OH3QjleszwmQKwuITYrBIjtM3FC490MBg=="
+    )
+    site = Ed25519PrivateKey.from_private_bytes(bytes(32)).public_key()
+    edition, contents = unseal(file, site, X25519PrivateKey.from_private_bytes(bytes(32)), NONE_YET)
+    assert (edition.number, contents) == (7, b"contents")
