@@ -18,6 +18,7 @@ STUDIES = {
         tongji_bursts,
         matching.tongji_blurred,
         matching.tongji_patterned,
+        matching.tongji_pattern_sliding,
         matching.coep,
         matching.coep_unseen,
         locating.hands_11k,
