@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from device.capture.tone import to_grey, to_light
+from device.capture.tone import LIGHT_OF_GREY, to_grey, to_light
 from device.pipeline.arrays import Floats, Grey
 
 # Amounts of light, where 1 is white. A well exposed palm gives about 0.3.
@@ -18,6 +18,8 @@ SWAMPED = 2.0
 LEAST_SHARE = 0.1
 # Skin or a screen's face. Less is a lamp behind the hand, or sky between its fingers.
 SPOILING_SHARE = 0.3
+
+_DIFFERENCES = to_grey(LIGHT_OF_GREY[:, None] - LIGHT_OF_GREY).ravel()  # of every two grey levels
 
 
 class Spoiled(StrEnum):
@@ -37,7 +39,7 @@ def own_light(lit: Grey, unlit: Grey) -> Grey | Spoiled | None:
     drowned = bright & ((total > CLIPPED) & (ambient > answer / 4) | (ambient > SWAMPED * answer))
     if (answers & ~drowned).mean() >= SPOILING_SHARE or drowned.mean() < SPOILING_SHARE:
         if answers.mean() >= LEAST_SHARE:
-            return to_grey(to_light(lit) - to_light(unlit))
+            return _DIFFERENCES.take(lit.astype(np.uint16) << 8 | unlit)
         return Spoiled.UNANSWERED if bright.mean() >= LEAST_SHARE else None
     # What is white already cannot answer, so it gets the benefit of the doubt.
     sunlit = drowned & (answers | (total > CLIPPED))
