@@ -59,12 +59,15 @@ class Door:
 
     @property
     def serving(self) -> bool:
-        return bool(self.keeper.current) and not (self.barred or self.camera_failure)
+        cut_off = self.camera_failure or self._panel_failure()
+        return bool(self.keeper.current) and not (self.barred or cut_off)
 
     def record(self, kind: str, **fields: Any) -> None:
         with self.lock:
             self.journal.record(kind, **fields)
-        plain = {k: v for k, v in fields.items() if v is not None and not isinstance(v, list | dict)}
+        plain = {
+            k: v for k, v in fields.items() if v is not None and not isinstance(v, list | dict)
+        }
         logger.info("%s %s", kind, " ".join(f"{key}={value}" for key, value in plain.items()))
 
     def conclude(self, reading: Reading) -> None:
