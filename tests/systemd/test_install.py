@@ -4,6 +4,7 @@ The wheel is a tiny stand-in with no dependencies, so that nothing is fetched or
 """
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -127,3 +128,9 @@ def test_the_wheel_carries_the_service(tmp_path):
     names = zipfile.ZipFile(wheel).namelist()
     shipped = {Path(name).name for name in names if "/share/palmgate/systemd/" in name}
     assert shipped == {path.name for path in (ROOT / "systemd").iterdir()}
+
+
+def test_what_the_script_imports_to_warm_the_cache_exists():
+    modules = re.findall(r"device(?:\.\w+)+", (ROOT / "systemd/install.sh").read_text())
+    assert modules
+    assert all((ROOT / f"{module.replace('.', '/')}.py").exists() for module in modules)
