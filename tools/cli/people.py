@@ -7,7 +7,7 @@ import typer
 
 from tools.cli.options import Json, Who, open_site
 from tools.cli.terminal import count, say, table, warn
-from tools.cli.terms import describe, set_terms
+from tools.cli.terms import describe, remind, set_terms
 from tools.site import people, terms
 from tools.site.frames import PalmRecord, palms_of
 from tools.site.hours import show_hours
@@ -100,7 +100,9 @@ def remove_palm(
 
     Example: palmgate people remove-palm "Ada Lovelace" 2
     """
-    say(f"Removed palm {number} of {people.remove_palm(open_site(context), who, number)}.")
+    store = open_site(context)
+    say(f"Removed palm {number} of {people.remove_palm(store, who, number)}.")
+    remind(store)
 
 
 def _status(person: Person) -> str:
