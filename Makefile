@@ -12,7 +12,7 @@ INSTALLED := .venv/.installed
 export UV_PYTHON_DOWNLOADS := never
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo install test lint accuracy models locator bench lock
+.PHONY: demo install test lint accuracy faults models locator bench lock
 
 demo: $(INSTALLED)
 	@echo "To have palmgate on your path: . $(BIN)/activate"
@@ -31,6 +31,9 @@ lint: $(INSTALLED)
 
 accuracy: $(INSTALLED)
 	$(BIN)/python -m tools.evaluation.accuracy "$(DATA)"
+
+faults: $(INSTALLED)
+	$(BIN)/python -m tests.e2e.faults "$(DATA)"
 
 models: $(INSTALLED)
 	$(BIN)/python -m tools.training.default "$(DATA)"
@@ -52,6 +55,8 @@ bench: $(INSTALLED)
 lock: | $(UV)
 	$(UV) pip compile pyproject.toml --group dev --universal --python-version 3.11 \
 		--generate-hashes --custom-compile-command "make lock" --quiet -o requirements.lock
+	$(UV) pip compile --group door --constraint requirements.lock --universal --python-version 3.11 \
+		--generate-hashes --custom-compile-command "make lock" --quiet -o systemd/requirements.lock
 
 $(INSTALLED): requirements.lock pyproject.toml | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet --clear --no-project --python .uv/bin/python .venv

@@ -1,0 +1,70 @@
+"""The tables of the door's config that describe its wiring. Pins are BCM GPIO numbers."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from device.outputs.cards import FORMATS
+
+
+def _low_at_boot(pin: int) -> int:
+    """GPIO 0-8 are pulled up from power-on, and 14 and 15 idle high as the serial console."""
+    if pin <= 8 or pin in (14, 15):
+        raise ValueError(f"GPIO {pin} is high while the Pi starts: use 9-13 or 16-27")
+    return pin
+
+
+OutputPin = Annotated[int, Field(ge=0, le=27), AfterValidator(_low_at_boot)]
+InputPin = Annotated[int, Field(ge=2, le=27)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class PinSettings(Table):
+    """Every output is active high. Every input is a contact to ground, and absent unless named."""
+
+    chip: int = Field(default=0, ge=0)
+    relay: OutputPin = 17
+    ring_dim: OutputPin = 12
+    ring_lit: OutputPin = 13
+    red: OutputPin = 22
+    green: OutputPin = 23
+    blue: OutputPin = 24
+    buzzer: OutputPin = 25
+    alarm: OutputPin = 27
+    door_contact: InputPin | None = None  # closed while the door is shut
+    exit_button: InputPin | None = None  # closed while pressed
+    keypad: InputPin | None = None  # closed while the keypad releases the lock
+    tamper: InputPin | None = None  # closed while the housing is shut
+
+    @model_validator(mode="after")
+    def _one_use_each(self) -> Self:
+        users: dict[int, str] = {}
+        for name, pin in self.model_dump(exclude={"chip"}, exclude_none=True).items():
+            if users.setdefault(pin, name) != name:
+                raise ValueError(f"{users[pin]} and {name} are both GPIO {pin}")
+        return self
+
+
+class LockSettings(Table):
+    unlock_seconds: float = Field(default=5.0, ge=0.1, le=60)
+    held_open_seconds: float = Field(default=30.0, ge=0.1, le=3600)
+
+
+class OsdpSettings(Table):
+    port: str = Field(default="/dev/ttyUSB0", min_length=1)
+    address: int = Field(default=0, ge=0, le=126)
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    card_bits: Literal[26, 34, 35, 37] = 26
+    facility_code: int = Field(default=1, ge=0)
+    # A panel polls several times a second. Later than this, the person may have walked off.
+    collect_seconds: float = Field(default=1.0, ge=0.1, le=3)
+
+    @model_validator(mode="after")
+    def _facility_fits(self) -> Self:
+        largest = FORMATS[self.card_bits].largest_facility
+        if self.facility_code > largest:
+            raise ValueError(f"facility_code is at most {largest} on a {self.card_bits}-bit card")
+        return self
