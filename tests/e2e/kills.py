@@ -60,7 +60,7 @@ def kills(town, rig, count):
             while True:
                 time.sleep(rng.uniform(0, 0.03))
                 file = town.gallery(leaver=False)
-                if rig.process.poll() is not None:
+                if killer.finished.is_set():
                     break
                 swapping += 1  # taken back if the swap ends
                 acknowledged = rig.ask(control.Install(), file)["gallery"]["number"]
