@@ -29,7 +29,7 @@ class ClockSettings(Record):
 
 
 class LogSettings(Record):
-    most_events: int = Field(100_000, ge=1000, le=1_000_000)  # each takes under 1 kB
+    most_events: int = Field(default=100_000, ge=1000, le=1_000_000)  # each takes under 1 kB
 
 
 class Config(Record):

@@ -41,15 +41,15 @@ class Capture(Record):
     """The reply is followed by PNG files, whose lengths it lists."""
 
     command: Literal["capture"] = "capture"
-    count: int = Field(1, ge=1, le=20)
-    seconds: float = Field(60, gt=0, le=300)
+    count: int = Field(default=1, ge=1, le=20)
+    seconds: float = Field(default=60, gt=0, le=300)
 
 
 class Export(Record):
     """The reply is followed by a page of lines. An empty page is the end."""
 
     command: Literal["export"] = "export"
-    after: int = Field(0, ge=0, lt=2**63)
+    after: int = Field(default=0, ge=0, lt=2**63)
 
 
 class Unlock(Record):
@@ -67,7 +67,7 @@ class ClearAlarms(Record):
 
 class PairPanel(Record):
     command: Literal["pair-panel"] = "pair-panel"
-    seconds: float = Field(60, gt=0, le=600)
+    seconds: float = Field(default=60, gt=0, le=600)
 
 
 class SetTime(Record):
