@@ -6,6 +6,9 @@
 # The output is needed the first time only: an existing config, gallery and log are never touched.
 # A new version is built and compiled beside the running one, which serves until the last step.
 #
+# A version with another recipe cannot read the door's gallery. Upgrade the site first, make a new
+# gallery there, and name it: sudo GALLERY=front.gallery sh install.sh WHEEL
+#
 # With DESTDIR set, all is installed below that folder, and apt and the running system are left
 # alone.
 set -eu
@@ -79,6 +82,21 @@ warm_cache() {
         -c 'import device.daemon.assembly, device.daemon.watch, device.models.load'
 }
 
+recipe_of() {
+    od -An -tu4 -j12 -N4 "$1" | tr -d ' '
+}
+
+# Before the switch: a door that cannot read its gallery lets nobody in.
+check_gallery() {
+    gallery=${GALLERY:-$root/var/lib/palmgate/gallery}
+    [ -n "${GALLERY:-}" ] || [ -s "$gallery" ] || return 0
+    [ -f "$gallery" ] || fail "there is no $gallery"
+    recipe=$("$venv/bin/python" -I -c 'from device.pipeline.recipe import RECIPE; print(RECIPE)')
+    [ "$(recipe_of "$gallery")" = "$recipe" ] ||
+        fail "this version cannot read $gallery, so the running one stays:" \
+            "upgrade the site, make a new gallery, and name it with GALLERY=FILE"
+}
+
 write_config() {
     if [ -f "$config" ]; then
         [ -z "$output" ] || echo "Keeping $config as it is, with its output."
@@ -125,8 +143,10 @@ check
 [ -n "$root" ] || install_packages
 add_user
 build_environment
+check_gallery
 warm_cache
 write_config
 release_pins_on_exit
 switch_over
+[ -n "$root" ] || [ -z "${GALLERY:-}" ] || /usr/local/bin/palmgate-door install "$GALLERY"
 echo "Installed. Next: sudo systemctl stop palmgate-door && sudo palmgate-door selftest"

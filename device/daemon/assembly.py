@@ -16,11 +16,15 @@ from device.outputs.wiring import Wiring
 
 
 def assemble(
-    stack: ExitStack, config: Config, wiring: Wiring, clock: Clock, clocks: SystemClocks
+    stack: ExitStack,
+    config: Config,
+    memory: Memory,
+    wiring: Wiring,
+    clock: Clock,
+    clocks: SystemClocks,
 ) -> Door:
     """`stack` closes its parts."""
     folder, key = config.state, door_key(config.state)
-    memory = stack.enter_context(closing(Memory(folder / "memory")))
     time = Timekeeper(memory, clocks, trust_system=config.clock.trust_system)
     name, most = door_id(key.public_key()), config.log.most_events
     journal = stack.enter_context(closing(Journal(folder / "events.db", name, most, memory, time)))

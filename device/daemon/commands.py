@@ -71,6 +71,10 @@ def log(config: Config, options: Namespace) -> int:
         if not (lines := page.splitlines()):
             return int(broken)
         sys.stdout.write(page.decode())
+        first = json.loads(lines[0])
+        if not last and 0 < options.after < first["seq"] - 1 and first["kind"] != "gap":
+            _warn(f"Events {options.after + 1} to {first['seq'] - 1} are no longer in the log.")
+            broken = True
         for fault in breaks(lines, last):
             _warn(f"The chain is broken: {fault}.")
             broken = True
@@ -108,11 +112,13 @@ def _order(config: Config, request: control.Request, done: str) -> int:
     print(done)
     if failure := state["faults"].get("storage"):
         _warn(f"But {failure}.")
-    return 0
+    return int(bool(failure))
 
 
 def _in_words(state: dict[str, Any]) -> str:
-    modes = [mode.replace("_", " ") for mode in ("observe_only", "lockdown") if state[mode]]
+    modes = [
+        mode.replace("_", " ") for mode in ("observe_only", "lockdown", "capturing") if state[mode]
+    ]
     gallery = state["gallery"]
     rows = [
         ("State", ", ".join(["serving" if state["serving"] else "out of service", *modes])),

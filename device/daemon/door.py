@@ -120,7 +120,9 @@ class Door:
 
     def save(self) -> None:
         self._saved_at = now = self.clock.monotonic()
-        self.memory.update(time=self.time.now(), refusal_ages=self.refusals.ages(now))
+        logged = max(self.journal.last or 0, self.memory.facts.events_logged)
+        ages = self.refusals.ages(now)
+        self.memory.update(time=self.time.now(), refusal_ages=ages, events_logged=logged)
 
     def _admission(self, person: int) -> tuple[str | None, int | None]:
         """Why a recognised person is refused, if they are; and their card number."""
@@ -131,7 +133,7 @@ class Door:
         self.check_time()
         zone = installed.contents.time_zone
         local = None if self.time.doubt else datetime.fromtimestamp(self.time.now(), zone)
-        reason = self.barred or terms.bar(local)
+        reason = self.barred or ("capturing" if self.enrolment else terms.bar(local))
         if self.config.output == "osdp" and not reason:
             if terms.card is None:
                 reason = "no_card"
@@ -185,5 +187,6 @@ class Door:
         causes = {"tamper": self.barred == "tamper", "refusals": self.refusals.alarming(now)}
         before, self.alarms = self.alarms, {name for name, raised in causes.items() if raised}
         self.wiring.alarm(bool(self.alarms))
+        self.wiring.was_tampered = causes["tamper"]
         for name in sorted(before ^ self.alarms):
             self.record("alarm", alarm=name, raised=name in self.alarms)

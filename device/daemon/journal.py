@@ -79,7 +79,8 @@ class Journal:
     def _open(self) -> EventLog:
         if not self._log:
             self._log = EventLog(self._path, self._door, self._most)
-            if self._log.head.seq < self._memory.facts.events_below - CLAIM:
+            facts = self._memory.facts
+            if self._log.head.seq < max(facts.events_below - CLAIM, facts.events_logged):
                 self._damage = self._damage or "its latest events are missing"
         return self._log
 

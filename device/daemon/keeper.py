@@ -51,7 +51,7 @@ class Keeper:
         except FileNotFoundError:
             self.failure = EMPTY if memory.facts.site_key else UNPAIRED
         except (GalleryError, OSError) as error:
-            self.failure = f"the stored gallery is unusable, so install it again: {error}"
+            self.failure = f"the stored gallery is unusable, so install a current one: {error}"
 
     def pair(self, site_key: str, *, replace: bool) -> bool:
         """Returns whether anything changed. A new site starts with no gallery, from number 1."""
@@ -63,7 +63,11 @@ class Keeper:
                 raise GalleryError("this door is paired with another site: add --replace")
             self.current, self._unsaved, self.failure = None, None, EMPTY
             self._memory.update(site_key=site_key, latest=Edition())
-            self._path.unlink(missing_ok=True)
+            try:  # after a loss of memory, the stored gallery still proves the site's last number
+                self.current, self.failure = self._check(self._path.read_bytes()), None
+                self._memory.update(latest=self.current.edition)
+            except (GalleryError, OSError):
+                self._path.unlink(missing_ok=True)
             return True
 
     def install(self, file: bytes) -> Installed:

@@ -32,6 +32,7 @@ class Facts(BaseModel, frozen=True):
     lockdown: bool = False
     tampered: bool = False
     events_lost: int = 0
+    events_logged: int = 0  # the log has held an event with this sequence number
     events_below: int = 0  # no event has had this sequence number, or a higher one
 
 
@@ -41,8 +42,9 @@ class Memory:
         self._lock = threading.Lock()
         slots = [os.pread(self._file, SLOT, offset) for offset in (0, SLOT)]
         whole = [slot[CHECK:] for slot in slots if slot == _sealed(slot[CHECK:])]
-        self.damaged = any(slots) and not whole
-        self.facts = Facts.model_validate_json(whole[0]) if whole else Facts()
+        self.damaged = not whole and (any(slots) or path.with_name("gallery").exists())
+        # What was lost may have been a tamper or a lockdown, so someone must clear the alarm.
+        self.facts = Facts.model_validate_json(whole[0]) if whole else Facts(tampered=self.damaged)
         self.failure: str | None = None
         self.update()
         sync_folder(path.parent)

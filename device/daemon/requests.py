@@ -1,12 +1,13 @@
 """What the door does for each request on its socket."""
 
+import math
 from datetime import UTC, datetime
 from typing import Any
 
 from device.daemon.door import Door
 from device.daemon.enrolment import Enrolment
 from device.daemon.refusals import Refusals
-from device.daemon.server import Reply
+from device.daemon.server import Gone, Reply
 from device.daemon.timekeeper import EARLIEST
 from device.daemon.version import VERSION
 from device.formats import control
@@ -18,13 +19,16 @@ from device.outputs.events import Signal
 from device.pipeline.recipe import RECIPE
 
 LATEST = datetime(2200, 1, 1, tzinfo=UTC).timestamp()  # later is a typing error
+GLANCE = 0.1  # seconds between looks at whether whoever asked for a capture is still there
 
 
-def answer(door: Door, request: control.Request, payload: bytes) -> Reply:
+def answer(
+    door: Door, request: control.Request, payload: bytes, gone: Gone = lambda: False
+) -> Reply:
     """A request that changes something is answered with the status after it."""
     match request:
         case control.Capture():
-            return _capture(door, request)
+            return _capture(door, request, gone)
         case control.Export():
             return _export(door, request.after)
         case control.Install():
@@ -101,14 +105,16 @@ def _pair(door: Door, request: control.Pair) -> None:
         raise ControlError(str(error)) from error
 
 
-def _capture(door: Door, request: control.Capture) -> Reply:
+def _capture(door: Door, request: control.Capture, gone: Gone) -> Reply:
     with door.lock:
         if door.enrolment or door.camera_failure:
             raise ControlError(door.camera_failure or "another capture is under way")
         enrolment = door.enrolment = Enrolment(request.count)
     try:
         door.record("command", **request.model_dump(mode="json"))
-        enrolment.complete.wait(request.seconds)
+        for _ in range(math.ceil(request.seconds / GLANCE)):
+            if enrolment.complete.wait(GLANCE) or gone():
+                break
     finally:
         door.enrolment = None
     images = list(enrolment.images)

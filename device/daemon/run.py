@@ -9,6 +9,7 @@ from device.capture.light import RingLight
 from device.capture.scanner import Scanner
 from device.daemon.backends import Backends
 from device.daemon.folder import claimed
+from device.daemon.memory import Memory
 from device.daemon.notify import notify
 from device.daemon.server import serving
 from device.daemon.timekeeper import SystemClocks
@@ -22,9 +23,11 @@ def run(backends: Backends) -> None:
     config = backends.config
     with ExitStack() as stack:
         stack.enter_context(claimed(config.state))
+        memory = stack.enter_context(closing(Memory(config.state / "memory")))
         pins = backends.pins()
         has_relay = config.output == "relay" and not config.observe_only
-        wiring = Wiring(pins, config.pins, config.lock, has_relay=has_relay)
+        latch = partial(memory.update, tampered=True)  # closing the lid does not undo it
+        wiring = Wiring(pins, config.pins, config.lock, has_relay=has_relay, on_tamper=latch)
         stack.callback(wiring.close)
         light = RingLight(pins, config.pins)
 
@@ -37,7 +40,7 @@ def run(backends: Backends) -> None:
         stopping = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stopping.set())
-        door = assemble(stack, config, wiring, REAL_TIME, SystemClocks())
+        door = assemble(stack, config, memory, wiring, REAL_TIME, SystemClocks())
         scanner = Scanner(backends.camera(light), light, config.presentation)
         stack.enter_context(closing(scanner))
         extract = partial(load_extractor().extract, cropped=backends.cropped)

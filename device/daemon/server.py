@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import select
 import shutil
 import socket
 import socketserver
@@ -13,20 +14,28 @@ from device.formats.config import ConfigError, ControlSettings
 from device.formats.control import ControlError, Request, parse_request, receive, send
 
 Reply = tuple[dict[str, Any], bytes]
+Gone = Callable[[], bool]  # whether the client has hung up
 SILENCE = 30  # seconds after which a client that has stopped sending is dropped
 
 logger = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def serving(settings: ControlSettings, answer: Callable[[Request, bytes], Reply]) -> Iterator[None]:
+def serving(
+    settings: ControlSettings, answer: Callable[[Request, bytes, Gone], Reply]
+) -> Iterator[None]:
     class Handler(socketserver.StreamRequestHandler):
         timeout = SILENCE
+
+        def gone(self) -> bool:
+            watcher = select.poll()
+            watcher.register(self.connection, select.POLLHUP)
+            return bool(watcher.poll(0))
 
         def handle(self) -> None:
             try:
                 message, payload = receive(self.rfile)
-                reply = answer(parse_request(message), payload)
+                reply = answer(parse_request(message), payload, self.gone)
             except (ControlError, OSError) as error:
                 reply = {"error": str(error)}, b""
             except Exception as error:

@@ -8,6 +8,7 @@ from device.daemon.memory import Memory
 
 EARLIEST = datetime(2025, 1, 1, tzinfo=UTC).timestamp()  # before any Palmgate
 SLIP = 120  # seconds that a good clock may be stepped back by; the door's time waits for it
+RTC_GRAIN = 2  # seconds: the chip is read in whole ones
 SITE_SLIP = 24 * 3600  # how far ahead of the door a laptop with the wrong time zone can be
 
 
@@ -40,6 +41,7 @@ class Timekeeper:
         self._boot = clocks.boot()
         self._time, self._uptime = memory.facts.time, clocks.uptime()
         self._given = self._time
+        self._was_trusted = False  # since this process began
         self.gallery_made = 0.0
         self.doubt: str | None = None  # why the time is not trusted
         self.check()
@@ -58,28 +60,33 @@ class Timekeeper:
             self.doubt = "the clock shows a date long past"
         elif source < self.now() - SLIP:
             self.doubt = "the clock has gone backwards"
+        elif self._was_trusted and source > self.now() + SLIP and not self._follows_system():
+            self.doubt = "the real-time clock has jumped forwards"
         else:
             self.doubt, self._time, self._uptime = None, source, self._clocks.uptime()
+            self._was_trusted = True
 
     def correct(self, true_time: float) -> None:
         """The site's word: the only thing that moves the door's time back."""
         self._time = self._given = true_time
-        self._uptime, rtc = self._clocks.uptime(), self._clocks.rtc()
-        self._memory.update(
-            time=true_time,
-            boot=self._boot,
-            boot_began=true_time - self._uptime,
-            rtc_error=true_time - rtc if rtc and rtc > EARLIEST else 0,
-        )
+        self._uptime = self._clocks.uptime()
+        self._memory.update(time=true_time, boot=self._boot, boot_began=true_time - self._uptime)
         self.check()
+
+    def _follows_system(self) -> bool:
+        return self._trust_system or self._clocks.synchronised()
 
     def _source(self) -> float | None:
         facts = self._memory.facts
-        if self._trust_system or self._clocks.synchronised():
+        if self._follows_system():
             if facts.rtc_error:  # the kernel now sets the chip
                 self._memory.update(rtc_error=0)
             return self._clocks.wall()
-        if facts.boot == self._boot:
-            return facts.boot_began + self._clocks.uptime()
         rtc = self._clocks.rtc()
+        if facts.boot == self._boot:
+            told = facts.boot_began + self._clocks.uptime()
+            # Measured all through this boot, since someone may yet set the chip itself.
+            if rtc is not None and abs(told - rtc - facts.rtc_error) > RTC_GRAIN:
+                self._memory.update(rtc_error=told - rtc)
+            return told
         return None if rtc is None else rtc + facts.rtc_error

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from device.capture.advice import advice
@@ -14,6 +14,7 @@ from device.daemon.enrolment import Enrolment
 from device.daemon.reading import Extract, Reading
 from device.outputs.events import Signal
 from device.outputs.pins import PinError
+from device.pipeline.arrays import Grey
 from device.pipeline.retry import Reason
 
 # A camera that stalls gets a new process from the watchdog. If that has no frame either, the next
@@ -83,7 +84,7 @@ class Watch:
             return
         reading = Reading(installed, door.config.presentation.frames)
         with contextlib.closing(self._scanner.burst()) as burst:
-            reading.take(burst, self._extract)
+            reading.take(self._pinging(burst), self._extract)
         if reading.conclusive:
             door.conclude(reading)
             return
@@ -93,11 +94,16 @@ class Watch:
 
     def _capture(self, enrolment: Enrolment) -> None:
         with contextlib.closing(self._scanner.burst()) as burst:
-            taken = enrolment.take(burst, self._extract)
+            taken = enrolment.take(self._pinging(burst), self._extract)
         if taken:
             self._door.wiring.show(Signal.GRANTED)
         else:
             self._advise(enrolment.unusable[-1] if enrolment.unusable else None)
+
+    def _pinging(self, burst: Iterable[Grey | Spoiled]) -> Iterator[Grey | Spoiled]:
+        for shot in burst:
+            self._ping()
+            yield shot
 
     def _advise(self, why: Reason | Spoiled | None) -> None:
         self._door.wiring.show(advice(why) if why else Signal.HOLD_STILL)

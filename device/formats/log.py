@@ -11,6 +11,7 @@ from device.formats.events import FORMAT, Link, intact_lines, link_of, write_lin
 from device.formats.files import sync_folder
 
 APPLICATION_ID = int.from_bytes(b"Plog")
+LAST_CONCEIVABLE_FORMAT = 63  # a higher number is a damaged header, not a later release
 
 
 class LogDamagedError(Exception):
@@ -80,6 +81,9 @@ def salvage(path: Path) -> None:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+        if file.read(19)[18:] > b"\x02":  # SQLite would take the file for read-only, for good
+            raise LogDamagedError("its write version is damaged")
     # A reader's lock must not keep a hand waiting, hence the short timeout.
     db = sqlite3.connect(path, timeout=0.2, check_same_thread=False)
     try:
@@ -95,7 +99,7 @@ def _connect(path: Path) -> sqlite3.Connection:
                 f"""BEGIN; CREATE TABLE events (seq INTEGER PRIMARY KEY, line TEXT NOT NULL);
                 PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT"""
             )
-        elif owner != APPLICATION_ID:
+        elif owner != APPLICATION_ID or not 0 < version <= LAST_CONCEIVABLE_FORMAT:
             raise LogDamagedError("the file is not an event log")
         elif version > FORMAT:
             raise LogUnavailableError(f"the log has format {version}, from a newer Palmgate")

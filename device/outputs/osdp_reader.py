@@ -151,8 +151,8 @@ class OsdpReader:
             self._wiring.expect_opening()
             self._read.collected.set()
             self._read = None
-        if self.online and self._told_tamper != self._wiring.tampered:
-            self._told_tamper = self._wiring.tampered
+        if self.online and self._told_tamper != self._tampered():
+            self._told_tamper = self._tampered()
             device.submit_event(reports.Status(type=LOCAL, report=self._local_status()))
 
     def _new_device(self, line: Line) -> osdp.PeripheralDevice:
@@ -211,7 +211,10 @@ class OsdpReader:
         self._mailbox.post(Event.PANEL_PAIRED)
 
     def _local_status(self) -> bytes:
-        return bytes([self._wiring.tampered, False])  # the second is power failure
+        return bytes([self._tampered(), False])  # the second is power failure
+
+    def _tampered(self) -> bool:
+        return self._wiring.tampered or self._wiring.was_tampered
 
     def _set_online(self, online: bool) -> None:
         if online == self.online:

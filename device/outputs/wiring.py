@@ -1,6 +1,7 @@
 """Everything on the pins but the ring light, kept going by a thread of its own."""
 
 import threading
+from collections.abc import Callable
 
 from device.outputs.clock import REAL_TIME, Clock
 from device.outputs.contacts import Contacts
@@ -25,6 +26,7 @@ class Wiring:
         has_relay: bool,
         clock: Clock = REAL_TIME,
         threaded: bool = True,
+        on_tamper: Callable[[], object] = lambda: None,
     ) -> None:
         self._pins, self._clock, self._has_relay = pins, clock, has_relay
         self._relay = Relay(pins, settings.relay, lock.unlock_seconds)
@@ -33,8 +35,11 @@ class Wiring:
         self._alarm_pin, self._alarm = settings.alarm, False
         pins.claim_output(settings.alarm)
         self._mailbox = Mailbox()
+        self._on_tamper = on_tamper  # called at once, even while nobody collects events
+        self.was_tampered = False  # set by the door until its alarm is cleared
         if self.tampered:
             self._mailbox.post(Event.TAMPER)
+            on_tamper()
         self._failure: Exception | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="wiring", daemon=True)
@@ -70,9 +75,12 @@ class Wiring:
         return self._mailbox.collect()
 
     def tick(self) -> None:
-        self._mailbox.post(*self._contacts.tick(self._clock.monotonic()))
+        events = self._contacts.tick(self._clock.monotonic())
+        self._mailbox.post(*events)
         if self.tampered:
             self._relay.release()
+        if Event.TAMPER in events:
+            self._on_tamper()
         self._pins.write(self._alarm_pin, self._alarm or self.tampered)
         self.indicator.tick()
 

@@ -6,9 +6,8 @@ in another file changes. Here the cache's folder is named after all of the pipel
 
 import hashlib
 import os
-import pickle
-import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -27,7 +26,21 @@ def _cache_folder() -> Path:
     return Path(root) / f"kernels-{sources.hexdigest()[:16]}"
 
 
+def _seal_of(file: Path) -> Path:
+    """An empty file beside a cached one, named after its contents."""
+    return file.with_name(f"{hashlib.sha256(file.read_bytes()).hexdigest()[:32]}.seal")
+
+
+def _drop_damaged(cache: Path) -> None:
+    """numba would fail on a file that a power cut has spoilt, or worse, run it."""
+    for file in cache.rglob("*.nb[ic]"):
+        with suppress(FileNotFoundError):  # another process is at the same work
+            if not _seal_of(file).exists():
+                file.unlink()
+
+
 CACHE = _cache_folder()
+_drop_damaged(CACHE)
 
 
 def kernel(signature: str, *, fastmath: bool = False) -> Callable[[Function], Function]:
@@ -37,12 +50,14 @@ def kernel(signature: str, *, fastmath: bool = False) -> Callable[[Function], Fu
         jit = numba.njit(signature, cache=True, nogil=True, fastmath=fastmath, error_model="numpy")
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
         try:
-            return cast(Function, jit(function))
-        except (EOFError, pickle.UnpicklingError):  # a power cut left half a cache file
-            shutil.rmtree(CACHE, ignore_errors=True)
-            return cast(Function, jit(function))
+            compiled = jit(function)
         finally:
             numba.config.CACHE_DIR = theirs
+        if compiled.stats.cache_misses:
+            for file in Path(compiled.stats.cache_path).glob(f"*.{function.__name__}-*.nb[ic]"):
+                with suppress(FileNotFoundError):
+                    _seal_of(file).touch()
+        return cast(Function, compiled)
 
     return declare
 

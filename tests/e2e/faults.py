@@ -138,8 +138,9 @@ def corrupt_kernel_cache(town, rig):
     rig.environment["NUMBA_CACHE_DIR"] = str(cache)
     town.commission(rig)
     rig.kill()
-    for file in cache.rglob("*.nb?"):
-        os.truncate(file, file.stat().st_size // 2)
+    for index, file in enumerate(cache.rglob("*.nb?")):
+        half = file.read_bytes()[: file.stat().st_size // 2]
+        file.write_bytes(half + (bytes(len(half)) if index % 2 else b""))
     took = serving(rig)
     town.check_door(rig)
     return f"{took}, with compilation"

@@ -1,6 +1,6 @@
 import json
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from functools import partial
 
@@ -12,6 +12,7 @@ from device.capture.light import RingLight
 from device.capture.scanner import Scanner
 from device.capture.simulated import SimulatedCamera
 from device.daemon.assembly import assemble
+from device.daemon.memory import Memory
 from device.daemon.requests import answer
 from device.daemon.watch import Watch
 from device.formats import control
@@ -83,7 +84,8 @@ class Bench:
         )
         self.stack.callback(self.wiring.close)
         self.wiring.unlock = self._unlock
-        self.door = assemble(self.stack, config, self.wiring, self.clocks, self.clocks)
+        memory = self.stack.enter_context(closing(Memory(self.folder / "memory")))
+        self.door = assemble(self.stack, config, memory, self.wiring, self.clocks, self.clocks)
         light = RingLight(self.pins, config.pins)
         self.camera = SimulatedCamera(light, self.folder / "stage", clock=self.clocks, seed=1)
         scanner = Scanner(self.camera, light, config.presentation, self.clocks)

@@ -13,7 +13,7 @@ print(ones(2**64 - 2), sum(ones.stats.cache_hits.values()), ones.targetoptions["
 """
 
 
-def test_a_kernel_is_cached_and_a_truncated_cache_is_rebuilt(tmp_path):
+def test_a_kernel_is_cached_and_a_damaged_cache_is_rebuilt(tmp_path):
     (tmp_path / "count.py").write_text(SCRIPT)
     env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
 
@@ -25,3 +25,8 @@ def test_a_kernel_is_cached_and_a_truncated_cache_is_rebuilt(tmp_path):
     for file in (tmp_path / "cache").rglob("*.nb?"):
         file.write_bytes(file.read_bytes()[:20])
     assert run() == "63 0 True\n"
+    (code,) = (tmp_path / "cache").rglob("*.nbc")
+    whole = code.read_bytes()
+    code.write_bytes(whole[:2000] + bytes(512) + whole[2512:])
+    assert run() == "63 0 True\n"
+    assert run() == "63 1 True\n"
