@@ -6,6 +6,7 @@ The wheel is a tiny stand-in with no dependencies, so that nothing is fetched or
 import os
 import re
 import shutil
+import struct
 import subprocess
 import tempfile
 import zipfile
@@ -40,12 +41,13 @@ class Pi:
         (folder / "lent/pip").symlink_to(Path(pip.__file__).parent)
         self.lent_pip = {"PYTHONPATH": str(folder / "lent")}
 
-    def wheel(self, version, loader=WARMED):
+    def wheel(self, version, loader=WARMED, recipe=1):
         path = self.folder / f"palmgate-{version}-py3-none-any.whl"
         info = f"palmgate-{version}.dist-info"
         with zipfile.ZipFile(path, "w") as wheel:
             wheel.writestr("device/daemon/assembly.py", "")
             wheel.writestr("device/daemon/watch.py", "")
+            wheel.writestr("device/pipeline/recipe.py", f"RECIPE = {recipe}")
             wheel.writestr("device/models/load.py", loader)
             wheel.writestr(
                 f"{info}/METADATA", f"Metadata-Version: 2.1\nName: palmgate\nVersion: {version}\n"
@@ -104,6 +106,20 @@ def test_installs_twice_and_upgrades_without_losing_anything(pi):
     assert sorted(venv.parent.iterdir()) == [venv, venv.resolve()]
     assert list(venv.glob("lib/*/site-packages/palmgate-3.dist-info"))
     assert (config.read_text(), (state / "door.key").read_text()) == ('output = "relay"\n', "key")
+
+
+@needs_root
+def test_an_upgrade_that_cannot_read_the_gallery_needs_a_new_one(pi, monkeypatch):
+    assert pi.install(pi.wheel("1"), "relay").returncode == 0
+    venv, new = pi.root / "opt/palmgate/venv", pi.folder / "new.gallery"
+    for path, recipe in ((pi.root / "var/lib/palmgate/gallery", 1), (new, 2)):
+        path.write_bytes(b"PALMGATE" + struct.pack("<II", 1, recipe))
+    old, wheel = venv.resolve(), pi.wheel("2", recipe=2)
+    assert "GALLERY=FILE" in pi.install(wheel).stderr
+    assert venv.resolve() == old
+    monkeypatch.setenv("GALLERY", str(new))
+    assert pi.install(wheel).returncode == 0
+    assert venv.resolve() != old
 
 
 @pytest.mark.parametrize(
