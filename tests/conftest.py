@@ -17,4 +17,4 @@ def data():
     if not folder.is_dir():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop(f"no real palms at {folder}: set PALMGATE_DATA")
-    return folder
+    return folder.resolve()

@@ -6,27 +6,27 @@ import numpy as np
 import onnx
 from skl2onnx import convert_sklearn
 from skl2onnx.common.data_types import FloatTensorType
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier
 
 from device.pipeline.match.calibration import Calibration
 from device.pipeline.match.model import Model
 from device.pipeline.recipe import RECIPE
 from tools.training.table import Table
 
-STRANGER_WEIGHT = 10  # where members and strangers look alike, the door stays shut
+UNSPOILT_WEIGHT = 4  # of a member as captured, against one seen through an imagined camera
+STRANGER_WEIGHT = 20  # where members and strangers look alike, the door stays shut
 TAIL = 0.1  # the strongest share of strangers' searches, to which the tail is fitted
 LEAST_SEARCHES = 100  # of one camera, to say where its tail starts
 
 
-def fit_forest(table: Table) -> RandomForestClassifier:
-    forest = RandomForestClassifier(
-        n_estimators=60,
-        min_samples_leaf=8,
-        max_leaf_nodes=128,
-        random_state=0,
-        class_weight={False: STRANGER_WEIGHT, True: 1},
+def fit_forest(table: Table) -> ExtraTreesClassifier:
+    """Random split points give a smoother vote than the best ones, and turn fewer members away."""
+    forest = ExtraTreesClassifier(
+        n_estimators=60, min_samples_leaf=4, max_leaf_nodes=256, max_features=12, random_state=0
     )
-    return forest.fit(table.features, table["genuine"])
+    member = np.where(table["spoilt"], 1, UNSPOILT_WEIGHT)
+    weights = np.where(table["genuine"], member, STRANGER_WEIGHT)
+    return forest.fit(table.features, table["genuine"], weights)
 
 
 def tail_starts(table: Table) -> dict[str, tuple[float, float]]:
@@ -63,7 +63,7 @@ def tightened(calibration: Calibration, table: Table) -> Calibration:
     return replace(calibration, origin=max([calibration.origin, *origins]))
 
 
-def export(forest: RandomForestClassifier) -> bytes:
+def export(forest: ExtraTreesClassifier) -> bytes:
     document = convert_sklearn(
         forest,
         name="genuine or stranger",

@@ -16,7 +16,7 @@ from device.formats import control
 from device.formats.config import ConfigError, ControlSettings
 
 
-def echo(request, payload):
+def echo(request, payload, gone):
     return {"command": request.command}, payload
 
 
