@@ -85,11 +85,17 @@ def scan(posed: Words, sketches: Words) -> tuple[NDArray[np.int64], NDArray[np.i
 @kernel("i8[::1](u8[:, ::1], u8[:, ::1])")
 def glance(posed: Words, sketches: Words) -> NDArray[np.int64]:
     """The distances of `scan` on half of each sketch, in half the time."""
-    distances = np.full(len(sketches), 64 * GLANCE, np.int64)
+    words = np.empty((GLANCE, len(posed)), np.uint64)  # turned over, so that poses vectorise
+    for pose in range(len(posed)):
+        for word in range(GLANCE):
+            words[word, pose] = posed[pose, word]
+    distances = np.empty(len(sketches), np.int64)
     for template in range(len(sketches)):
+        least = 64 * GLANCE
         for pose in range(len(posed)):
             bits = 0
             for word in range(GLANCE):
-                bits += popcount(posed[pose, word] ^ sketches[template, word])
-            distances[template] = min(distances[template], bits)
+                bits += popcount(words[word, pose] ^ sketches[template, word])
+            least = min(least, bits)
+        distances[template] = least
     return distances

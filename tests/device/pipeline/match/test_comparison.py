@@ -12,7 +12,7 @@ from device.pipeline.locate.crop import SIZE, whole
 from device.pipeline.match.alignment import BLOCKS, CENTRES, REACH
 from device.pipeline.match.comparison import FEATURES, compare
 from device.pipeline.match.gallery import Palm
-from device.pipeline.match.shortlist import WORDS, scan
+from device.pipeline.match.shortlist import GLANCE, WORDS, glance, scan
 from device.pipeline.match.still import still_warp
 
 
@@ -26,6 +26,8 @@ def test_the_scan_finds_the_least_hamming_distance(posed, sketches):
     distances, poses = scan(posed, sketches)
     assert distances.tolist() == expected.min(axis=1).tolist()
     assert poses.tolist() == expected.argmin(axis=1).tolist()
+    halves = np.bitwise_count(sketches[:, None] ^ posed)[..., :GLANCE].sum(axis=2)
+    assert glance(posed, sketches).tolist() == halves.min(axis=1).tolist()
 
 
 @given(st.floats(-12, 12), st.floats(0.92, 1.08), st.integers(3, 10), st.integers(-10, 10))
