@@ -26,7 +26,9 @@ def save_picture(explanation: Explanation, title: str, path: Path) -> None:
     # A name is never a formula. One in a script that the font lacks shows as boxes.
     with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        draw(explanation, title).savefig(picture, format=path.suffix[1:].lower(), dpi=100)
+        draw(explanation, title).savefig(
+            picture, format=path.suffix[1:].lower(), dpi=100, bbox_inches="tight"
+        )
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(picture.getvalue())
 
