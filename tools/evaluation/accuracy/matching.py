@@ -19,7 +19,7 @@ ONE_IN_4000 = 1 / 4000
 
 def tongji(data: Path) -> list[Check]:
     errors = open_set(list_palms(data, TONGJI))
-    return _checks("Tongji", errors, ONE_IN_4000, 0.002)
+    return _checks("Tongji", errors, 0.002)
 
 
 def tongji_blurred(data: Path) -> list[Check]:
@@ -33,7 +33,7 @@ def tongji_blurred(data: Path) -> list[Check]:
 
     errors, name = open_set(palms, _spoiling(blur)), "Tongji, blurred"
     return [
-        *_checks(name, errors, ONE_IN_4000, None)[:-1],
+        *_checks(name, errors, None)[:-1],
         Check(name, "members missed, retries apart", errors.missed_apart_from_retries, 0.05),
         Check(name, "retries", errors.retries),
     ]
@@ -43,7 +43,7 @@ def tongji_patterned(data: Path) -> list[Check]:
     faint = pattern(np.random.default_rng(2), sigma=1.5, strength=2)
     reader = _spoiling(lambda _palm, _image, crop: overlaid(crop, faint))
     errors = open_set(list_palms(data, TONGJI), reader)
-    return _checks("Tongji, one pattern added", errors, ONE_IN_4000, 0.04)
+    return _checks("Tongji, one pattern added", errors, 0.04)
 
 
 def tongji_pattern_sliding(data: Path) -> list[Check]:
@@ -52,7 +52,7 @@ def tongji_pattern_sliding(data: Path) -> list[Check]:
     faint = pattern(rng, sigma=1.5, strength=2)
     reader = _spoiling(lambda _palm, _image, crop: overlaid(crop, slid(faint, rng, 6)))
     errors = open_set(list_palms(data, TONGJI), reader)
-    return _checks("Tongji, that pattern sliding", errors, ONE_IN_4000, None)
+    return _checks("Tongji, that pattern sliding", errors, None)
 
 
 def _spoiling(spoil: Callable[[PalmFolder, Path, Crop], Crop]) -> Reader:
@@ -63,9 +63,9 @@ def _spoiling(spoil: Callable[[PalmFolder, Path, Crop], Crop]) -> Reader:
     return read
 
 
-def _checks(name: str, errors: Errors, strangers: float, missed: float | None) -> list[Check]:
+def _checks(name: str, errors: Errors, missed: float | None) -> list[Check]:
     return [
-        Check(name, "strangers matched", errors.strangers_matched, strangers),
-        Check(name, "members taken for another", errors.mistaken, strangers),
+        Check(name, "strangers matched", errors.strangers_matched, ONE_IN_4000),
+        Check(name, "members taken for another", errors.mistaken, ONE_IN_4000),
         Check(name, "members missed", errors.missed, missed),
     ]
