@@ -31,26 +31,26 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 accuracy: $(INSTALLED)
-	$(BIN)/python -m tools.evaluation.accuracy "$(DATA)"
+	$(BIN)/python -m tools.research.accuracy "$(DATA)"
 
 faults: $(INSTALLED)
-	$(BIN)/python -m tests.e2e.faults "$(DATA)"
+	$(BIN)/python -m tests.campaigns.faults "$(DATA)"
 
 fleet: $(INSTALLED)
-	$(BIN)/python -m pytest -q tests/e2e/provisioning.py
-	$(BIN)/python -m tests.e2e.fleet "$(DATA)"
+	$(BIN)/python -m pytest -q tests/campaigns/provisioning.py
+	$(BIN)/python -m tests.campaigns.fleet "$(DATA)"
 
 field-trial: $(INSTALLED)
-	$(BIN)/python -m tests.e2e.field_trial "$(DATA)"
+	$(BIN)/python -m tests.campaigns.field_trial "$(DATA)"
 
 soak: $(INSTALLED)
-	$(BIN)/python -m tests.e2e.soak "$(DATA)"
+	$(BIN)/python -m tests.campaigns.soak "$(DATA)"
 
 test-arm: $(INSTALLED)
-	bash tests/arm/run.sh "$(DATA)"
+	bash tests/campaigns/arm/run.sh "$(DATA)"
 
 models: $(INSTALLED)
-	$(BIN)/python -m tools.training.default "$(DATA)"
+	$(BIN)/python -m tools.research.default_model "$(DATA)"
 
 # In an environment of its own, as nothing else needs PyTorch. MediaPipe is only unzipped.
 LOCATOR := build/locator
@@ -59,12 +59,12 @@ locator:
 	$(LOCATOR)/bin/pip install --quiet torch==2.13.0 tflite==2.18.0 scikit-image==0.26.0 --editable .
 	$(LOCATOR)/bin/pip download --quiet --no-deps --python-version 3.11 \
 		--platform manylinux2014_x86_64 --dest $(LOCATOR) mediapipe==0.10.14
-	$(LOCATOR)/bin/python -m tools.training.locator "$(DATA)" $(LOCATOR)/mediapipe-0.10.14-*.whl
+	$(LOCATOR)/bin/python -m tools.research.locator "$(DATA)" $(LOCATOR)/mediapipe-0.10.14-*.whl
 
 bench: $(INSTALLED)
-	$(BIN)/python -m tests.benchmarks.speed "$(DATA)"
-	$(BIN)/python -m tests.benchmarks.shortlist "$(DATA)"
-	$(BIN)/python -m tests.benchmarks.enrolment "$(DATA)"
+	$(BIN)/python -m tests.campaigns.benchmarks.speed "$(DATA)"
+	$(BIN)/python -m tests.campaigns.benchmarks.shortlist "$(DATA)"
+	$(BIN)/python -m tests.campaigns.benchmarks.enrolment "$(DATA)"
 
 # After a change to the dependencies in pyproject.toml. Versions already locked stay.
 lock: | $(UV)

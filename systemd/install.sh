@@ -87,7 +87,7 @@ warm_cache() {
     ids=$(grep '^palmgate:' "$root/etc/passwd" | cut -d : -f 3,4)
     setpriv --reuid "${ids%:*}" --regid "${ids#*:}" --clear-groups \
         env NUMBA_CACHE_DIR="$root/var/cache/palmgate" "$venv/bin/python" -I \
-        -c 'import device.daemon.assembly, device.daemon.watch, device.models.load'
+        -c 'import device.daemon.runtime.assembly, device.daemon.access.watch, device.models.load'
 }
 
 recipe_of() {

@@ -1,1 +1,1 @@
-"""The running door: its state machine, its socket, and `palmgate-door`."""
+"""The running door."""

@@ -33,7 +33,7 @@ from device.pipeline.lines.curve import LINES_SHAPE
 from device.pipeline.match.calibration import Calibration
 from device.pipeline.match.gallery import MAX_TEMPLATES, Entry, Palm
 from device.pipeline.match.model import Model
-from device.pipeline.match.shortlist import WORDS
+from device.pipeline.shortlist import WORDS
 from device.pipeline.template import Template
 
 LENGTH_BYTES = 4

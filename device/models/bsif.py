@@ -1,4 +1,4 @@
-"""The BSIF filters, learnt from natural photographs by `python -m tools.training.bsif`."""
+"""The BSIF filters, learnt from natural photographs by `python -m tools.research.bsif`."""
 
 from pathlib import Path
 

@@ -7,8 +7,8 @@ from device.pipeline.lines.trace import trace_lines
 from device.pipeline.locate.crop import Crop, whole
 from device.pipeline.locate.locator import Locator
 from device.pipeline.locate.quality import inspect
-from device.pipeline.match.shortlist import posed_sketches, sketch
 from device.pipeline.retry import Reason, RetryError
+from device.pipeline.shortlist import posed_sketches, sketch
 from device.pipeline.template import Template
 from device.pipeline.texture.code import Code, cells, encode
 from device.pipeline.texture.summary import summarise

@@ -12,9 +12,9 @@ import pytest
 
 from device.formats.events import breaks
 from device.outputs.simulated_panel import SimulatedPanel
-from tests.e2e.rig import RELAY, Rig, until
+from tests.support.rig import RELAY, Rig, until
 from tools.cli.main import main
-from tools.evaluation.datasets import COEP, list_palms
+from tools.research.datasets import COEP, list_palms
 
 
 @pytest.fixture
@@ -129,7 +129,7 @@ def test_someone_enrolled_at_the_reader_passes_afterwards(site, people, rig):
     rig.start()
     pair(site, rig)
     push(site, rig)
-    command = [sys.executable, "-m", "device.daemon", "capture", "--count", "1"]
+    command = [sys.executable, "-m", "device.cli", "capture", "--count", "1"]
     for name, hand in (("ada", ada), ("cy", newcomer[:1])):
         with subprocess.Popen([*command, rig.folder / name], env=rig.environment) as capture:
             until(lambda: rig.status()["capturing"])

@@ -10,13 +10,13 @@ import pytest
 from PIL import Image
 
 from device.formats import control
-from tests.e2e.fleet_reader import follow
-from tests.e2e.rig import RELAY, Rig, until
-from tests.e2e.sshd import Sshd, script
+from tests.support.fleet_reader import follow
+from tests.support.rig import RELAY, Rig, until
+from tests.support.sshd import Sshd, script
 from tools.cli.main import main
 from tools.demo.hands import Hand
-from tools.fleet import doors
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors
 
 DOOR = "a; rm -rf x"
 

@@ -27,7 +27,7 @@ main()
 RACES = """
 import os, pathlib, time
 from tools.cli.main import main
-from tools.site.store import Store
+from tools.site.db.store import Store
 
 writing = Store.writing
 

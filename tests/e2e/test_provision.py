@@ -2,9 +2,9 @@
 
 import json
 
-from tests.e2e.office import Office
-from tests.e2e.pi import QUICK, Street
-from tests.e2e.sshd import new_key
+from tests.support.office import Office
+from tests.support.pi import QUICK, Street
+from tests.support.sshd import new_key
 
 
 def test_a_door_is_added_configured_rekeyed_and_removed(tmp_path):

@@ -2,20 +2,20 @@ import shutil
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from device.daemon.bench import DRAWN
-from device.daemon.bench.hands import Hands
-from device.daemon.bench.trial import contents_of
-from device.daemon.caches import loaded_kernels
+from device.cli.bench.hands import Hands
+from device.cli.bench.trial import contents_of
+from device.daemon.runtime.caches import loaded_kernels
 from device.formats import control
 from device.formats.keys import parse_door_key, show_key
+from device.models.drawn import DRAWN
 from device.pipeline.kernel import CACHE
-from tests.e2e.rig import Rig
-from tests.galleries import sealed
+from tests.support.galleries import sealed
+from tests.support.rig import Rig
 
 TELL_OF_COMPILING = """
 import sys
 from numba.core import event
-import device.daemon.run
+import device.daemon.runtime.run
 
 class Listener(event.Listener):
     def on_start(self, one):
@@ -25,7 +25,7 @@ class Listener(event.Listener):
         pass
 
 event.register("numba:compile", Listener())
-device.daemon.run.notify = lambda message: print(message, file=sys.stderr, flush=True)
+device.daemon.runtime.run.notify = lambda message: print(message, file=sys.stderr, flush=True)
 """
 
 

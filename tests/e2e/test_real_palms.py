@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tools.evaluation.datasets import COEP, TONGJI, list_palms
+from tools.research.datasets import COEP, TONGJI, list_palms
 
 
 @pytest.mark.parametrize(("dataset", "options"), [(TONGJI, ["--cropped"]), (COEP, [])])

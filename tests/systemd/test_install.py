@@ -45,8 +45,8 @@ class Pi:
         path = self.folder / f"palmgate-{version}-py3-none-any.whl"
         info = f"palmgate-{version}.dist-info"
         with zipfile.ZipFile(path, "w") as wheel:
-            wheel.writestr("device/daemon/assembly.py", "")
-            wheel.writestr("device/daemon/watch.py", "")
+            wheel.writestr("device/daemon/runtime/assembly.py", "")
+            wheel.writestr("device/daemon/access/watch.py", "")
             wheel.writestr("device/pipeline/recipe.py", f"RECIPE = {recipe}")
             wheel.writestr("device/models/load.py", loader)
             wheel.writestr(

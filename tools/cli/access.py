@@ -8,15 +8,15 @@ import typer
 from tools.cli.options import Json, Status, Who, open_site
 from tools.cli.outcomes import report
 from tools.cli.terminal import results_aside, say, warn
-from tools.fleet import revocations, states
-from tools.fleet.doors import Door, every_door
+from tools.common.names import show_id
+from tools.fleet import states
 from tools.fleet.push import deliver, push
-from tools.fleet.revocations import Withdrawal
 from tools.fleet.rounds import networked
 from tools.fleet.survey import survey
-from tools.site import people
-from tools.site.names import show_id
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors.doors import Door, every_door
+from tools.site.people import people, revocations
+from tools.site.people.revocations import Withdrawal
 
 
 def revoke(context: typer.Context, who: Who, as_json: Json = False) -> None:

@@ -8,9 +8,9 @@ import typer
 
 from tools.cli.options import Json, open_site
 from tools.cli.terminal import say, show_value, table
-from tools.site import audit as trail
-from tools.site import people
-from tools.site.names import parse_id, show_id
+from tools.common.names import parse_id, show_id
+from tools.site.people import people
+from tools.site.privacy import audit as trail
 
 COLUMNS = ("at", "operator", "action", "door", "person", "name")
 

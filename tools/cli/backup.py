@@ -10,11 +10,11 @@ import typer
 
 from tools.cli.options import open_site
 from tools.cli.terminal import count, say, warn
-from tools.fleet.doors import every_door
-from tools.site import backup as backups
-from tools.site import people
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.common.errors import SiteError
+from tools.site.db.store import Store
+from tools.site.doors.doors import every_door
+from tools.site.people import people
+from tools.site.privacy import backup as backups
 
 VARIABLE = "PALMGATE_PASSPHRASE"
 PassphraseFile = Annotated[

@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 import typer
 
 from tools.cli.options import open_site
-from tools.fleet.identity import parse_zone, time_zone
 from tools.logs.files import of_files, zone_of
 from tools.logs.search import Choice, moment
 from tools.logs.source import Source, of_site
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors.identity import parse_zone, time_zone
 
 Doors = Annotated[
     list[str] | None, typer.Option("--door", metavar="DOOR", help="Only this door. Repeatable.")

@@ -7,7 +7,7 @@ import typer
 
 from tools.cli.options import Status
 from tools.cli.terminal import Terminal, count, loading, say
-from tools.site.store import Store
+from tools.site.db.store import Store
 
 FOLDER = Path("palmgate-demo")
 
@@ -22,7 +22,7 @@ def demo() -> None:
     with loading():
         from tools.demo.picture import draw_steps
         from tools.demo.story import enrol_members, receive_visitors
-        from tools.site.search import Search
+        from tools.site.palms.search import Search
 
     visits = []
     with TemporaryDirectory() as scratch, Store(Path(scratch), create=True) as store:

@@ -11,9 +11,11 @@ from tools.cli import door_control, door_setup, door_upkeep
 from tools.cli.door_asking import Name
 from tools.cli.options import open_site
 from tools.cli.terminal import Terminal, count, loading, say, warn
-from tools.fleet import doors, editions, identity
-from tools.site import audit, copies, groups
-from tools.site.admission import members_of
+from tools.fleet import gallery_versions
+from tools.site.doors import doors, identity
+from tools.site.people import groups
+from tools.site.people.admission import members_of
+from tools.site.privacy import audit, copies
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -68,7 +70,7 @@ def gallery(
         int,
         typer.Option(
             min=0,
-            max=editions.LAST_NUMBER,
+            max=gallery_versions.LAST_NUMBER,
             metavar="N",
             help="Number it above N. A site restored from a backup needs this: first revoke again "
             "whoever was revoked since.",
@@ -85,7 +87,7 @@ def gallery(
     with loading():
         import device.formats.gallery  # noqa: F401
     with copies.exporting(store, "gallery file", file, begins=MAGIC) as out:
-        made = editions.issue(store, paired, out, after, Terminal())
+        made = gallery_versions.issue(store, paired, out, after, Terminal())
     say(
         f"Wrote gallery {made.number} of {paired.name} to {file}: "
         f"{count(made.people, 'person', 'people')}, time zone {identity.time_zone(store)}."

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from tools.cli.terminal import Terminal, plain
+from tools.common.errors import SiteError
 from tools.fleet.provision.passwords import Installer
-from tools.site.errors import SiteError
 
 Name = Annotated[str, typer.Argument(metavar="DOOR", help="What you call the door.")]
 Settings = Annotated[

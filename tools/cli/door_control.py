@@ -12,13 +12,14 @@ from tools.cli.door_asking import Name
 from tools.cli.options import open_site
 from tools.cli.outcomes import chosen, report
 from tools.cli.terminal import say
-from tools.fleet import identity, states
+from tools.common.errors import SiteError
+from tools.fleet import states
 from tools.fleet.link import connect
 from tools.fleet.rounds import Outcome, in_parallel
 from tools.fleet.states import DoorStatus
-from tools.site import audit
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import identity
+from tools.site.privacy import audit
 
 DURATION = re.compile(r"(?:(\d{1,6})h)?(?:(\d{1,6})m(?:in)?)?(?:(\d{1,6})s)?", re.ASCII)
 

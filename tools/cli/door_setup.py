@@ -11,9 +11,10 @@ from tools.cli.door_asking import Name, Prompts, Settings, about
 from tools.cli.options import Json, Status, confirm, open_site
 from tools.cli.outcomes import from_here, report
 from tools.cli.terminal import results_aside, say, warn
-from tools.fleet import doors, identity, states
+from tools.common.errors import SiteError
+from tools.common.names import clean_name, parse_groups
+from tools.fleet import states
 from tools.fleet.differences import name_some
-from tools.fleet.doors import Door
 from tools.fleet.link import connect
 from tools.fleet.provision import libraries, settings
 from tools.fleet.provision.claims import Claim
@@ -23,12 +24,13 @@ from tools.fleet.provision.setup import Order, set_up
 from tools.fleet.provision.upkeep import address_of, visit
 from tools.fleet.push import pull_logs, push
 from tools.fleet.rounds import Outcome, networked
-from tools.fleet.ssh import HostKeyError, parse_address
+from tools.fleet.ssh import HostKeyError
 from tools.fleet.survey import survey
-from tools.site import cards, groups
-from tools.site.errors import SiteError
-from tools.site.names import clean_name, parse_groups
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors, identity
+from tools.site.doors.address import parse_address
+from tools.site.doors.doors import Door
+from tools.site.people import cards, groups
 
 ADMITS_NOBODY = "It admits nobody yet: `palmgate group admit GROUP DOOR`, then `palmgate push`."
 

@@ -10,16 +10,17 @@ from tools.cli.door_asking import Name, Prompts, Settings, about
 from tools.cli.options import Json, Status, Yes, confirm, open_site
 from tools.cli.outcomes import from_here
 from tools.cli.terminal import say, table, warn
-from tools.fleet import doors
-from tools.fleet.doors import Door
+from tools.common.errors import SiteError
 from tools.fleet.link import connect
 from tools.fleet.provision import settings, upkeep
 from tools.fleet.provision.passwords import Passwords
 from tools.fleet.push import pull_logs
 from tools.fleet.survey import survey
-from tools.site import audit, cards, groups
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors
+from tools.site.doors.doors import Door
+from tools.site.people import cards, groups
+from tools.site.privacy import audit
 
 FACTS = "name", "key", "paired_at", "gallery", "gallery_at", "address"
 

@@ -7,8 +7,8 @@ import typer
 
 from tools.cli.options import Cropped, open_site
 from tools.cli.terminal import Terminal, loading
-from tools.fleet import doors
-from tools.site.names import clean_name, parse_id
+from tools.common.names import clean_name, parse_id
+from tools.site.doors import doors
 
 
 def enroll(
@@ -99,8 +99,8 @@ def enroll(
     with loading():
         from tools.cli.enrolling import enrol_folder, enrol_person
         from tools.cli.guided import Guide
-        from tools.site.enrolment import Request
-        from tools.site.search import Search
+        from tools.site.palms.enrolment import Request
+        from tools.site.palms.search import Search
     if folder:
         raise typer.Exit(enrol_folder(store, folder, cropped=cropped, replace=replace))
     request = Request(who or "", new, replace, replace_palm)

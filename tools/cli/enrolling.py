@@ -9,14 +9,14 @@ from pathlib import Path
 
 from tools.cli.options import Status
 from tools.cli.terminal import Terminal, count, say, warn
-from tools.images import is_clutter, is_image, list_folders, list_images
-from tools.site.enrolment import MAX_IMAGES, Enrolment, PalmChange, Request, check, enrol
-from tools.site.errors import RefusedError, SiteError
-from tools.site.feedback import Feedback
-from tools.site.frames import palms_of
-from tools.site.photos import Photos, read_photos
-from tools.site.search import Search
-from tools.site.store import Store
+from tools.common.errors import RefusedError, SiteError
+from tools.common.images import is_clutter, is_image, list_folders, list_images
+from tools.common.progress import Feedback
+from tools.site.db.store import Store
+from tools.site.palms.enrolment import MAX_IMAGES, Enrolment, PalmChange, Request, check, enrol
+from tools.site.palms.frames import palms_of
+from tools.site.palms.photos import Photos, read_photos
+from tools.site.palms.search import Search
 
 ADVISED_IMAGES = 3  # with fewer, a slightly different pose is often turned away
 AHEAD = 2  # people whose images wait in memory

@@ -8,11 +8,12 @@ import typer
 from tools.cli.access import holding, tell_doors
 from tools.cli.options import Json, Status, Who, Yes, confirm, open_site
 from tools.cli.terminal import count, results_aside, say
-from tools.fleet.doors import every_door
-from tools.site import erasure, people
-from tools.site.erasure import Erasure
-from tools.site.names import show_id
-from tools.site.store import Store
+from tools.common.names import show_id
+from tools.services import erasure
+from tools.services.erasure import Erasure
+from tools.site.db.store import Store
+from tools.site.doors.doors import every_door
+from tools.site.people import people
 
 
 def erase(

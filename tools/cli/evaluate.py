@@ -87,7 +87,8 @@ def evaluate(
     with loading():
         from tools.evaluation.results import measure
         from tools.evaluation.run import run
-        from tools.reports import evaluation_json, evaluation_table
+        from tools.reports.evaluation import json_report as evaluation_json
+        from tools.reports.evaluation import table as evaluation_table
     try:
         results = measure(run(settings, Terminal()))
     except EvaluationError as error:
@@ -102,7 +103,7 @@ def evaluate(
     for note in results.notes:
         (warn if as_json else say)(note)
     if out:
-        from tools.reports.evaluation_files import PAGE, write_files
+        from tools.reports.evaluation.files import PAGE, write_files
 
         write_files(results, out)
         warn(f"Wrote {out / PAGE}, with the JSON and the scores beside it.")

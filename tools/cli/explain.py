@@ -7,9 +7,9 @@ import typer
 
 from tools.cli.options import Cropped, Status, open_site
 from tools.cli.terminal import Terminal, loading, plain, say, warn
-from tools.images import ImageError, read_image
-from tools.site import copies
-from tools.site.store import DATABASE
+from tools.common.images import ImageError, read_image
+from tools.site.db.store import DATABASE
+from tools.site.privacy import copies
 
 FORMATS = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 
@@ -46,10 +46,10 @@ def explain(
     # The current folder need not be a site, but a site that is named must be there.
     store = open_site(context) if context.obj != Path() or Path(DATABASE).is_file() else None
     with loading():
-        from tools.reports.explanation import examine
-        from tools.reports.explanation_picture import save_picture
-        from tools.reports.explanation_words import verdict, why
-        from tools.site.search import Search
+        from tools.reports.explain.explanation import examine
+        from tools.reports.explain.picture import save_picture
+        from tools.reports.explain.words import verdict, why
+        from tools.site.palms.search import Search
     explanation = examine(pixels, cropped, Search(store, Terminal()) if store else None)
     save_picture(explanation, plain(image.name), output)
     if store:

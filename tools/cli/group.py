@@ -8,13 +8,13 @@ import typer
 from tools.cli.options import Json, open_site
 from tools.cli.terminal import say, show_value, table, warn
 from tools.cli.terms import remind
-from tools.fleet import doors
-from tools.site import cards, groups, people, records
-from tools.site.errors import SiteError
-from tools.site.groups import EVERYONE, Group
-from tools.site.hours import parse_hours, show_hours
-from tools.site.names import show_id
-from tools.site.store import Store
+from tools.common.errors import SiteError
+from tools.common.names import show_id
+from tools.site.db.store import Store
+from tools.site.doors import doors
+from tools.site.people import cards, groups, people, records
+from tools.site.people.groups import EVERYONE, Group
+from tools.site.people.hours import parse_hours, show_hours
 
 app = typer.Typer()
 Name = Annotated[str, typer.Argument(metavar="GROUP", help="Letter case does not count.")]

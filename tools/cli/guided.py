@@ -11,19 +11,20 @@ from tools.cli.enrolling import report_enrolment
 from tools.cli.options import Status
 from tools.cli.outcomes import report
 from tools.cli.terminal import count, plain, say, warn
-from tools.fleet import identity, sitting
-from tools.fleet.doors import Door
+from tools.common.errors import RefusedError, SiteError
+from tools.common.names import show_id
+from tools.fleet import reader_enrolment
 from tools.fleet.push import push
-from tools.fleet.sitting import SHOWINGS
+from tools.fleet.reader_enrolment import SHOWINGS
 from tools.fleet.ssh import DoorError, OfflineError
-from tools.fleet.states import Standing
-from tools.site import admission, people
-from tools.site.enrolment import Request, check, enrol
-from tools.site.errors import RefusedError, SiteError
-from tools.site.names import show_id
-from tools.site.people import Person
-from tools.site.photos import Photo, Photos
-from tools.site.search import Search
+from tools.fleet.states import SyncState
+from tools.site.doors import identity
+from tools.site.doors.doors import Door
+from tools.site.palms.enrolment import Request, check, enrol
+from tools.site.palms.photos import Photo, Photos
+from tools.site.palms.search import Search
+from tools.site.people import admission, people
+from tools.site.people.people import Person
 
 ATTEMPTS = 3  # at each hand, and at the try
 ADVICE = {why.name.lower(): why.value for why in (*Reason, *Spoiled)}
@@ -122,10 +123,12 @@ class Guide:
 
         same = self.search.recogniser.same_palm
         for _ in range(ATTEMPTS):
-            photos = sitting.capture(self.search, self.door, SHOWINGS, self.seconds, label, tell)
-            if len(photos) < sitting.AGREEING:
+            photos = reader_enrolment.capture(
+                self.search, self.door, SHOWINGS, self.seconds, label, tell
+            )
+            if len(photos) < reader_enrolment.AGREEING:
                 raise RefusedError(f"time ran out after {len(photos)} of {SHOWINGS}")
-            if not (palm := sitting.one_palm(self.search, photos)):
+            if not (palm := reader_enrolment.one_palm(self.search, photos)):
                 warn("Those were not all one hand.")
             elif any(same(palm[0].sample, photo.sample.template) for photo in other):
                 warn("That was the same hand as before.")
@@ -140,7 +143,7 @@ class Guide:
         if admitting.pop(self.door.id, None):
             outcomes = push(store, [self.door])
             status, own = report(store, outcomes, quiet=True), outcomes[0]
-            if own.status and own.reached and own.standing is Standing.CURRENT:
+            if own.status and own.reached and own.standing is SyncState.CURRENT:
                 after = own.status.last_event
         elif not admitting:
             warn(f"No door admits {person.name} yet: see `palmgate group`.")
@@ -157,7 +160,9 @@ class Guide:
     def _try_there(self, person: Person, after: int) -> bool:
         warn("Now try it: show either hand once.")
         misses = 0
-        for event in sitting.presentations(self.search.store, self.door, after, self.seconds):
+        for event in reader_enrolment.presentations(
+            self.search.store, self.door, after, self.seconds
+        ):
             reason = str(event.get("reason") or "")
             if event.get("person") == show_id(person.id):
                 but = f", but not let in: {reason.replace('_', ' ')}" if reason else ""
@@ -180,7 +185,11 @@ class Guide:
 
         self.search.refresh()
         for _ in range(ATTEMPTS):
-            if not (shown := sitting.capture(self.search, self.door, 1, self.seconds, "try", tell)):
+            if not (
+                shown := reader_enrolment.capture(
+                    self.search, self.door, 1, self.seconds, "try", tell
+                )
+            ):
                 break
             answer = self.search.identify(shown[0].sample)
             if answer.matched and answer.candidate and answer.candidate.id == person.id:

@@ -11,11 +11,11 @@ import typer
 from device.pipeline.retry import RetryError
 from tools.cli.options import Cropped, Json, Status, open_site
 from tools.cli.terminal import Terminal, loading, say
-from tools.images import ImageError, is_clutter, read_image
-from tools.site.errors import SiteError
+from tools.common.errors import SiteError
+from tools.common.images import ImageError, is_clutter, read_image
 
 if TYPE_CHECKING:
-    from tools.site.search import Search
+    from tools.site.palms.search import Search
 
 STATUS = {
     "match": Status.DONE,
@@ -55,7 +55,7 @@ def identify(
     if not images:
         raise SiteError("no images were given, only files that systems leave in folders")
     with loading():
-        from tools.site.search import Search
+        from tools.site.palms.search import Search
     terminal = Terminal()
     search = Search(store, terminal)
     status = Status.DONE

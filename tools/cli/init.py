@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from tools.cli.terminal import say
-from tools.site import audit
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.privacy import audit
 
 
 def init(

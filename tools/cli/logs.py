@@ -12,8 +12,8 @@ import typer
 from tools.cli.choosing import Doors, Since, Until, choose
 from tools.cli.options import Json, Status, open_site
 from tools.cli.terminal import count, say, table, warn
-from tools.fleet import doors as paired
-from tools.fleet.identity import time_zone
+from tools.common.errors import SiteError
+from tools.common.names import show_id
 from tools.logs import search
 from tools.logs import store as logs
 from tools.logs.export import export as write_export
@@ -22,10 +22,11 @@ from tools.logs.lines import parse
 from tools.logs.rows import happening, local
 from tools.logs.search import Choice
 from tools.logs.source import of_site
-from tools.site import audit, people
-from tools.site.errors import SiteError
-from tools.site.names import show_id
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors as paired
+from tools.site.doors.identity import time_zone
+from tools.site.people import people
+from tools.site.privacy import audit
 
 SHOWN = 200  # rows of the table, unless more are asked for
 

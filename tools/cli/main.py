@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 
 from tools.cli import options
 from tools.cli.terminal import warn
-from tools.site.errors import SiteError
+from tools.common.errors import SiteError
 
 # Each command's module in this package, and its function or group there.
 COMMANDS = {

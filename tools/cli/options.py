@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from tools.cli.terminal import plain, warn
-from tools.site.errors import SiteError
-from tools.site.store import Store, is_private
+from tools.common.errors import SiteError
+from tools.site.db.store import Store, is_private
 
 Who = Annotated[str, typer.Argument(metavar="NAME", help="A person's name or id.")]
 Cropped = Annotated[

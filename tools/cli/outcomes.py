@@ -8,13 +8,13 @@ import typer
 
 from tools.cli.options import Status
 from tools.cli.terminal import count, say, warn
-from tools.fleet import doors
+from tools.common.errors import SiteError
 from tools.fleet.differences import name_some
-from tools.fleet.doors import Door
 from tools.fleet.rounds import Outcome
-from tools.fleet.states import Standing
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.fleet.states import SyncState
+from tools.site.db.store import Store
+from tools.site.doors import doors
+from tools.site.doors.doors import Door
 
 Doors = Annotated[
     list[str] | None, typer.Argument(metavar="[DOOR]...", help="Only these. Default: all.")
@@ -37,7 +37,7 @@ def report(store: Store, outcomes: Sequence[Outcome], *, quiet: bool = False) ->
         if one.sent and not quiet:
             people = count(one.sent.people, "person", "people")
             say(f"{name}: gallery {one.sent.number} is in force, with {people}.")
-        elif one.reached and one.standing is Standing.CURRENT and not quiet:
+        elif one.reached and one.standing is SyncState.CURRENT and not quiet:
             say(f"{name}: current.")
         for line in remarks(store, one):
             warn(f"{name}: {line}")

@@ -10,12 +10,12 @@ from tools.cli.options import Json, Who, open_site
 from tools.cli.people_csv import export_people, import_people
 from tools.cli.terminal import count, say, show_value, table, warn
 from tools.cli.terms import add_person, describe, remind, set_terms
-from tools.site import admission, people, records
-from tools.site.dossier import write_dossier
-from tools.site.frames import PalmRecord, palms_of
-from tools.site.names import clean_name
-from tools.site.people import Person
-from tools.site.store import Store
+from tools.common.names import clean_name
+from tools.services.subject_export import export_subject
+from tools.site.db.store import Store
+from tools.site.palms.frames import PalmRecord, palms_of
+from tools.site.people import admission, people, records
+from tools.site.people.people import Person
 
 app = typer.Typer()
 app.command("add")(add_person)
@@ -128,7 +128,7 @@ def data(
     """
     store = open_site(context)
     person = people.find(store, who)
-    images, events = write_dossier(store, person, file)
+    images, events = export_subject(store, person, file)
     say(f"Wrote {person} to {file}: {count(images, 'image')}, {count(events, 'event')}.")
     warn("The file is not encrypted: hand it over safely, and then delete it.")
 

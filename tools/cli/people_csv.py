@@ -11,14 +11,14 @@ from tools.cli.access import tell_doors
 from tools.cli.options import Json, Yes, confirm, open_site
 from tools.cli.terminal import count, results_aside, say, show_value, warn
 from tools.cli.terms import remind
-from tools.sheets.dates import Order
-from tools.sheets.read import Table, read_table
-from tools.site.errors import SiteError
-from tools.site.roster import importing
-from tools.site.roster.columns import COLUMNS
-from tools.site.roster.entries import entries_of
-from tools.site.roster.export import export
-from tools.site.roster.importing import Change, Plan
+from tools.common.errors import SiteError
+from tools.common.spreadsheets.dates import Order
+from tools.common.spreadsheets.read import Table, read_table
+from tools.site.people.roster import importing
+from tools.site.people.roster.columns import COLUMNS
+from tools.site.people.roster.entries import entries_of
+from tools.site.people.roster.export import export
+from tools.site.people.roster.importing import Change, Plan
 
 
 def export_people(

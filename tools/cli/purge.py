@@ -9,10 +9,10 @@ from tools.cli.erase import follow_up
 from tools.cli.options import Json, Status, Yes, confirm, open_site
 from tools.cli.settings import describe
 from tools.cli.terminal import results_aside, say, warn
-from tools.site import erasure, retention
-from tools.site.names import show_id
-from tools.site.retention import Due
-from tools.site.store import Store
+from tools.common.names import show_id
+from tools.services import erasure, retention
+from tools.services.retention import Due
+from tools.site.db.store import Store
 
 
 def purge(

@@ -12,7 +12,7 @@ from tools.fleet import push as pushing
 from tools.fleet import states
 from tools.fleet.clocks import Credit
 from tools.fleet.rounds import networked, turn
-from tools.fleet.states import Standing
+from tools.fleet.states import SyncState
 
 
 def push(
@@ -46,7 +46,7 @@ def push(
         say(json.dumps(listed(store, one)))
     for door in doors:
         if not door.address and (
-            states.standing(store, door) is not Standing.CURRENT
+            states.sync_state(store, door) is not SyncState.CURRENT
             or states.lacks_revocations(store, door)
         ):
             warn(f"{door.name} has no network address: `palmgate stick write` serves it.")

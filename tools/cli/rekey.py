@@ -10,15 +10,16 @@ from tools.cli.door_asking import Prompts
 from tools.cli.options import Status, Yes, confirm, open_site
 from tools.cli.outcomes import report
 from tools.cli.terminal import count, say, warn
-from tools.fleet import doors, editions, identity
-from tools.fleet.doors import Door
+from tools.common.errors import SiteError
+from tools.fleet import gallery_versions
 from tools.fleet.provision import rekey as keys
 from tools.fleet.provision.passwords import Passwords
 from tools.fleet.provision.setup import site_key
 from tools.fleet.push import push
-from tools.site import copies
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors, identity
+from tools.site.doors.doors import Door
+from tools.site.privacy import copies
 
 WHAT = (
     "Every door gets a new site key, and a gallery of this copy's people alone. Every ssh key of "
@@ -108,7 +109,7 @@ def _waiting(store: Store, name: str) -> Door:
 
 def _write_file(store: Store, door: Door, path: Path) -> None:
     with copies.exporting(store, "gallery file", path, begins=MAGIC) as out:
-        editions.issue(store, keys.rekeyed(door), out, feedback=Prompts())
+        gallery_versions.issue(store, keys.rekeyed(door), out, feedback=Prompts())
     warn(f"Carry {path} to {door.name}, and run there, with the file's name for FILE:")
     say(f"sudo palmgate-door rekey {site_key(store, None)} FILE")
     warn(f"Then: palmgate rekey {'--resume' if door.address else '--done DOOR'}")

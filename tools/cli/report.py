@@ -9,8 +9,8 @@ import typer
 from tools.cli.choosing import Doors, Logs, Since, Until, Zone, open_source
 from tools.cli.terminal import say, warn
 from tools.cli.trial import Encoding, Models, other_models
-from tools.site.copies import exporting
-from tools.site.errors import SiteError
+from tools.common.errors import SiteError
+from tools.site.privacy.copies import exporting
 
 PAGE = Path("report.html")
 

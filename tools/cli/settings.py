@@ -7,7 +7,7 @@ import typer
 
 from tools.cli.options import Json, open_site
 from tools.cli.terminal import count, say, table, warn
-from tools.site import retention
+from tools.services import retention
 
 PERIOD = "DAYS|forever"
 

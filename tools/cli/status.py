@@ -10,19 +10,20 @@ import typer
 from tools.cli.options import Json, Status, open_site
 from tools.cli.outcomes import Doors, chosen, from_here, remarks
 from tools.cli.terminal import say, table, warn
-from tools.fleet import clocks, identity, states
-from tools.fleet.doors import every_door
+from tools.fleet import clocks, states
 from tools.fleet.rounds import Outcome
-from tools.fleet.states import Standing
+from tools.fleet.states import SyncState
 from tools.fleet.survey import survey
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import identity
+from tools.site.doors.doors import every_door
 
 HEADER = "DOOR", "REACHED", "VERSION", "GALLERY", "LAST EVENT", "CLOCK", "STATE AND FAULTS"
 ADVICE = {
-    Standing.STALE: "`palmgate push` brings a stale door up to date.",
-    Standing.DOOR_BACKWARDS: "A door that has gone backwards has lost galleries that it once had: "
+    SyncState.STALE: "`palmgate push` brings a stale door up to date.",
+    SyncState.DOOR_BACKWARDS: "A door that has gone backwards has lost galleries that it once had: "
     "`palmgate push` repairs that.",
-    Standing.SITE_BACKWARDS: "This site is a restored or second copy, and behind a door: "
+    SyncState.SITE_BACKWARDS: "This site is a restored or second copy, and behind a door: "
     "`palmgate push` says what differs, and replaces nothing.",
 }
 
@@ -41,7 +42,7 @@ def status(context: typer.Context, names: Doors = None, as_json: Json = False) -
         return
     doors = chosen(store, names)
     heard = {one.door.id: one for one in survey(store, [d for d in doors if d.address], send=False)}
-    outcomes = [heard.get(d.id) or Outcome(d, standing=states.standing(store, d)) for d in doors]
+    outcomes = [heard.get(d.id) or Outcome(d, standing=states.sync_state(store, d)) for d in doors]
     listed = [_listed(store, one) for one in outcomes]
     if as_json:
         for one in listed:
@@ -59,8 +60,8 @@ def status(context: typer.Context, names: Doors = None, as_json: Json = False) -
 
 def _listed(store: Store, one: Outcome) -> dict[str, Any]:
     seen, standing = states.last_sighting(store, one.door), one.standing
-    if standing is Standing.CURRENT and states.lacks_revocations(store, one.door):
-        standing = Standing.STALE
+    if standing is SyncState.CURRENT and states.lacks_revocations(store, one.door):
+        standing = SyncState.STALE
     said = seen.status.model_dump(mode="json") if seen else {}
     gallery, faults = said.get("gallery") or {}, said.get("faults", {})
     if one.door.former_key:
@@ -71,7 +72,7 @@ def _listed(store: Store, one: Outcome) -> dict[str, Any]:
     return {
         "door": one.door.name,
         "address": one.door.address,
-        "ok": one.ok and one.reached and standing is Standing.CURRENT and well,
+        "ok": one.ok and one.reached and standing is SyncState.CURRENT and well,
         "reached": one.reached,
         "error": one.offline or next(iter(one.problems), None),
         "seen_at": seen and seen.at,

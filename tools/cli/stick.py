@@ -9,11 +9,12 @@ import typer
 from tools.cli.options import Json, Status, open_site
 from tools.cli.outcomes import chosen, listed, report
 from tools.cli.terminal import count, say, warn
-from tools.fleet import revocations, states, stick
+from tools.common.errors import SiteError
+from tools.fleet import states, stick
 from tools.fleet.rounds import networked
-from tools.fleet.states import Standing
+from tools.fleet.states import SyncState
 from tools.fleet.survey import survey
-from tools.site.errors import SiteError
+from tools.site.people import revocations
 
 app = typer.Typer(no_args_is_help=True)
 Folder = Annotated[
@@ -61,7 +62,7 @@ def write(
     for door in doors:
         made = stick.write(store, door, folder, overwrite=overwrite)
         say(f"{door.name}: gallery {made.number}, with {count(made.people, 'person', 'people')}.")
-        if not overwrite and states.standing(store, door) is Standing.SITE_BACKWARDS:
+        if not overwrite and states.sync_state(store, door) is SyncState.SITE_BACKWARDS:
             warn(f"{door.name}: {BEHIND}.")
             status = Status.REFUSED
     warn("At each door, mount the stick and run: sudo palmgate-door stick DIR")

@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from tools.site.feedback import Feedback
+from tools.common.progress import Feedback
 
 # What would move the cursor, break a line or reorder it, and the bytes of a non-UTF-8 file name.
 UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

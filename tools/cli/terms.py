@@ -8,14 +8,14 @@ import typer
 
 from tools.cli.options import Who, open_site
 from tools.cli.terminal import say, show_value, warn
-from tools.fleet.doors import every_door
-from tools.site import people, records
-from tools.site.cards import parse_card
-from tools.site.errors import SiteError
-from tools.site.hours import parse_hours
-from tools.site.names import clean_staff_number, parse_groups
-from tools.site.records import Record
-from tools.site.store import Store
+from tools.common.errors import SiteError
+from tools.common.names import clean_staff_number, parse_groups
+from tools.site.db.store import Store
+from tools.site.doors.doors import every_door
+from tools.site.people import people, records
+from tools.site.people.cards import parse_card
+from tools.site.people.hours import parse_hours
+from tools.site.people.records import Record
 
 DAY = "YYYY-MM-DD"
 Card = Annotated[str | None, typer.Option(metavar="NUMBER", help="What a panel is sent, or none.")]

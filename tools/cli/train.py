@@ -17,7 +17,7 @@ def train(context: typer.Context, as_json: Json = False) -> None:
     """
     store = open_site(context)
     with loading():
-        from tools.site import training
+        from tools.site.palms import training
     result = training.train(store, Terminal())
     if as_json:
         say(json.dumps({"duplicates": result.duplicates, "summary": result.summary}))

@@ -9,10 +9,10 @@ import typer
 from tools.cli.choosing import Doors, Logs, Since, Until, Zone, open_source
 from tools.cli.options import Json
 from tools.cli.terminal import Terminal, count, loading, say, table, warn
-from tools.sheets.write import beginning, write_csv
-from tools.site.copies import exporting
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.common.errors import SiteError
+from tools.common.spreadsheets.write import beginning, write_csv
+from tools.site.db.store import Store
+from tools.site.privacy.copies import exporting
 
 if TYPE_CHECKING:
     from tools.reports.field.other_model import OtherModel
@@ -137,7 +137,7 @@ def other_models(names: list[str] | None, store: Store | None) -> list["OtherMod
         from device.models.load import default_model
         from device.pipeline.match.model import Model, ModelError
         from tools.reports.field.other_model import OtherModel
-        from tools.site.model import load_model
+        from tools.site.palms.model import load_model
 
     def load(name: str) -> Model:
         if name == "default":

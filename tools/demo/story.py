@@ -9,11 +9,11 @@ from PIL import Image
 from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Sample
 from device.pipeline.retry import RetryError
+from tools.common.images import read_image
 from tools.demo.hands import Hand
-from tools.images import read_image
-from tools.site.enrolment import Enrolment, Request, enrol
-from tools.site.photos import read_photos
-from tools.site.search import Answer, Search
+from tools.site.palms.enrolment import Enrolment, Request, enrol
+from tools.site.palms.photos import read_photos
+from tools.site.palms.search import Answer, Search
 
 MEMBERS = {
     "Ada": [Hand(1), Hand(1, left=True)],

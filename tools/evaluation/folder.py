@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.images import is_image, list_folders, list_images
+from tools.common.images import is_image, list_folders, list_images
 
 FIELDS = ("palm", "person", "hand", "session")
 

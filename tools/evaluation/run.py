@@ -7,6 +7,8 @@ import numpy as np
 from device.pipeline.frame import to_frame
 from device.pipeline.locate.crop import whole
 from device.pipeline.retry import RetryError
+from tools.common.images import ImageError, read_image
+from tools.common.progress import Feedback
 from tools.evaluation.folder import EvaluationError, PalmImage, read_folder
 from tools.evaluation.methods.attallah import Attallah
 from tools.evaluation.methods.base import Method, Task
@@ -16,8 +18,6 @@ from tools.evaluation.metrics import Indices
 from tools.evaluation.protocols import Split, halves, split
 from tools.evaluation.settings import MethodName, Settings
 from tools.evaluation.trial import Comparisons, GallerySearches, Shot, Trial
-from tools.images import ImageError, read_image
-from tools.site.feedback import Feedback
 
 # Enough to show an FMR of 0.01%. Every method gets the same pairs.
 STRANGER_PAIRS = 30_000

@@ -1,1 +1,1 @@
-"""The site and its doors: keys, pairing and galleries."""
+"""Reaching doors, bringing them up to date, and setting them up."""

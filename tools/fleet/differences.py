@@ -5,12 +5,11 @@ from pydantic import TypeAdapter, ValidationError
 from device.formats import control
 from device.formats.control import ControlError
 from device.formats.members import Terms, show_id
-from tools.fleet import revocations
-from tools.fleet.doors import Door
 from tools.fleet.link import Link
-from tools.site import people
-from tools.site.admission import members_of
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors.doors import Door
+from tools.site.people import people, revocations
+from tools.site.people.admission import members_of
 
 MOST_NAMED = 5
 

@@ -12,11 +12,11 @@ from device.formats.envelope import FORMAT, GalleryError, Sealer, check_palms
 from device.formats.keys import parse_door_key
 from device.formats.members import Terms
 from device.pipeline.recipe import RECIPE
-from tools.fleet import doors, identity
-from tools.site import people
-from tools.site.errors import SiteError
-from tools.site.feedback import Feedback
-from tools.site.store import Store
+from tools.common.errors import SiteError
+from tools.common.progress import Feedback
+from tools.site.db.store import Store
+from tools.site.doors import doors, identity
+from tools.site.people import people
 
 if TYPE_CHECKING:
     from device.pipeline.match.gallery import Palm
@@ -86,8 +86,8 @@ def _make(
         sum(person in members for (person,) in store.db.execute("SELECT person FROM palms"))
     )
     from device.formats.gallery import Contents, pack
-    from tools.site import summaries
-    from tools.site.model import load_model
+    from tools.site.palms import summaries
+    from tools.site.palms.model import load_model
 
     with store.writing():
         # Under the same lock as the number, so that no higher number admits someone revoked before.

@@ -3,10 +3,14 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
+
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from device.formats import control, session
 from device.formats.control import ControlError, Message, Reply
+from device.formats.files import replace_file
 from device.formats.keys import parse_door_key, show_key
 from device.formats.messages import (
     LONGEST_LINE,
@@ -18,12 +22,15 @@ from device.formats.messages import (
     send,
 )
 from device.formats.revocations import Ledger, LedgerError
-from tools.fleet import identity, ssh
-from tools.fleet.doors import Door
-from tools.fleet.ssh import DoorError, OfflineError
+from tools.fleet import ssh
+from tools.fleet.ssh import DoorError, OfflineError, make_private
 from tools.fleet.states import DoorStatus, parse_status
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import identity
+from tools.site.doors.address import Login, parse_address
+from tools.site.doors.doors import Door
 
+ACCOUNT = "palmgate-link"  # on a door; it can run `palmgate-door remote` and nothing else
 PATIENCE = 30  # seconds for a door to answer, or to take the next piece of a gallery
 CHECKING_RATE = 1 << 20  # bytes of a gallery a second: far less than a Pi is expected to check
 MOST_CHATTER = 200  # lines that the account's shell may print before the door speaks
@@ -85,7 +92,7 @@ def connect(store: Store, door: Door, *, may_ask: bool = False) -> Iterator[Link
 
     With `may_ask`, ssh can ask the user about an unknown host.
     """
-    site, login = identity.signing_key(store, door), identity.login(store, door)
+    site, login = identity.signing_key(store, door), daily_login(store, door)
     command, seconds = ["palmgate-door", "remote"], None if may_ask else PATIENCE
     try:
         with ssh.open_channel(login, command, seconds=seconds, may_ask=may_ask) as channel:
@@ -102,6 +109,22 @@ def connect(store: Store, door: Door, *, may_ask: bool = False) -> Iterator[Link
         raise OfflineError("the connection was lost") from error
     except (ControlError, LedgerError) as error:
         raise DoorError(str(error)) from error
+
+
+def daily_login(store: Store, door: Door) -> Login:
+    """For daily traffic, which so needs no password, however the installer logs in."""
+    if not door.address:
+        raise OfflineError("it has no network address")
+    key = identity.ssh_key(store, door)
+    path = store.folder / "ssh" / key.public_key().public_bytes_raw()[:8].hex()
+    if not path.exists():
+        with store.writing():
+            if not path.exists():  # Windows cannot replace one that another door's ssh is reading
+                path.parent.mkdir(mode=0o700, exist_ok=True)
+                text = key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
+                replace_file(path, text)
+    make_private(path)
+    return replace(parse_address(door.address), user=ACCOUNT, key=path)
 
 
 def _greeting(channel: ssh.Channel) -> Message:

@@ -11,18 +11,18 @@ from typing import BinaryIO, cast
 from device.formats import control
 from device.formats.messages import Payload
 from device.pipeline.recipe import RECIPE
-from tools.fleet import clocks, editions, states
+from tools.fleet import clocks, gallery_versions, states
 from tools.fleet.clocks import Clock, Credit, Step
 from tools.fleet.differences import differences
-from tools.fleet.doors import Door
 from tools.fleet.link import connect
 from tools.fleet.rounds import DAY, Outcome, in_parallel, turn
 from tools.fleet.ssh import DoorError
-from tools.fleet.states import DoorStatus, Standing
+from tools.fleet.states import DoorStatus, SyncState
 from tools.fleet.survey import survey
 from tools.logs.pull import pull
-from tools.site import audit
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors.doors import Door
+from tools.site.privacy import audit
 
 GALLERIES_AT_ONCE = 8  # each waits on this computer's disk while it is sent
 
@@ -74,8 +74,10 @@ class _Delivery:
             _set_clock(store, outcome)
         elif step is Step.ASK:
             outcome.problems.append(_clock_question(outcome.status, outcome.skew))
-        outcome.standing = states.standing(store, outcome.door)  # another push may have come first
-        if outcome.standing is Standing.CURRENT:
+        outcome.standing = states.sync_state(
+            store, outcome.door
+        )  # another push may have come first
+        if outcome.standing is SyncState.CURRENT:
             return
         if outcome.status.recipe != RECIPE:
             raise DoorError(
@@ -104,18 +106,20 @@ class _Delivery:
         door = outcome.door
         with tempfile.TemporaryFile(dir=store.folder) as file:
             with self.making:
-                made = editions.issue(store, door, cast(BinaryIO, file), status.latest_gallery)
+                made = gallery_versions.issue(
+                    store, door, cast(BinaryIO, file), status.latest_gallery
+                )
             size = file.seek(0, os.SEEK_END)
             file.seek(0)
-            replaces = None if outcome.behind else editions.lineage(store, door)
+            replaces = None if outcome.behind else gallery_versions.lineage(store, door)
             with connect(store, door) as link:
                 outcome.status = status = link.install(Payload(file, size), replaces)
         with store.writing():
             states.record(store, door, status)
             audit.record(store, "push", door=door.name, gallery=made.number, over=outcome.behind)
-        if outcome.standing is Standing.DOOR_BACKWARDS:
+        if outcome.standing is SyncState.DOOR_BACKWARDS:
             outcome.notes.append("it had gone back to an earlier gallery")
-        outcome.sent, outcome.standing = made, states.standing(store, door)
+        outcome.sent, outcome.standing = made, states.sync_state(store, door)
         if failure := status.faults.get("gallery"):
             outcome.problems.append(failure)
 

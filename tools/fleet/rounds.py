@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
-from tools.fleet.doors import Door, every_door
+from tools.common.errors import SiteError
 from tools.fleet.gallery import Made
 from tools.fleet.ssh import OfflineError
-from tools.fleet.states import DoorStatus, Standing
+from tools.fleet.states import DoorStatus, SyncState
 from tools.logs.store import Intake
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors.doors import Door, every_door
 
 MOST_AT_ONCE = 64  # each is an ssh process, and macOS allows a program 256 open files
 DAY = 24 * 3600
@@ -25,7 +25,7 @@ class Outcome:
     door: Door
     status: DoorStatus | None = None  # if it answered
     skew: float = 0  # seconds by which its clock was ahead of this computer's
-    standing: Standing = Standing.UNKNOWN
+    standing: SyncState = SyncState.UNKNOWN
     offline: str | None = None
     adopted: list[int] = field(default_factory=list)  # people whom only it knew to be revoked
     disputed: list[int] = field(default_factory=list)  # revoked here, and reinstated there
@@ -41,7 +41,7 @@ class Outcome:
     @property
     def behind(self) -> bool:
         """Whether the site is behind this door."""
-        return self.standing is Standing.SITE_BACKWARDS
+        return self.standing is SyncState.SITE_BACKWARDS
 
     @property
     def ok(self) -> bool:

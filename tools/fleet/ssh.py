@@ -10,20 +10,13 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from io import BufferedReader, BufferedWriter
 from pathlib import Path
 from typing import IO, cast
 
-from tools.site.errors import SiteError
+from tools.common.errors import SiteError
+from tools.site.doors.address import Login
 
-# No part can begin with a dash, or hold what a shell in the user's ProxyCommand would expand.
-ADDRESS = re.compile(
-    r"""(?:ssh://)? (?:(?P<user>\w[\w.-]*)@)?
-    (?: (?:(?P<name>\w[\w.-]*) | \[(?P<bracketed>[\da-f:.]+(?:%\w+)?)\]) (?::(?P<port>\d{1,5}))?
-      | (?P<ipv6>[\da-f]*:[\da-f]*:[\da-f:.]*(?:%\w+)?) )""",
-    re.VERBOSE | re.ASCII | re.IGNORECASE,
-)
 # A door is on the local network, or one VPN away. A cut cable is noticed after 15 s.
 OPTIONS = ("ConnectTimeout=8", "ServerAliveInterval=5", "ServerAliveCountMax=2")
 # What a user's config may ask of every login, and would spoil or outlive this one.
@@ -60,25 +53,6 @@ class HostKeyError(OfflineError):
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise SiteError(f"{self.host} could not be removed from {self.file}: {done.stderr}")
-
-
-@dataclass(frozen=True)
-class Login:
-    host: str
-    user: str | None = None
-    port: int | None = None
-    key: Path | None = None  # offered in place of the agent's keys
-
-
-def parse_address(address: str) -> Login:
-    found = ADDRESS.fullmatch(address)
-    if not found or not 0 < int(found["port"] or 22) < 1 << 16:
-        raise SiteError(
-            f"{address} is not an address: give user@host, user@host:port, "
-            "or a Host of your ssh config"
-        )
-    host = found["name"] or found["bracketed"] or found["ipv6"]
-    return Login(host, found["user"], int(found["port"]) if found["port"] else None)
 
 
 def make_private(key: Path) -> None:

@@ -11,11 +11,12 @@ from device.formats.control import ControlError, Message
 from device.formats.envelope import Edition
 from device.formats.record import explain
 from device.formats.revocations import Ledger
-from tools.fleet import editions, revocations
-from tools.fleet.doors import Door
+from tools.fleet import gallery_versions
 from tools.fleet.gallery import fingerprint
-from tools.site.admission import members_of
-from tools.site.store import Store, now
+from tools.site.db.store import Store, now
+from tools.site.doors.doors import Door
+from tools.site.people import revocations
+from tools.site.people.admission import members_of
 
 Count = Annotated[int, Field(ge=0)]
 
@@ -62,7 +63,7 @@ def parse_status(reply: Message) -> DoorStatus:
         raise ControlError(f"its status cannot be read: {explain(error)}") from error
 
 
-class Standing(StrEnum):
+class SyncState(StrEnum):
     CURRENT = "current"
     STALE = "stale"
     DOOR_BACKWARDS = "door_gone_backwards"  # as with an SD card put back to an earlier state
@@ -93,30 +94,30 @@ def record(store: Store, door: Door, status: DoorStatus, theirs: Ledger | None =
         if theirs is None or "revocations" in status.faults:
             theirs = before.revocations if before else Ledger()
         highest = before.highest if before else 0
-        if editions.lineage(store, door).includes(status.latest):
+        if gallery_versions.lineage(store, door).includes(status.latest):
             highest = max(highest, status.latest_gallery)
-            editions.confirm(store, door, status.latest_gallery)
+            gallery_versions.confirm(store, door, status.latest_gallery)
         store.db.execute(
             "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?)",
             (door.id, now(), status.model_dump_json(), theirs.pack(), highest),
         )
 
 
-def standing(store: Store, door: Door) -> Standing:
+def sync_state(store: Store, door: Door) -> SyncState:
     """Of its gallery, when it was last seen. Another copy's with just our contents becomes ours."""
     if not (seen := last_sighting(store, door)):
-        return Standing.UNKNOWN
+        return SyncState.UNKNOWN
     gallery, latest = seen.status.gallery, seen.status.latest
     same = gallery and gallery.fingerprint == fingerprint(store, members_of(store, door.id))
-    if not editions.lineage(store, door).includes(latest):
-        if not same or latest.number > editions.LAST_NUMBER:
-            return Standing.SITE_BACKWARDS
-        editions.own(store, door, latest)
+    if not gallery_versions.lineage(store, door).includes(latest):
+        if not same or latest.number > gallery_versions.LAST_NUMBER:
+            return SyncState.SITE_BACKWARDS
+        gallery_versions.own(store, door, latest)
     if latest.number < seen.highest:
-        return Standing.DOOR_BACKWARDS
+        return SyncState.DOOR_BACKWARDS
     # One made by a computer whose clock was ahead keeps the door from trusting the true time.
     misdated = gallery and gallery.made_at > datetime.now(UTC) + timedelta(days=1)
-    return Standing.CURRENT if same and not misdated else Standing.STALE
+    return SyncState.CURRENT if same and not misdated else SyncState.STALE
 
 
 def lacks_revocations(store: Store, door: Door) -> bool:
@@ -137,6 +138,6 @@ def may_admit(store: Store, door: Door, person: int) -> bool:
 def may_hold(store: Store, door: Door, person: int) -> bool:
     """Whether the door may still have their templates."""
     seen = last_sighting(store, door)
-    foreign = seen and not editions.lineage(store, door).includes(seen.status.latest)
+    foreign = seen and not gallery_versions.lineage(store, door).includes(seen.status.latest)
     backwards = seen and seen.status.latest_gallery < seen.highest
-    return bool(foreign or backwards) or editions.may_hold(store, door, person)
+    return bool(foreign or backwards) or gallery_versions.may_hold(store, door, person)

@@ -10,15 +10,17 @@ from device.formats.control import ControlError, Message
 from device.formats.keys import parse_door_key
 from device.formats.messages import Payload, RefusalError, Source, await_reply, send
 from device.formats.revocations import Ledger, LedgerError
-from tools.fleet import editions, identity, revocations, states, survey
-from tools.fleet.doors import Door
+from tools.common.errors import SiteError
+from tools.fleet import gallery_versions, states, survey
 from tools.fleet.gallery import Made
 from tools.fleet.rounds import Outcome, turn
 from tools.fleet.states import DoorStatus
 from tools.logs import store as logs
-from tools.site import audit, copies
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import identity
+from tools.site.doors.doors import Door
+from tools.site.people import revocations
+from tools.site.privacy import audit, copies
 
 
 def write(store: Store, door: Door, folder: Path, *, overwrite: bool = False) -> Made:
@@ -27,10 +29,10 @@ def write(store: Store, door: Door, folder: Path, *, overwrite: bool = False) ->
     path = folder / stick.file_names(key)[0]
     with turn(store, "push"), tempfile.TemporaryFile(dir=store.folder) as gallery:
         after = seen.status.latest_gallery if seen else 0
-        made = editions.issue(store, door, cast(BinaryIO, gallery), after)
+        made = gallery_versions.issue(store, door, cast(BinaryIO, gallery), after)
         size = gallery.seek(0, os.SEEK_END)
         gallery.seek(0)
-        replaces = editions.lineage(store, door)
+        replaces = gallery_versions.lineage(store, door)
         if overwrite and seen:  # only the one that the installer has been told of
             digests = (*replaces.digests, seen.status.latest_digest or made.digest)
             replaces = replaces.model_copy(update={"digests": digests})
@@ -58,7 +60,7 @@ def read(store: Store, door: Door, folder: Path) -> Outcome | None:
             _take(store, outcome, stick.open_reply(file, identity.signing_key(store, door), key))
     except (ControlError, LedgerError, SiteError) as error:
         outcome.problems.append(f"{path.name}: {error}")
-    outcome.standing = states.standing(store, door)
+    outcome.standing = states.sync_state(store, door)
     audit.record(store, "stick read", door=door.name, events=outcome.intake.new)
     return outcome
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from device.formats.revocations import Ledger
-from tools.fleet import revocations, states
-from tools.fleet.doors import Door
+from tools.fleet import states
 from tools.fleet.link import connect
 from tools.fleet.rounds import Outcome, in_parallel, networked
 from tools.fleet.states import DoorStatus
-from tools.site import people
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors.doors import Door
+from tools.site.people import people, revocations
 
 
 def survey(store: Store, doors: Sequence[Door], *, send: bool = True) -> list[Outcome]:
@@ -26,7 +26,7 @@ def survey(store: Store, doors: Sequence[Door], *, send: bool = True) -> list[Ou
         in_parallel(store, lacking, partial(_visit, send=True))
         outcomes |= {one.door.id: one for one in others if not one.ok}
     for outcome in outcomes.values():
-        outcome.standing = states.standing(store, outcome.door)
+        outcome.standing = states.sync_state(store, outcome.door)
     return list(outcomes.values())
 
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from tools.common.spreadsheets.write import beginning, write_csv
 from tools.logs import search
 from tools.logs.heading import BEGINS, Heading
 from tools.logs.rows import HEADER, row
 from tools.logs.search import Choice
 from tools.logs.source import Source, of_site
-from tools.sheets.write import beginning, write_csv
-from tools.site.copies import exporting
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.privacy.copies import exporting
 
 
 def export(

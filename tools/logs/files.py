@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 
 from pydantic import ValidationError
 
+from tools.common.errors import SiteError
 from tools.logs.chain import Chain
 from tools.logs.heading import BEGINS, Heading
 from tools.logs.lines import Event, hash_of, parse, refuse_newer
 from tools.logs.search import Choice
 from tools.logs.source import Source
-from tools.site.errors import SiteError
 
 EVENT_BEGINS = b'{"seq":'
 FIRST_EVENT_WITHIN = 2**16  # bytes: a login's banner may stand above it

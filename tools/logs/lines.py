@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from device.formats.events import PAGE, TAIL
+from tools.common.errors import SiteError
 from tools.logs.shape import ERASED, EVENT, PERSON_ID
-from tools.site.errors import SiteError
 
 Event = dict[str, Any]
 PERSON = re.compile(PERSON_ID)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from tools.fleet.doors import Door
 from tools.logs.lines import hash_of, parse
 from tools.logs.store import Intake, head, last_seq, rewind, take_in
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors.doors import Door
 
 Pages = Callable[[int], Sequence[bytes]]  # some of a door's lines after a number; none at the end
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from tools.common.errors import SiteError
+from tools.common.names import clean_name
 from tools.logs.store import door_names
-from tools.site.errors import SiteError
-from tools.site.names import clean_name
-from tools.site.store import Store
+from tools.site.db.store import Store
 
 AT_A_TIME = 500
 DAYS_AGO = {"today": 0, "yesterday": 1}

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo
 
-from tools.fleet.doors import every_door
-from tools.fleet.identity import time_zone
+from tools.common.names import show_id
 from tools.logs import search
 from tools.logs.chain import Gap
 from tools.logs.lines import Event, parse
 from tools.logs.search import Choice
 from tools.logs.store import door_names, gaps, removed_readers
-from tools.site import people
-from tools.site.names import show_id
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors.doors import every_door
+from tools.site.doors.identity import time_zone
+from tools.site.people import people
 
 
 @dataclass

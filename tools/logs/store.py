@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from device.formats.keys import door_id, parse_door_key
-from tools.fleet.doors import Door
+from tools.common.errors import SiteError
+from tools.common.names import show_id
 from tools.logs.chain import Chain, Gap
 from tools.logs.lines import PERSON, Event, hash_of, parse, redact, without
-from tools.site.errors import SiteError
-from tools.site.names import show_id
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors.doors import Door
 
 DIGEST = 16  # letters of a hash: enough to tell two events with one number apart
 NAME = "coalesce((SELECT name FROM doors WHERE doors.id = logs.door), logs.name)"

@@ -21,7 +21,7 @@ SETTLED = 0.06  # of the crop's side. The correction after one this small is bel
 # by 2 or 3 of its pixels: well within the matcher's reach.
 PLAIN, WELL_PLACED = 8.0, 0.12  # log-odds, and share of the crop's side
 SHORTFALL = 0.15  # of its correction: by so much a single look falls short of where more would end
-HOPELESS = -3.0  # log-odds of a palm, below which another look is not worth its time
+EARLY_REJECT_ODDS = -3.0  # log-odds of a palm, below which another look is not worth its time
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def refine(frame: Grey, pose: Pose, network: Network) -> Sighting:
         if not look and odds > PLAIN and moved < WELL_PLACED:
             pose += SHORTFALL * (untilted(pose) - guess)
             break
-        if (look and moved < SETTLED) or odds < HOPELESS:
+        if (look and moved < SETTLED) or odds < EARLY_REJECT_ODDS:
             break
     return Sighting(pose, odds, skin[0], chain(guess, window(skin.shape[-1], SPAN, RISE)))
 

@@ -11,8 +11,8 @@ from device.pipeline.lines.compare import LINE_FEATURES, line_features
 from device.pipeline.match import agreement
 from device.pipeline.match.alignment import Shifts, refit, similarities, smooth_shifts
 from device.pipeline.match.gallery import Palm
-from device.pipeline.match.shortlist import POSES, WORDS, closest_pose, distance_at
 from device.pipeline.match.still import discount, still_warp
+from device.pipeline.shortlist import POSES, WORDS, closest_pose, distance_at
 from device.pipeline.template import Template
 from device.pipeline.texture.summary import texture_distances
 
@@ -23,7 +23,7 @@ PLAUSIBLE = 0.385
 # Evidence of a palm's closest template, at the first try. Five in six shortlisted strangers stay
 # below the first, which is a third of what a match needs, and further work seldom adds 0.04. The
 # second is over twice what it needs.
-HOPELESS, AMPLE = 0.055, 0.35
+EARLY_REJECT_EVIDENCE, EARLY_ACCEPT_EVIDENCE = 0.055, 0.35
 
 CODE_FEATURES = (
     "evidence",
@@ -59,7 +59,7 @@ class Comparison:
 
 def compare(probe: Sample, palm: Palm, *, thorough: bool = False) -> Comparison:
     """Models are fitted to `thorough` ones: stopping early would bend the strangers' tail."""
-    stops = (-math.inf, math.inf) if thorough else (HOPELESS, AMPLE)
+    stops = (-math.inf, math.inf) if thorough else (EARLY_REJECT_EVIDENCE, EARLY_ACCEPT_EVIDENCE)
     best, distance = _best_alignment(probe, palm, *stops)
     code, template = probe.code, best.template
     features = (
@@ -78,18 +78,20 @@ def compare(probe: Sample, palm: Palm, *, thorough: bool = False) -> Comparison:
 
 
 def _best_alignment(
-    probe: Sample, palm: Palm, hopeless: float, ample: float
+    probe: Sample, palm: Palm, reject_below: float, accept_above: float
 ) -> tuple[Alignment, float]:
     """With the sketch distance of its template."""
     found = [closest_pose(probe.posed, sketch) for sketch in palm.sketches]
     ranked = sorted((bits / (64 * WORDS), index, pose) for index, (bits, pose) in enumerate(found))
     tried: list[tuple[Alignment, float]] = []
     for distance, index, pose in ranked[:TEMPLATES_TRIED]:
-        if tried and (distance >= PLAUSIBLE or not hopeless < tried[0][0].evidence < ample):
+        if tried and (
+            distance >= PLAUSIBLE or not reject_below < tried[0][0].evidence < accept_above
+        ):
             break
         tried.append((_align(probe, palm.templates[index], POSES[pose], distance), distance))
     first, distance = max(tried, key=lambda one: one[0].evidence)
-    if first.evidence <= hopeless:
+    if first.evidence <= reject_below:
         return first, distance
     warp = refit(first.surfaces, first.shifts, first.warp)
     return _align(probe, first.template, warp, distance), distance

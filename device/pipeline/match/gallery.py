@@ -12,11 +12,18 @@ import numpy as np
 from device.pipeline.arrays import Indices, Words
 from device.pipeline.lines.curve import Lines
 from device.pipeline.lines.mean import mean_lines
-from device.pipeline.match.shortlist import GLANCE, GLANCED, WORDS, glance, glimpse, scan
+from device.pipeline.shortlist import (
+    COARSE_TEMPLATES,
+    COARSE_WORDS,
+    WORDS,
+    coarse_scan,
+    coarse_sketch,
+    scan,
+)
 from device.pipeline.template import Template
 
 MAX_TEMPLATES = 10  # per palm: each one costs search time
-# The glance passes on so many palms beyond the shortlist, and this share of the gallery. Among
+# The coarse scan passes on so many palms beyond the shortlist, and this share of the gallery. Among
 # real palms it seldom ranks the true one below the first hundredth.
 SPARE, SPARE_SHARE = 20, 0.03
 WORTH_A_CORE = 1000  # palms: about a millisecond, against a tenth of one to wake a thread
@@ -72,7 +79,7 @@ class Gallery:
         self._entries: list[Entry] = []
         self._rows: dict[int, int] = {}  # by a palm's id
         self._sketches = np.zeros((len(given), MAX_TEMPLATES, WORDS), np.uint64)
-        self._glimpses = np.zeros((len(given), GLANCED, GLANCE), np.uint64)
+        self._coarse_sketches = np.zeros((len(given), COARSE_TEMPLATES, COARSE_WORDS), np.uint64)
         self._counts = np.zeros(len(given), np.int64)
         for palm in given:
             self.put(palm)
@@ -89,10 +96,15 @@ class Gallery:
         row = self._rows.get(palm.id, len(self))
         if row == len(self._counts):
             self._sketches = np.resize(self._sketches, (2 * row + 1, MAX_TEMPLATES, WORDS))
-            self._glimpses = np.resize(self._glimpses, (2 * row + 1, GLANCED, GLANCE))
+            self._coarse_sketches = np.resize(
+                self._coarse_sketches, (2 * row + 1, COARSE_TEMPLATES, COARSE_WORDS)
+            )
             self._counts = np.resize(self._counts, 2 * row + 1)
         self._sketches[row, : len(palm.sketches)] = palm.sketches
-        self._glimpses[row], self._counts[row] = glimpse(palm.sketches), len(palm.sketches)
+        self._coarse_sketches[row], self._counts[row] = (
+            coarse_sketch(palm.sketches),
+            len(palm.sketches),
+        )
         self._rows[palm.id] = row
         self._entries[row : row + 1] = [palm]
 
@@ -107,16 +119,16 @@ class Gallery:
     def nearest(self, posed: Words, count: int) -> list[Palm]:
         """The shortlist: the palms whose sketches are closest to a probe's, closest first."""
         kept = count + SPARE + int(SPARE_SHARE * len(self))
-        rows = _lowest(self._glance(posed), kept) if kept < len(self) else np.arange(len(self))
+        rows = _lowest(self._coarse_scan(posed), kept) if kept < len(self) else np.arange(len(self))
         rows = rows[_lowest(scan(posed, self._sketches, self._counts, rows), count)]
         return [self._entries[row].open() for row in rows]
 
-    def _glance(self, posed: Words) -> Indices:
-        glimpses = self._glimpses[: len(self)]
+    def _coarse_scan(self, posed: Words) -> Indices:
+        coarse_sketches = self._coarse_sketches[: len(self)]
         cores = min(len(self) // WORTH_A_CORE, cv2.getNumThreads())  # those that we may use
         if cores < 2:
-            return glance(posed, glimpses)
-        parts = _helpers.map(partial(glance, posed), np.array_split(glimpses, cores))
+            return coarse_scan(posed, coarse_sketches)
+        parts = _helpers.map(partial(coarse_scan, posed), np.array_split(coarse_sketches, cores))
         return np.concatenate(list(parts))
 
 

@@ -11,11 +11,11 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from device.capture.light import RingLight
 from device.capture.scanner import Scanner
 from device.capture.simulated import SimulatedCamera
-from device.daemon.assembly import assemble
-from device.daemon.memory import Memory
-from device.daemon.requests import answer
-from device.daemon.server import Caller
-from device.daemon.watch import Watch
+from device.daemon.access.watch import Watch
+from device.daemon.control.requests import answer
+from device.daemon.control.server import Caller
+from device.daemon.runtime.assembly import assemble
+from device.daemon.state.persistent_state import PersistentState
 from device.formats import control
 from device.formats.config import Config
 from device.formats.keys import parse_door_key, show_key
@@ -25,7 +25,7 @@ from device.models.load import load_extractor
 from device.outputs.clock import SimulatedClock
 from device.outputs.simulated import SimulatedPins
 from device.outputs.wiring import Wiring
-from tests.galleries import sealed
+from tests.support.galleries import sealed
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +80,7 @@ class Bench:
         self.stack.close()
         settings = {"output": "relay", "state": self.folder, "pins": {"tamper": 5}} | settings
         config = Config.model_validate(settings)
-        memory = self.stack.enter_context(closing(Memory(self.folder / "memory")))
+        memory = self.stack.enter_context(closing(PersistentState(self.folder / "memory")))
         latch = partial(memory.update, tampered=True)
         how = {"has_relay": True, "clock": self.clocks, "threaded": False, "on_tamper": latch}
         self.wiring = Wiring(self.pins, config.pins, config.lock, **how)

@@ -16,7 +16,7 @@ from device.formats.envelope import (
     VersionError,
 )
 from device.formats.keys import KeyTextError, parse_door_key, parse_site_key, show_key
-from tests.galleries import unsealed
+from tests.support.galleries import unsealed
 
 SITE, DOOR = Ed25519PrivateKey.generate(), X25519PrivateKey.generate()
 NONE_YET = Edition()

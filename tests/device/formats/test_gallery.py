@@ -10,7 +10,7 @@ from device.formats.envelope import DamagedError, GalleryError, Sealer
 from device.formats.members import Terms
 from device.pipeline.match.calibration import Calibration
 from device.pipeline.match.model import Model
-from tests.galleries import opened, sealed
+from tests.support.galleries import opened, sealed
 
 SITE, DOOR = Ed25519PrivateKey.generate(), X25519PrivateKey.generate()
 MEMBERS = {1: Terms(card=0, last_day=date(2031, 1, 1), hours=((60, 120),)), 2: Terms(hours=())}

@@ -8,7 +8,7 @@ from PIL import Image
 
 from tools.cli.main import main
 from tools.demo.hands import Hand
-from tools.site.store import Store
+from tools.site.db.store import Store
 
 
 @dataclass

@@ -5,9 +5,10 @@ from contextlib import closing
 import pyrage
 import pytest
 
-from tools.site import backup, people
-from tools.site.errors import SiteError
-from tools.site.store import DATABASE, Store
+from tools.common.errors import SiteError
+from tools.site.db.store import DATABASE, Store
+from tools.site.people import people
+from tools.site.privacy import backup
 
 PASSPHRASE = "crème brûlée at noon"
 

@@ -6,7 +6,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from device.formats.gallery import unpack
 from device.formats.keys import parse_site_key, show_key
 from device.formats.members import Terms
-from tests.galleries import unsealed
+from tests.support.galleries import unsealed
 
 DOOR, OTHER = X25519PrivateKey.generate(), X25519PrivateKey.generate()
 KEY, OTHER_KEY = show_key(DOOR.public_key()), show_key(OTHER.public_key())

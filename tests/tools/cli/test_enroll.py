@@ -3,12 +3,12 @@ import shutil
 import pytest
 from PIL import Image
 
-from tools.site import enrolment, frames
-from tools.site.errors import RefusedError
-from tools.site.feedback import Feedback
-from tools.site.photos import read_photos
-from tools.site.search import Search
-from tools.site.store import Store
+from tools.common.errors import RefusedError
+from tools.common.progress import Feedback
+from tools.site.db.store import Store
+from tools.site.palms import enrolment, frames
+from tools.site.palms.photos import read_photos
+from tools.site.palms.search import Search
 
 
 def test_one_image_is_enough_but_more_are_advised(palmgate, photo):

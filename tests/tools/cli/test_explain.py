@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tools.reports import explanation_picture
+from tools.reports.explain import picture as explanation_picture
 
 OWN_STEPS = ["Frame", "Crop", "Ridges", "Principal lines", "Fractal grid", "Bit code"]
 AGAINST = ["Over the Karcher means", "Geodesics", "Block alignment", "Scores of the closest palms"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.logbook import Logbook
+from tests.support.logbook import Logbook
 
 
 @pytest.fixture

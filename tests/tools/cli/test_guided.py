@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from device.formats import control
-from tests.tools.cli import benched
-from tests.tools.cli.benched import ADA, CY, DI, crop
+from tests.support import benched
+from tests.support.benched import ADA, CY, DI, crop
 
 fleet = benched.fleet
 

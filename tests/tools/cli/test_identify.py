@@ -2,7 +2,7 @@ from PIL import Image
 
 from device.pipeline.extractor import Extractor
 from device.pipeline.retry import Reason, RetryError
-from tools.site import templates
+from tools.site.palms import templates
 
 KEYS = ["image", "decision", "person", "candidate", "score", "reason", "ms"]
 

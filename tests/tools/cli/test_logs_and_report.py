@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.logbook import DAY, MONDAY, Logbook
+from tests.support.logbook import DAY, MONDAY, Logbook
+from tools.common.names import parse_id, show_id
 from tools.logs.chain import Gap
 from tools.logs.lines import redact
 from tools.logs.search import Choice
 from tools.logs.source import of_site
 from tools.logs.store import forget_person
-from tools.site import people
-from tools.site.names import parse_id, show_id
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.people import people
 
 ADA, BEN, DOOR = "=1+1", "<script>Zoë", "Ada's <b>office"
 # Seconds, who it was, the decision, and whom the door named.

@@ -8,7 +8,7 @@ from typer.main import get_command
 from tools.cli.main import app
 from tools.demo import story
 from tools.demo.hands import Hand
-from tools.site.store import DATABASE
+from tools.site.db.store import DATABASE
 
 
 def commands(command, path=()):

@@ -4,7 +4,7 @@ import numpy as np
 
 from device.pipeline.locate.locator import Locator
 from device.pipeline.recipe import RECIPE
-from tools.site import templates
+from tools.site.palms import templates
 
 
 def test_a_site_enrolled_under_an_earlier_locator_needs_no_new_images(

@@ -1,6 +1,6 @@
 import pytest
 
-from tools.site.store import DATABASE
+from tools.site.db.store import DATABASE
 
 NAMES = [
     "李小龍",

@@ -1,10 +1,10 @@
 import pytest
 
-from tools.site import people
-from tools.site.errors import SiteError
-from tools.site.roster import importing
-from tools.site.roster.entries import Entry
-from tools.site.store import Store
+from tools.common.errors import SiteError
+from tools.site.db.store import Store
+from tools.site.people import people
+from tools.site.people.roster import importing
+from tools.site.people.roster.entries import Entry
 
 STAFF = """Staff list;;;;;;
 Employee No.;First name;Surname;Badge #;Access groups;Valid until;Consent date

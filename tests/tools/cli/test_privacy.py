@@ -8,13 +8,13 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.logbook import DAY, Logbook
+from tests.support.logbook import DAY, Logbook
 from tools.cli.purge import run_purge
-from tools.fleet import doors
 from tools.logs import store as logs
-from tools.site import retention
-from tools.site.backup import SNAPSHOT
-from tools.site.store import Store
+from tools.services import retention
+from tools.site.db.store import Store
+from tools.site.doors import doors
+from tools.site.privacy.backup import SNAPSHOT
 
 
 @pytest.fixture

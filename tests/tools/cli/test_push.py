@@ -6,12 +6,13 @@ from types import SimpleNamespace
 import pytest
 
 from device.formats import control
-from tests.tools.cli import benched
-from tests.tools.cli.benched import ADA, BO, CY
-from tools.fleet import doors, gallery, ssh
+from tests.support import benched
+from tests.support.benched import ADA, BO, CY
+from tools.fleet import gallery, ssh
 from tools.fleet.provision import upkeep
 from tools.fleet.rounds import turn
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors
 
 fleet = benched.fleet
 

@@ -3,12 +3,12 @@ from argparse import Namespace
 
 import pytest
 
-from device.daemon import commands
-from device.daemon.server import Caller
+from device.cli import commands
+from device.daemon.control.server import Caller
 from device.formats import control
 from device.formats.control import ControlError
-from tests.tools.cli import benched
-from tests.tools.cli.benched import ADA, BO, CY
+from tests.support import benched
+from tests.support.benched import ADA, BO, CY
 
 fleet = benched.fleet
 

@@ -3,8 +3,10 @@ import json
 import pytest
 
 from device.models.load import default_model
-from tools.site import erasure, people, training
-from tools.site.store import Store
+from tools.services import erasure
+from tools.site.db.store import Store
+from tools.site.palms import training
+from tools.site.people import people
 from tools.training.adapt import Outcome
 from tools.training.adapt import adapt as real_adapt
 

@@ -9,15 +9,15 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from device.formats.keys import show_key
 from device.formats.members import Terms
 from device.pipeline.recipe import RECIPE
-from tests.e2e.rig import ROOT
-from tests.galleries import opened
-from tests.sites import enrolled
-from tools.fleet import doors, identity
+from tests.support.galleries import opened
+from tests.support.rig import ROOT
+from tests.support.sites import enrolled
+from tools.common.errors import SiteError
+from tools.common.progress import Feedback
 from tools.fleet.gallery import fingerprint, make_gallery
-from tools.site import people
-from tools.site.errors import SiteError
-from tools.site.feedback import Feedback
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors, identity
+from tools.site.people import people
 
 KEY = X25519PrivateKey.generate()
 

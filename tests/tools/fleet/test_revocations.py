@@ -4,10 +4,12 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from device.formats.envelope import Edition
 from device.formats.keys import show_key
 from device.formats.revocations import Ledger, Revocation
-from tools.fleet import doors, editions, revocations, states
-from tools.site import people, schema
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.common.errors import SiteError
+from tools.fleet import gallery_versions, states
+from tools.site.db import schema
+from tools.site.db.store import Store
+from tools.site.doors import doors
+from tools.site.people import people, revocations
 
 KEY = show_key(X25519PrivateKey.generate().public_key())
 
@@ -30,17 +32,17 @@ def store(tmp_path, monkeypatch):
 def test_an_older_site_keeps_its_revocations_and_knows_its_galleries(store):
     door = doors.find(store, "front")
     assert revocations.ledger(store).standing == {(2, 1893456000)}
-    known = editions.lineage(store, door)
+    known = gallery_versions.lineage(store, door)
     assert [known.includes(Edition(number, "ab")) for number in (4, 5)] == [True, False]
     assert states.may_admit(store, door, 2)
 
 
 def test_the_list_of_galleries_stays_short(store, monkeypatch):
-    monkeypatch.setattr(editions, "KEPT", 3)
+    monkeypatch.setattr(gallery_versions, "KEPT", 3)
     door = doors.find(store, "front")
     for number in range(5, 15):
-        editions.own(store, door, Edition(number, f"{number:02}"))
-    known = editions.lineage(store, door)
+        gallery_versions.own(store, door, Edition(number, f"{number:02}"))
+    known = gallery_versions.lineage(store, door)
     assert (known.up_to, known.digests) == (11, ("12", "13", "14"))
 
 

@@ -1,9 +1,10 @@
 import pytest
 
-from tests.e2e.rig import Rig
-from tests.e2e.sshd import Sshd, new_key
-from tools.fleet.ssh import HostKeyError, Login, OfflineError, open_channel, parse_address
-from tools.site.errors import SiteError
+from tests.support.rig import Rig
+from tests.support.sshd import Sshd, new_key
+from tools.common.errors import SiteError
+from tools.fleet.ssh import HostKeyError, OfflineError, open_channel
+from tools.site.doors.address import Login, parse_address
 
 
 @pytest.fixture

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.formats.events import link_of
-from tests.logbook import DAY, MONDAY, Logbook
-from tools.fleet import doors
+from tests.support.logbook import DAY, MONDAY, Logbook
+from tools.common.errors import SiteError
 from tools.logs import store as logs
 from tools.logs.chain import Chain
 from tools.logs.lines import parse
 from tools.logs.pull import pull
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors
 
 ADA, BEN = "P-00000000A1", "P-00000000B2"
 

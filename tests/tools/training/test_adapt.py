@@ -5,8 +5,8 @@ from device.models.load import default_model, load_extractor
 from device.pipeline.locate.crop import whole
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.match.recogniser import Recogniser
-from tools.evaluation.datasets import TONGJI, list_palms
-from tools.images import read_image
+from tools.common.images import read_image
+from tools.research.datasets import TONGJI, list_palms
 from tools.training import adapt as module
 from tools.training.adapt import SitePalm
 from tools.training.table import Table

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from device.models.load import load_extractor
 from device.pipeline.arrays import Grey, Mask
 from device.pipeline.locate.crop import Crop
+from tools.common.progress import Feedback
 from tools.evaluation.metrics import Indices, Scores
 from tools.evaluation.settings import Settings
-from tools.site.feedback import Feedback
 
 
 @dataclass(frozen=True)

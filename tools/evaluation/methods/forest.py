@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
 from device.pipeline.arrays import Floats
+from tools.common.progress import Feedback
 from tools.evaluation.metrics import Indices, Scores
 from tools.evaluation.settings import Settings
-from tools.site.feedback import Feedback
 
 TREES = 250
 # Every node holds a count for every class, so 250 trees over 400 palms would fill over 10 GB.

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tools.fleet.doors import Door
+from tools.common.errors import SiteError
 from tools.fleet.provision.session import Facts
-from tools.site.errors import SiteError
+from tools.site.doors.doors import Door
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from platformdirs import user_cache_path
 
+from tools.common.errors import SiteError
+from tools.common.progress import Feedback
 from tools.fleet.provision import package
-from tools.site.errors import SiteError
-from tools.site.feedback import Feedback
 
 MACHINES = ("aarch64", "x86_64")
 PYTHONS = ("3.11", "3.12", "3.13")

@@ -8,11 +8,11 @@ from importlib import metadata
 from pathlib import Path
 
 import device
-from tools.site.errors import SiteError
+from tools.common.errors import SiteError
 
 DEVICE = Path(device.__file__).parent
 WHEEL = "Wheel-Version: 1.0\nGenerator: palmgate\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-SCRIPTS = "[console_scripts]\npalmgate-door = device.daemon.cli:main\n"
+SCRIPTS = "[console_scripts]\npalmgate-door = device.cli.main:main\n"
 
 
 def system_folder() -> Path:

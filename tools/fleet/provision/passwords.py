@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tools.site.feedback import Feedback
+from tools.common.progress import Feedback
 
 TRIES = 3
 

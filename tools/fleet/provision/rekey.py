@@ -14,19 +14,21 @@ from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 from device.formats.envelope import Edition
 from device.formats.places import config_text
 from device.formats.revocations import Ledger, Revocation
-from tools.fleet import doors, editions, identity, revocations
+from tools.common.errors import SiteError
+from tools.common.progress import Feedback
+from tools.fleet import gallery_versions
 from tools.fleet.differences import differences
-from tools.fleet.doors import Door
 from tools.fleet.link import connect
 from tools.fleet.provision import claims, setup, sudo
 from tools.fleet.provision.passwords import Passwords
 from tools.fleet.provision.session import as_root
 from tools.fleet.provision.upkeep import address_of
 from tools.fleet.rounds import turn
-from tools.site import audit
-from tools.site.errors import SiteError
-from tools.site.feedback import Feedback
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors, identity
+from tools.site.doors.doors import Door
+from tools.site.people import revocations
+from tools.site.privacy import audit
 
 LONGEST_KEY = 1 << 14  # bytes; ssh's own limit for a line of authorized_keys
 
@@ -64,7 +66,7 @@ def switch(store: Store, door: Door, passwords: Passwords, ssh_key: str | None) 
             raise SiteError("its sudo asks for no password, and none was given to change that")
         removed = int(session.ask("lock_out", key=ssh_key, site_key=new))
         with turn(store, "push"):
-            if not editions.lineage(store, door).includes(Edition(**facts.latest)):
+            if not gallery_versions.lineage(store, door).includes(Edition(**facts.latest)):
                 _tell_differences(store, door, passwords.installer)
             after = facts.latest["number"] if facts.site_key == new else 0
             setup.send_gallery(store, session, rekeyed(door), after)

@@ -14,7 +14,8 @@ from typing import Any, BinaryIO
 from tools.fleet import ssh
 from tools.fleet.provision import package
 from tools.fleet.provision.passwords import Passwords
-from tools.fleet.ssh import Channel, DoorError, parse_address
+from tools.fleet.ssh import Channel, DoorError
+from tools.site.doors.address import parse_address
 
 PROMPT, READY = b"palmgate-wants-a-password:", b"palmgate-is-root\n"
 AS_ROOT = (

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from device.formats.config import LARGEST, Config
 from device.formats.record import explain
-from tools.site.errors import SiteError
+from tools.common.errors import SiteError
 
 Changes = Mapping[str, Any]  # by dotted key; None brings the default back
 HEADING = "# Written by `palmgate door configure`. The site keeps a copy for `door replace`.\n"

@@ -8,17 +8,18 @@ from typing import BinaryIO, cast
 
 from device.formats.envelope import Edition
 from device.formats.keys import show_key
-from tools.fleet import doors, editions, identity
-from tools.fleet.doors import Door
+from tools.common.errors import SiteError
+from tools.fleet import gallery_versions
 from tools.fleet.provision import claims, libraries, package, settings, sudo
 from tools.fleet.provision.claims import Claim
 from tools.fleet.provision.session import Facts, Session
 from tools.fleet.rounds import turn
 from tools.fleet.ssh import DoorError
 from tools.fleet.survey import survey
-from tools.site import audit
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors, identity
+from tools.site.doors.doors import Door
+from tools.site.privacy import audit
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def send_gallery(store: Store, session: Session, door: Door, after: int) -> None
     """It lies on the door until a request installs it."""
     with tempfile.TemporaryFile(dir=store.folder) as temporary:
         file = cast(BinaryIO, temporary)
-        editions.issue(store, door, file, after, session.passwords.installer)
+        gallery_versions.issue(store, door, file, after, session.passwords.installer)
         session.put("gallery", file)
 
 
@@ -110,7 +111,10 @@ def _refuse_if_behind(store: Store, door: Door, facts: Facts, *, overwrite: bool
     """The survey also brings the revocations, which then hold even if the upgrade fails."""
     if facts.linked and door.address:
         survey(store, [door])
-    if not editions.lineage(store, door).includes(Edition(**facts.latest)) and not overwrite:
+    if (
+        not gallery_versions.lineage(store, door).includes(Edition(**facts.latest))
+        and not overwrite
+    ):
         raise SiteError(
             "its gallery is from a later state of this site, or from a second copy, so it was not "
             "upgraded. Use that copy; or revoke again whoever has left, and add --overwrite"

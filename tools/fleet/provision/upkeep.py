@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tools.fleet import doors
-from tools.fleet.doors import Door
+from tools.common.errors import SiteError
 from tools.fleet.provision import claims, settings
 from tools.fleet.provision.passwords import Passwords
 from tools.fleet.provision.session import Facts, Session, as_root
 from tools.fleet.provision.setup import site_key
-from tools.site import audit, copies
-from tools.site.errors import SiteError
-from tools.site.store import Store
+from tools.site.db.store import Store
+from tools.site.doors import doors
+from tools.site.doors.doors import Door
+from tools.site.privacy import audit, copies
 
 
 def address_of(door: Door) -> str:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tools.common.errors import SiteError
+from tools.common.names import parse_id, show_id
+from tools.common.spreadsheets.read import read_table
 from tools.reports.field.history import History
 from tools.reports.field.visits import pauses
-from tools.sheets.read import read_table
-from tools.site.errors import SiteError
-from tools.site.names import parse_id, show_id
 
 HEADER = ("event", "time", "door", "who", "note")
 ANSWERS = ("reader_said", "reader_named")

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tools.common.errors import SiteError
 from tools.reports.field.history import NOBODY, SOMEBODY, Column, History, Numbering
 from tools.reports.field.labels import Label
-from tools.site.errors import SiteError
 
 
 @dataclass

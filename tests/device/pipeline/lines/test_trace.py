@@ -9,7 +9,7 @@ from device.pipeline.lines.curve import LINES_SHAPE, present
 from device.pipeline.lines.mean import mean_lines
 from device.pipeline.lines.trace import trace_lines
 from device.pipeline.locate.crop import SIZE, whole
-from tools.evaluation.datasets import TONGJI, list_palms
+from tools.research.datasets import TONGJI, list_palms
 
 
 def off(line, curve):

@@ -6,12 +6,12 @@ from device.models.networks import load_locator
 from device.pipeline.frame import to_frame
 from device.pipeline.locate.crop import SIZE
 from device.pipeline.retry import Reason, RetryError
+from tools.common.images import read_image
 from tools.demo.hands import Hand
-from tools.evaluation.datasets import COEP, HANDS_11K, list_palms
-from tools.evaluation.held_out import unseen_by
-from tools.evaluation.scenes.compose import busy_scene, empty_scene, shift, tilt, turn
-from tools.evaluation.scenes.cutout import cut_out, read_colour
-from tools.images import read_image
+from tools.research.datasets import COEP, HANDS_11K, list_palms
+from tools.research.held_out import unseen_by
+from tools.research.scenes.compose import busy_scene, empty_scene, shift, tilt, turn
+from tools.research.scenes.cutout import cut_out, read_colour
 
 
 @pytest.fixture(scope="module")

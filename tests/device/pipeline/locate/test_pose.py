@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.pipeline.locate.pose import chain, corners, side, tilt, untilted, upright, view, window
-from tools.evaluation.scenes.compose import tilt as tip
+from tools.research.scenes.compose import tilt as tip
 
 angles = st.floats(0, 2 * np.pi)
 

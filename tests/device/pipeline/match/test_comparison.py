@@ -87,7 +87,7 @@ def test_the_best_of_a_palms_templates_is_used(sample):
 def test_only_a_thorough_comparison_goes_on_when_it_is_hopeless(sample, monkeypatch):
     probe, palm = sample(1), Palm(0, 0, (sample(1, 1).template,))
     whole_way = compare(probe, palm).features
-    monkeypatch.setattr("device.pipeline.match.comparison.HOPELESS", 1.0)
+    monkeypatch.setattr("device.pipeline.match.comparison.EARLY_REJECT_EVIDENCE", 1.0)
     assert not np.array_equal(compare(probe, palm).features, whole_way)
     assert np.array_equal(compare(probe, palm, thorough=True).features, whole_way)
 

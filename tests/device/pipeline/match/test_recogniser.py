@@ -12,9 +12,9 @@ from device.models.load import load_extractor
 from device.pipeline.locate.crop import SIZE, whole
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.retry import RetryError
+from tools.common.images import read_image
 from tools.demo.hands import Hand
-from tools.evaluation.datasets import COEP, TONGJI, list_palms
-from tools.images import read_image
+from tools.research.datasets import COEP, TONGJI, list_palms
 from tools.training.spoil import held_still, overlaid, pattern, slid
 
 

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 
 from device.pipeline.locate.crop import whole
-from tools.evaluation.datasets import TONGJI, list_palms
 from tools.evaluation.methods.line_features import line_matrices
+from tools.research.datasets import TONGJI, list_palms
 
 
 def crops(paths):

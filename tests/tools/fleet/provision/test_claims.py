@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from tools.fleet.doors import Door
+from tools.common.errors import SiteError
 from tools.fleet.provision.claims import Claim, check, check_same
 from tools.fleet.provision.session import Facts
-from tools.site.errors import SiteError
+from tools.site.doors.doors import Door
 
 FRONT = Door(1, "front", "door-a", "", 0, None, "pi@front", None, None)
 BLANK = Facts("aarch64", "3.11", "pi", True, False, None, None, None, {}, False, [])

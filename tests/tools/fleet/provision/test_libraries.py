@@ -2,11 +2,11 @@ import shutil
 
 import pytest
 
-from tests.e2e.pi import tiny_library
+from tests.support.pi import tiny_library
+from tools.common.errors import SiteError
+from tools.common.progress import Feedback
 from tools.fleet.provision import libraries, package
 from tools.fleet.provision.libraries import PIS, Target, fetch, locked
-from tools.site.errors import SiteError
-from tools.site.feedback import Feedback
 
 
 def test_the_lock_is_read_for_the_doors_python_and_not_for_this_one():

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.formats.config import Config
+from tools.common.errors import SiteError
 from tools.fleet.provision.settings import changed, effective, parse_changes
-from tools.site.errors import SiteError
 
 BY_HAND = '# ours\noutput = "osdp"\n[lock]\nunlock_seconds = 2\n[pins]\ntamper = 16\n'
 

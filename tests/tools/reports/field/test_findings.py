@@ -4,8 +4,8 @@ import re
 import pytest
 
 from device.formats.members import show_id
-from tests.logbook import DAY, MONDAY
-from tests.made_up_site import source, visits
+from tests.support.logbook import DAY, MONDAY
+from tests.support.made_up_site import source, visits
 from tools.reports.field.page import page
 from tools.reports.field.report import build
 

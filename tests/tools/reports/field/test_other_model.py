@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from device.daemon.reading import Reading
+from device.daemon.access.reading import Reading
 from device.models.load import default_model, load_extractor
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.match.recogniser import Recogniser

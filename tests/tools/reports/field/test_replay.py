@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from device.daemon.tally import Tally
+from device.pipeline.match.burst import Tally
 from device.pipeline.match.decision import Candidate, Decision
 from tools.reports.field.replay import UNKNOWN, Frame, replay
 

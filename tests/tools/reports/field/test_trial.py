@@ -1,7 +1,7 @@
 import pytest
 
 from device.formats.members import show_id
-from tests.made_up_site import source, visits
+from tests.support.made_up_site import source, visits
 from tools.reports.field.history import read
 from tools.reports.field.labels import Label, sheet_rows
 from tools.reports.field.report import build

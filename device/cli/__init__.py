@@ -1,0 +1,1 @@
+"""The `palmgate-door` command."""

@@ -1,0 +1,5 @@
+"""`python -m device.cli` is `palmgate-door`."""
+
+from device.cli.main import main
+
+main()

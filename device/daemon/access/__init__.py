@@ -1,0 +1,1 @@
+"""From one presentation of a hand to one verdict."""

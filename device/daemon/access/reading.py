@@ -1,0 +1,115 @@
+"""Recognising one presentation, and what the log says of it."""
+
+import base64
+import time
+from collections.abc import Callable, Iterable
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from device.capture.ambient import Spoiled
+from device.daemon.state.gallery_manager import Installed
+from device.formats.members import show_id
+from device.pipeline.arrays import Grey
+from device.pipeline.extractor import Sample
+from device.pipeline.locate.quality import sharpness
+from device.pipeline.match.burst import AGREEING, Tally
+from device.pipeline.match.decision import Decision, weigh
+from device.pipeline.recipe import RECIPE
+from device.pipeline.retry import Reason, RetryError
+
+Extract = Callable[[Grey], Sample]  # raises RetryError
+
+
+def examine(shot: Grey | Spoiled, extract: Extract) -> Sample | Reason | Spoiled:
+    try:
+        return shot if isinstance(shot, Spoiled) else extract(shot)
+    except RetryError as retry:
+        return retry.reason
+
+
+class Reading:
+    def __init__(self, installed: Installed, most_frames: int) -> None:
+        self.installed, self.tally = installed, Tally(most_frames)
+        self.unusable: list[Reason | Spoiled] = []
+        self._qualities: list[dict[str, float]] = []
+        self._began = time.monotonic()
+        self._extracting = self._matching = 0.0
+
+    def take(self, burst: Iterable[Grey | Spoiled], extract: Extract) -> None:
+        for shot in burst:
+            began = time.monotonic()
+            sample = examine(shot, extract)
+            extracted = time.monotonic()
+            self._extracting += extracted - began
+            if not isinstance(sample, Sample):
+                self.unusable.append(sample)
+                continue
+            self.tally.add(self.installed.recogniser.identify(sample, self.installed.gallery))
+            self._matching += time.monotonic() - extracted
+            self._qualities.append(_quality(sample))
+            if self.tally.settled:
+                return
+
+    @property
+    def conclusive(self) -> bool:
+        """Whether there were enough usable frames for anyone to have passed."""
+        return len(self.tally.decisions) >= AGREEING or self.tally.ambiguous
+
+    def report(self) -> dict[str, Any]:
+        deciding, qualities = self.tally.deciding, self._qualities
+        timings = {
+            "extract": self._extracting,
+            "match": self._matching,
+            "total": time.monotonic() - self._began,
+        }
+        return {
+            "candidates": _top_two(deciding) if deciding else [],
+            "threshold": round(self.tally.threshold(deciding), 3) if deciding else None,
+            "frames": self._frames(),
+            "unusable": [why.name.lower() for why in self.unusable],
+            "quality": {key: round(median(q[key] for q in qualities), 3) for key in qualities[0]}
+            if qualities
+            else None,
+            "ms": {stage: round(1000 * seconds, 1) for stage, seconds in timings.items()},
+            "gallery": self.installed.edition.number,
+            "model": self.installed.model,
+            "recipe": RECIPE,
+        }
+
+    def _frames(self) -> list[dict[str, Any] | None]:
+        """Each one's best candidate, and what another model would need to judge it."""
+        calibration = self.installed.recogniser.model.calibration
+        frames: list[dict[str, Any] | None] = []
+        compared = []
+        for decision in self.tally.decisions:
+            if not (best := decision.best):
+                frames.append(None)
+                continue
+            evidence = calibration.evidence(best.score) / weigh(1.0, best.vote)
+            frames.append(frame := _top_two(decision)[0] | {"evidence": round(evidence, 4)})
+            compared.append((evidence, frame, best.comparison.features))
+        # Only for as many as must pass, to keep the event small.
+        for _, frame, features in sorted(compared, key=lambda one: -one[0])[:AGREEING]:
+            frame["features"] = base64.b64encode(features.astype("<f2").tobytes()).decode()
+        return frames
+
+
+def _top_two(decision: Decision) -> list[dict[str, Any]]:
+    """The best palm of each of the two best people."""
+    best: dict[int, dict[str, Any]] = {}
+    for one in decision.candidates:
+        person, score = one.palm.person, round(one.score, 3)
+        best.setdefault(person, {"person": show_id(person), "palm": one.palm.id, "score": score})
+    return list(best.values())[:2]
+
+
+def _quality(sample: Sample) -> dict[str, float]:
+    crop = sample.crop
+    return {
+        "sharpness": sharpness(crop),
+        "brightness": float(np.median(crop.pixels[crop.skin])),
+        "skin": float(crop.skin.mean()),
+        "width": float(np.linalg.norm(crop.corners[1] - crop.corners[0])),
+    }

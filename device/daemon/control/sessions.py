@@ -1,0 +1,105 @@
+"""Hearing the paired site, over ssh or from a stick. What carries the words is not trusted."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+
+from device.daemon.control.server import Answer, Caller, exchange
+from device.daemon.state.persistent_state import PersistentState
+from device.formats import control, session, stick
+from device.formats.control import ControlError, Reply, Request
+from device.formats.events import link_of
+from device.formats.keys import parse_site_key, show_key
+from device.formats.messages import Payload, Sink, Source, Tell, send
+
+CHALLENGE_BYTES = 32
+# Only these do no harm when a stick is played again, next week or by whoever found it.
+BY_STICK = control.Revocations, control.Install, control.Export, control.Status
+# All but those that change whom the door obeys, which are left to root.
+LIVE = (
+    *BY_STICK,
+    *(control.Members, control.Capture, control.SetTime, control.ClearAlarms, control.PairPanel),
+    *(control.Unlock, control.HoldOpen, control.Lockdown),
+)
+
+
+@dataclass(frozen=True)
+class Site:
+    key: X25519PrivateKey  # the door's
+    memory: PersistentState
+    answer: Answer
+
+    def converse(self, source: Source, sink: Sink, gone: Callable[[], bool]) -> None:
+        """A live session. It ends with a ControlError or an OSError."""
+        paired, challenge = self.memory.facts.site_key, os.urandom(CHALLENGE_BYTES)
+        door = show_key(self.key.public_key())
+        send(sink, {"key": door, "site_key": paired, "challenge": challenge.hex()})
+        invitation = source.read(session.INVITATION_BYTES)
+        secret = session.accept(invitation, session.LIVE + challenge, _parse(paired), self.key)
+        orders = session.opened(source, session.derive(secret, session.ORDERS))
+        replies = session.Sealer(sink, session.derive(secret, session.REPLIES))
+
+        def disowned() -> bool:
+            return self.memory.facts.site_key != paired
+
+        def answer(request: Request, payload: Payload, caller: Caller) -> Reply:
+            if disowned():
+                raise ControlError("the door has been paired with another key")
+            if not isinstance(request, LIVE):
+                raise ControlError(f"{request.command} can only be run on the door, with sudo")
+            return self.answer(request, payload, caller)
+
+        while True:
+            exchange(orders, replies, lambda: gone() or disowned(), answer)
+
+    def local(self, request: Request, payload: Payload, caller: Caller) -> Reply:
+        """Answers the control socket."""
+        if not isinstance(request, control.Stick):
+            return self.answer(request, payload, caller)
+        site, refusals = _parse(self.memory.facts.site_key), []
+        orders, replies = stick.open_bundle(payload, _Interim(caller.tell), site, self.key)
+
+        def answer(request: Request, payload: Payload, caller: Caller) -> Reply:
+            try:
+                return self._from_stick(request, payload, caller)
+            except ControlError as error:
+                refusals.append(str(error))
+                raise
+
+        while orders.peek(1):
+            exchange(orders, replies, caller.gone, answer)
+        status, _ = self.answer(control.Status(), Payload.of(), caller)
+        return status | {"refusals": refusals}, b""
+
+    def _from_stick(self, request: Request, payload: Payload, caller: Caller) -> Reply:
+        if not isinstance(request, BY_STICK) or getattr(request, "mend", False):
+            raise ControlError(f"{request.command} cannot come by stick")
+        reply, data = self.answer(request, payload, caller)
+        while isinstance(request, control.Export) and data:  # the site cannot ask for each page
+            caller.tell(reply, data)
+            last = link_of(data.splitlines()[-1])
+            assert last  # the log checks what it gives out
+            reply, data = self.answer(control.Export(after=last.seq), Payload.of(), caller)
+        return reply, data
+
+
+def _parse(site_key: str | None) -> Ed25519PublicKey:
+    if not site_key:
+        raise ControlError("this door is not paired with a site")
+    return parse_site_key(site_key)
+
+
+class _Interim:
+    """Sends what is written to it as interim replies."""
+
+    def __init__(self, tell: Tell) -> None:
+        self._tell = tell
+
+    def write(self, data: bytes, /) -> None:
+        self._tell({}, data)
+
+    def flush(self) -> None:
+        pass

@@ -1,0 +1,1 @@
+"""Starting the daemon: its hardware, its parts and its kernel caches."""

@@ -1,0 +1,82 @@
+"""`palmgate-door run`: from the pins to the last event."""
+
+import gc
+import signal
+import threading
+from contextlib import ExitStack, closing
+from functools import partial
+
+from device.capture.light import RingLight
+from device.capture.scanner import Scanner
+from device.daemon.control.server import listening, serving
+from device.daemon.control.sessions import Site
+from device.daemon.runtime.backends import Backends
+from device.daemon.state.clock import SystemClocks
+from device.daemon.state.folder import claimed, door_key
+from device.daemon.state.heap import give_back, use_one_arena
+from device.daemon.state.persistent_state import PersistentState
+from device.daemon.systemd import notify
+from device.formats.places import remote_socket
+from device.outputs.clock import REAL_TIME
+from device.outputs.wiring import Wiring
+from device.pipeline.recipe import RECIPE
+from device.version import VERSION
+
+
+def run(backends: Backends) -> None:
+    config = backends.config
+    with ExitStack() as stack:
+        stack.enter_context(claimed(config.state))
+        memory = stack.enter_context(closing(PersistentState(config.state / "memory")))
+        pins = backends.pins()
+        has_relay = config.output == "relay" and not config.observe_only
+        latch = partial(memory.update, tampered=True)  # closing the lid does not undo it
+        wiring = Wiring(pins, config.pins, config.lock, has_relay=has_relay, on_tamper=latch)
+        stack.callback(wiring.close)
+        light = RingLight(pins, config.pins)
+
+        # Only now that the relay is off: importing the pipeline may mean minutes of compiling.
+        use_one_arena()
+        from device.daemon.access.watch import Watch
+        from device.daemon.control.requests import answer
+        from device.daemon.runtime.assembly import assemble
+        from device.daemon.runtime.caches import drop_old_caches
+        from device.models.load import load_extractor
+
+        drop_old_caches()
+        # Otherwise each full collection would go through all of numba's objects while a hand waits.
+        gc.collect()
+        gc.freeze()
+        stopping = threading.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: stopping.set())
+        door = assemble(stack, config, memory, wiring, REAL_TIME, SystemClocks())
+        door.cropped = backends.cropped
+        scanner = Scanner(backends.camera(light), light, config.presentation)
+        stack.enter_context(closing(scanner))
+        extract = partial(load_extractor().extract, cropped=backends.cropped)
+        watch = Watch(door, scanner, extract, partial(notify, "WATCHDOG=1"))
+        installed = door.gallery_manager.current
+        door.record(
+            "start",
+            version=VERSION,
+            recipe=RECIPE,
+            gallery=installed and installed.edition.number,
+            model=installed and installed.model,
+            output=config.output,
+            observe_only=config.observe_only,
+            simulated=backends.stage is not None,
+            memory_lost=door.memory.damaged,
+        )
+        stack.callback(door.save)
+        give_back()
+        watch.step()  # so that the first status knows of the camera
+        site = Site(door_key(config.state), memory, partial(answer, door))
+        # Anyone may connect to the site's socket, since only the site's key is obeyed there.
+        for_site = listening(remote_socket(config.control.socket), 0o666, site.converse)
+        with for_site, serving(config.control, site.local):
+            notify("READY=1")
+            while not stopping.is_set():
+                watch.step()
+            notify("STOPPING=1")
+        door.record("stop")

@@ -1,0 +1,1 @@
+"""What a door keeps between restarts: gallery, revocations, log, clock and flags."""

@@ -1,0 +1,20 @@
+"""One search before the first hand, which would otherwise wait for libraries to set up."""
+
+from functools import cache
+
+from device.capture.simulated import read_frame
+from device.models.drawn import DRAWN
+from device.models.load import load_extractor
+from device.pipeline.extractor import Sample
+from device.pipeline.match.gallery import Gallery
+from device.pipeline.match.recogniser import Recogniser
+
+
+def warm_up(recogniser: Recogniser, gallery: Gallery) -> None:
+    """The hand is a drawing, and the decision is thrown away."""
+    recogniser.identify(_drawn(), gallery)
+
+
+@cache
+def _drawn() -> Sample:
+    return load_extractor().extract(read_frame(DRAWN[0]))

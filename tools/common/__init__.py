@@ -1,0 +1,1 @@
+"""Errors, progress, names, images and spreadsheets. Nothing here knows of a site."""

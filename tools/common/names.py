@@ -1,0 +1,74 @@
+"""People's names and ids, as they are typed and shown."""
+
+import re
+import secrets
+import unicodedata
+
+from device.formats.members import show_id as show_id
+from tools.common.errors import SiteError
+
+LONGEST_NAME = 200
+ID = re.compile(r"P-([0-9A-F]{10})", re.IGNORECASE)
+NO_GROUPS = ("none", "null", "n/a", "-", "--", "–", "—")
+BETWEEN_GROUPS = re.compile(r"[,;|\r\n]")
+
+
+def new_id() -> int:
+    """Random, so that neither an erasure nor a restored backup hands an old id to someone else."""
+    return secrets.randbits(40)
+
+
+def parse_id(text: str) -> int | None:
+    found = ID.fullmatch(text.strip())
+    return int(found[1], 16) if found else None
+
+
+def fold(text: str) -> str:
+    """For comparing names, where letter case and spacing do not count."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def name_key(name: str) -> str:
+    """The same for "Ada Lovelace" and "LOVELACE, Ada"."""
+    last, _, first = name.replace("’", "'").partition(",")
+    return fold(f"{first} {last}")
+
+
+def staff_key(number: str) -> str:
+    return number.lower().lstrip("0") or "0"
+
+
+def clean_staff_number(text: str) -> str:
+    if not (number := text.strip()).isprintable() or not 0 < len(number) <= LONGEST_NAME:
+        raise SiteError(f"a staff number is one line of 1 to {LONGEST_NAME} characters")
+    return number
+
+
+def clean_group(text: str) -> str:
+    name = clean_name(text)
+    if BETWEEN_GROUPS.search(name) or fold(name) in NO_GROUPS:
+        raise SiteError(f"{name} cannot name a group: it would read as several groups, or as none")
+    return name
+
+
+def parse_groups(text: str) -> list[str]:
+    """The names in a list such as "Staff; Cleaners". "none" is an empty list."""
+    names = [] if fold(text) in NO_GROUPS else BETWEEN_GROUPS.split(text)
+    return [clean_group(name) for name in names if name.strip()]
+
+
+def clean_name(text: str) -> str:
+    """One spelling for each name: macOS writes "é" as two characters, and keyboards as one."""
+    name = unicodedata.normalize("NFC", text).strip()
+    categories = {unicodedata.category(character) for character in name}
+    if categories <= {"Cf", "Zs"}:
+        raise SiteError("a name cannot be empty")
+    if len(name) > LONGEST_NAME:
+        raise SiteError(f"a name can have at most {LONGEST_NAME} characters")
+    if "Cs" in categories:
+        raise SiteError("the name is not valid UTF-8")
+    if categories & {"Cc", "Zl", "Zp"}:
+        raise SiteError("a name cannot hold line breaks, tabs or other control characters")
+    if parse_id(name) is not None:
+        raise SiteError(f"{name} is an id, and cannot be a name")
+    return name

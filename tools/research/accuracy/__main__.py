@@ -1,0 +1,48 @@
+"""`python -m tools.research.accuracy DATA [STUDY...]`: the table; fails on a missed target."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+from tools.research.accuracy import locating, matching
+from tools.research.accuracy.bursts import tongji_bursts
+from tools.research.accuracy.small_galleries import small_galleries
+from tools.research.parallel import run_all
+
+# The slowest comes first, so that the cores finish together.
+STUDIES = {
+    study.__name__: study
+    for study in (
+        small_galleries,
+        matching.tongji_other_patterns,
+        matching.tongji,
+        tongji_bursts,
+        matching.tongji_blurred,
+        matching.tongji_patterned,
+        matching.tongji_pattern_sliding,
+        locating.hands_11k,
+        locating.coep_hands,
+        locating.coep_new_camera,
+        locating.unfitted_frames,
+    )
+}
+
+
+def main(data: Path, names: list[str]) -> int | str:
+    if not data.is_dir():
+        return f"There are no data sets at {data}: see docs/accuracy.md."
+    if not set(names) <= set(STUDIES):
+        return f"The studies are: {', '.join(STUDIES)}."
+    jobs = [partial(STUDIES[name], data) for name in names or STUDIES]
+    checks = [check for study in run_all(jobs, "Measuring") for check in study]
+    print("| Data | Measure | Result (95% interval) | Target |\n|---|---|---|---|")
+    for check in checks:
+        verdict = "" if check.holds else " MISSED"
+        print(f"| {check.data} | {check.measure} | {check.rate} | {check.target}{verdict} |")
+    missed = sum(not check.holds for check in checks)
+    print(f"\n{missed} targets missed." if missed else "\nEvery target holds.")
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))

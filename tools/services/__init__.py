@@ -1,0 +1,1 @@
+"""What an operator can do. Every front end calls these, so each rule lives here once."""

@@ -1,0 +1,123 @@
+"""How long a site keeps leavers and logs, and purging what is older. At first it keeps all."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+
+from tools.common.errors import SiteError
+from tools.logs import store as logs
+from tools.services import erasure
+from tools.site.db.store import Store
+from tools.site.people import people, terms
+from tools.site.people.people import Person
+from tools.site.privacy import audit
+
+SUBJECTS = ("leavers", "logs", "audit")
+LONGEST = 36_500  # days
+# A mistyped year must not cost someone their enrolment at the next scheduled `sync`.
+GRACE = timedelta(days=7)
+# No door may be there to check the clock, and one that is set years ahead makes everything due.
+LEAP = timedelta(days=35)
+
+
+@dataclass(frozen=True)
+class Due:
+    leavers: dict[Person, date]  # with the day on which each left
+    events: int
+    entries: int  # of the audit trail
+
+    def __bool__(self) -> bool:
+        return bool(self.leavers or self.events or self.entries)
+
+
+def periods(store: Store) -> dict[str, int | None]:
+    """In days, by subject. None is for ever."""
+    stored = dict(store.db.execute("SELECT name, value FROM settings WHERE name LIKE 'keep%'"))
+    return {subject: stored.get(f"keep_{subject}") for subject in SUBJECTS}
+
+
+def parse_period(text: str) -> int | None:
+    if (word := text.strip().lower()) == "forever":
+        return None
+    if not word.isdecimal() or len(word) > 5 or not 1 <= int(word) <= LONGEST:
+        raise SiteError(f"{text} is not a period: give days, from 1 to {LONGEST}, or forever")
+    return int(word)
+
+
+def set_period(store: Store, subject: str, days: int | None) -> None:
+    name = f"keep_{subject}"
+    with store.writing():
+        store.db.execute("DELETE FROM settings WHERE name = ?", (name,))
+        if days is not None:
+            store.db.execute("INSERT INTO settings VALUES (?, ?)", (name, days))
+        audit.record(store, "settings", setting=name, days=days)
+        accept_clock(store)
+
+
+def leapt_from(store: Store) -> date | None:
+    """The last day that was accepted as today, if that is too long ago to trust the clock."""
+    last = _accepted(store)
+    return last if last and today() - last > LEAP else None
+
+
+def accept_clock(store: Store) -> None:
+    if _accepted(store) != today():
+        store.db.execute("INSERT OR REPLACE INTO settings VALUES ('purge_day', ?)", (str(today()),))
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def due(store: Store, *, unattended: bool = False) -> Due:
+    """Unattended, it spares those whose last day was entered only just now."""
+    limits = _limits(store)
+    leavers, events, entries = {}, 0, 0
+    with store.reading():
+        if limit := limits.get("leavers"):
+            own, spared = terms.of_everyone(store), _just_dated(store) if unattended else set()
+            for person in people.everyone(store):
+                days = [None if person.id in spared else own[person.id].last_day]
+                days += [date.fromisoformat(person.revoked_at[:10])] if person.revoked_at else []
+                if (left := min(filter(None, days), default=date.max)) < limit.date():
+                    leavers[person] = left
+        if limit := limits.get("logs"):
+            events = logs.count_before(store, limit)
+        if limit := limits.get("audit"):
+            select = "SELECT count(*) FROM audit WHERE at < ?"
+            (entries,) = store.db.execute(select, (limit.isoformat(),)).fetchone()
+    return Due(leavers, events, entries)
+
+
+def purge(store: Store, agreed: Due) -> list[erasure.Erasure]:
+    """Delete what is due, but no person who is not among the `agreed`. Follow it with `scrub`."""
+    with store.writing():
+        limits, found = _limits(store), due(store)
+        leavers = [person for person in found.leavers if person in agreed.leavers]
+        erasures = [erasure.erase(store, person, purged=True) for person in leavers]
+        if limit := limits.get("logs"):
+            logs.purge(store, limit)
+        if limit := limits.get("audit"):
+            store.db.execute("DELETE FROM audit WHERE at < ?", (limit.isoformat(),))
+        audit.record(store, "purge", people=len(leavers), events=found.events, audit=found.entries)
+    return erasures
+
+
+def _limits(store: Store) -> dict[str, datetime]:
+    """What is older is due. They move once a day, so a frequent `sync` mostly has nothing to do."""
+    midnight = datetime.combine(today(), time(), UTC)
+    kept = {subject: timedelta(days) for subject, days in periods(store).items() if days}
+    if "audit" in kept:
+        kept["audit"] = max(kept["audit"], GRACE)  # `_just_dated` reads it
+    return {subject: midnight - period for subject, period in kept.items()}
+
+
+def _accepted(store: Store) -> date | None:
+    row = store.db.execute("SELECT value FROM settings WHERE name = 'purge_day'").fetchone()
+    return date.fromisoformat(row[0]) if row else None
+
+
+def _just_dated(store: Store) -> set[int]:
+    select = """SELECT person FROM audit
+        WHERE action = 'people set' AND instr(details, 'last_day') AND at > ?"""
+    since = (datetime.now(UTC) - GRACE).isoformat()
+    return {person for (person,) in store.db.execute(select, (since,))}

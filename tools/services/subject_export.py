@@ -1,0 +1,51 @@
+"""All that a site holds about one person, as a zip file that they can be given."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from tools.logs import store as logs
+from tools.site.db.store import Store
+from tools.site.people import admission, records
+from tools.site.people.people import Person
+from tools.site.privacy import audit, copies
+
+FORMAT = 1
+README = """\
+This is what a Palmgate site holds about one person.
+
+person.json   Their record, the doors that admit their groups, and a list of their images.
+images/       The photographs of their palms. The templates that doors compare are computed from
+              these, and hold nothing else.
+events.jsonl  What doors logged about them, as far as the site has fetched it: one event a line,
+              with its time in seconds since 1970 (UTC).
+audit.jsonl   What administrators did to their record: one action a line.
+"""
+
+
+def export_subject(store: Store, person: Person, path: Path) -> tuple[int, int]:
+    """Returns the numbers of images and events."""
+    select = """SELECT number, frames.id, source, added_at, png
+        FROM palms JOIN frames ON palm = palms.id WHERE person = ? ORDER BY number, frames.id"""
+    with (
+        copies.exporting(store, "personal data export", path, begins=None, person=person.id) as out,
+        ZipFile(out, "w", ZIP_DEFLATED) as archive,
+        store.reading(),
+    ):
+        images = []
+        for palm, frame, source, added_at, png in store.db.execute(select, (person.id,)):
+            archive.writestr(name := f"images/palm-{palm}-{frame}.png", png)
+            images.append({"file": name, "palm": palm, "source": source, "added_at": added_at})
+        record = {"format": FORMAT, **records.listing(store, person), "images": images}
+        record["doors"] = list(admission.doors_of(store, person.id).values())
+        events = logs.of_person(store, person.id)
+        archive.writestr("README.txt", README)
+        archive.writestr("person.json", json.dumps(record, indent=2, ensure_ascii=False))
+        archive.writestr("events.jsonl", _lines(events))
+        archive.writestr("audit.jsonl", _lines(audit.entries(store, person=person.id)))
+    return len(images), len(events)
+
+
+def _lines(objects: Iterable[object]) -> str:
+    return "".join(f"{json.dumps(one)}\n" for one in objects)

@@ -1,0 +1,1 @@
+"""The site's SQLite database and its format."""

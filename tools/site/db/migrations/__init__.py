@@ -1,0 +1,1 @@
+"""One module for each format of the site. A released one is never edited."""

@@ -1,0 +1,101 @@
+"""The doors that a site is paired with."""
+
+import tomllib
+from dataclasses import dataclass, field
+
+from device.formats.config import Config
+from device.formats.keys import KeyTextError, parse_door_key, show_key
+from device.outputs.cards import FORMATS, CardFormat
+from tools.common.errors import SiteError
+from tools.common.names import clean_name
+from tools.site.db.store import Store, now
+from tools.site.doors.address import parse_address
+from tools.site.privacy import copies
+
+SELECT = (
+    "SELECT id, name, key, paired_at, gallery, gallery_at, address, config, former_key FROM doors"
+)
+
+
+@dataclass(frozen=True)
+class Door:
+    id: int
+    name: str
+    key: str
+    paired_at: str
+    gallery: int  # the number of the last one made for it
+    gallery_at: str | None
+    address: str | None  # as ssh takes it; None for a door with no network
+    config: str | None  # its door.toml; None for a door that was set up by hand
+    former_key: bytes | None = field(repr=False)  # the site's, until `rekey` reaches it
+
+    @property
+    def settings(self) -> Config | None:
+        return Config.model_validate(tomllib.loads(self.config)) if self.config else None
+
+
+def every_door(store: Store) -> list[Door]:
+    return [Door(*row) for row in store.db.execute(f"{SELECT} ORDER BY name")]
+
+
+def look_up(store: Store, name: str) -> Door | None:
+    row = store.db.execute(f"{SELECT} WHERE name = ?", (clean_name(name),)).fetchone()
+    return Door(*row) if row else None
+
+
+def find(store: Store, name: str) -> Door:
+    if door := look_up(store, name):
+        return door
+    raise SiteError(f"no door is called {name}: `palmgate door list` lists them")
+
+
+def pair(store: Store, name: str, key: str, *, replace: bool = False) -> Door:
+    """Pairing again changes nothing. `replace` gives a known door a new key."""
+    name = clean_name(name)
+    try:
+        key = show_key(parse_door_key(key))
+    except KeyTextError as error:
+        raise SiteError(str(error)) from error
+    with store.writing():
+        for door in every_door(store):
+            if door.key == key and door.name != name:
+                raise SiteError(f"that key is already paired, as {door.name}")
+            if door.name == name and door.key != key:
+                if not replace:
+                    raise SiteError(f"{name} has another key: if its reader is new, add --replace")
+                copies.remember(store, "gallery", f"a former SD card of the door {name}")
+        store.db.execute(
+            """INSERT INTO doors (name, key, paired_at) VALUES (?, ?, ?) ON CONFLICT (name)
+            DO UPDATE SET key = excluded.key, paired_at = excluded.paired_at, former_key = NULL
+            WHERE key != excluded.key""",
+            (name, key, now()),
+        )
+        return find(store, name)
+
+
+def set_address(store: Store, door: Door, address: str | None) -> Door:
+    if address is not None:
+        parse_address(address)
+    store.db.execute("UPDATE doors SET address = ? WHERE id = ?", (address, door.id))
+    return find(store, door.name)
+
+
+def set_config(store: Store, door: Door, config: str) -> Door:
+    store.db.execute("UPDATE doors SET config = ? WHERE id = ?", (config, door.id))
+    return find(store, door.name)
+
+
+def card_formats(store: Store) -> dict[Door, CardFormat]:
+    """The doors that are known to send card numbers to a panel, each with its format."""
+    return {
+        door: FORMATS[settings.osdp.card_bits]
+        for door in every_door(store)
+        if (settings := door.settings) and settings.output == "osdp"
+    }
+
+
+def next_number(store: Store, door: Door, after: int = 0) -> int:
+    """Take a gallery number that this door has never been given."""
+    update = """UPDATE doors SET gallery = max(gallery, ?) + 1, gallery_at = ? WHERE id = ?
+        RETURNING gallery"""
+    return int(store.db.execute(update, (after, now(), door.id)).fetchone()[0])

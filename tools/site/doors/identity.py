@@ -1,0 +1,71 @@
+"""What a site is to its doors: its keys and a time zone. Each is set when first needed."""
+
+import difflib
+import hmac
+from zoneinfo import ZoneInfo, available_timezones
+
+import tzlocal
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import (
+    Encoding,
+    PublicFormat,
+)
+
+from tools.common.errors import SiteError
+from tools.site.db.store import Store
+from tools.site.doors.doors import Door
+from tools.site.privacy import audit
+
+
+def signing_key(store: Store, door: Door | None = None) -> Ed25519PrivateKey:
+    """The key that this door obeys: the site's, or a former one if `rekey` has yet to reach it."""
+    if door and door.former_key:
+        return Ed25519PrivateKey.from_private_bytes(door.former_key)
+    select = "SELECT value FROM settings WHERE name = 'signing_key'"
+    while not (row := store.db.execute(select).fetchone()):
+        fresh = Ed25519PrivateKey.generate().private_bytes_raw()
+        store.db.execute("INSERT OR IGNORE INTO settings VALUES ('signing_key', ?)", (fresh,))
+    return Ed25519PrivateKey.from_private_bytes(row[0])
+
+
+def drop_former_key(store: Store, door: Door) -> None:
+    with store.writing():
+        store.db.execute("UPDATE doors SET former_key = NULL WHERE id = ?", (door.id,))
+        audit.record(store, "rekey", door=door.name)
+
+
+def ssh_key(store: Store, door: Door) -> Ed25519PrivateKey:
+    """Derived, so that a backup holds it and `rekey` replaces it."""
+    seed = hmac.digest(signing_key(store, door).private_bytes_raw(), b"palmgate ssh", "sha256")
+    return Ed25519PrivateKey.from_private_bytes(seed)
+
+
+def public_ssh_key(store: Store, door: Door) -> str:
+    key = ssh_key(store, door).public_key()
+    return key.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
+
+
+def time_zone(store: Store) -> ZoneInfo:
+    """At first this computer's. It then stays, wherever the computer travels."""
+    row = store.db.execute("SELECT value FROM settings WHERE name = 'time_zone'").fetchone()
+    if row:
+        return ZoneInfo(row[0])
+    try:
+        return set_time_zone(store, tzlocal.get_localzone_name() or "")
+    except (LookupError, SiteError):
+        raise SiteError("set the site's time zone first: `palmgate door time-zone ZONE`") from None
+
+
+def set_time_zone(store: Store, name: str) -> ZoneInfo:
+    zone = parse_zone(name)
+    store.db.execute("INSERT OR REPLACE INTO settings VALUES ('time_zone', ?)", (zone.key,))
+    return zone
+
+
+def parse_zone(name: str) -> ZoneInfo:
+    zones = {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
+    if not (zone := zones.get(name.strip().lower())):
+        close = difflib.get_close_matches(name.lower(), zones, n=1, cutoff=0.5)
+        example = zones[close[0]] if close else "Europe/Berlin"
+        raise SiteError(f"{name} is not a time zone: give a name such as {example}")
+    return ZoneInfo(zone)

@@ -1,0 +1,1 @@
+"""Enrolled frames, the templates made from them, and searching them."""

@@ -1,0 +1,210 @@
+"""Enrolling one person: all that can be kept of their images, in one transaction, or nothing."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from device.pipeline.locate.quality import sharpness
+from device.pipeline.retry import Reason
+from tools.common.errors import RefusedError, SiteError
+from tools.common.names import clean_name
+from tools.site.db.store import Store
+from tools.site.palms import frames, summaries, templates
+from tools.site.palms.frames import PalmRecord
+from tools.site.palms.palm_clustering import ALONE, NO_ROOM, group, judge
+from tools.site.palms.photos import Photo, Photos
+from tools.site.palms.search import Search
+from tools.site.people import people
+from tools.site.people.people import Person
+from tools.site.privacy import audit, erased
+
+PALM_NUMBERS = (1, 2)
+MAX_IMAGES = 100  # a person at a time: grouping compares every pair at worst
+SOFT, SOFTER = 0.55, 0.8  # sharpness, and its share of the best: about a blur of σ = 1.5 px
+
+
+@dataclass(frozen=True)
+class Request:
+    who: str  # a name or an id
+    new: bool = False  # another person, even if the name is taken
+    replace: bool = False  # the images take the place of the palms that they match
+    replace_palm: int | None = None  # or of the palm with this number, matched or not
+    in_bulk: bool = False  # one of a folder: nobody typed the name, and `replace` may add them
+
+
+@dataclass
+class Plan:
+    """Where each usable image goes."""
+
+    palms: dict[int, list[Photo]] = field(default_factory=dict)  # by the palm's number
+    set_aside: list[tuple[Photo, str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PalmChange:
+    number: int
+    added: int
+    total: int
+    is_new: bool
+    replaced: bool
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    person: Person
+    is_new: bool
+    palms: list[PalmChange]
+    set_aside: list[tuple[Path, str]]
+    was_erased: bool  # someone of this name, before
+
+
+def check(store: Store, request: Request) -> Person | None:
+    """The person to add to, or None for a new one. Raises if the request can never succeed."""
+    if (request.replace and not request.in_bulk) or request.replace_palm:
+        person: Person | None = people.find(store, request.who)
+    else:
+        person = None if request.new else people.look_up(store, request.who)
+    if person and person.revoked:
+        raise RefusedError("this person is revoked: `palmgate reinstate` them first")
+    if not person and not request.new:
+        _refuse_false_newcomer(store, request)
+    return person
+
+
+def _refuse_false_newcomer(store: Store, request: Request) -> None:
+    """A second record would be free of the dates, the groups and the revocation of the first."""
+    for other in people.alike(store, request.who):
+        if other.staff_number or not people.has_palm(store, other.id):
+            raise RefusedError(
+                f"the site has {other}: give that spelling or id, or for another person --new"
+            )
+    if request.in_bulk and erased.resembles(store, clean_name(request.who), None):
+        raise RefusedError("someone of this name was erased or purged: enrol them by name")
+
+
+def enrol(search: Search, request: Request, photos: Photos) -> Enrolment:
+    if not photos.usable:
+        raise RefusedError("no image shows a usable palm")
+    store = search.store
+    groups = group(
+        photos.usable, lambda a, b: search.recogniser.same_palm(a.sample, b.sample.template)
+    )
+    with store.writing():
+        search.refresh()  # under the lock, so that two commands cannot both enrol one palm
+        known = check(store, request)
+        before = {palm.number: palm for palm in frames.palms_of(store, known.id)} if known else {}
+        if request.replace_palm and request.replace_palm not in before:
+            raise SiteError(f"this person has no palm {request.replace_palm}")
+        staying = [palm for palm in before.values() if palm.number != request.replace_palm]
+        plan = _plan(search, groups, staying, photos)
+        _refuse_palms_of_others(search, plan, known)
+        replaced = _replaced(request, plan, before)
+
+        was_erased = not known and erased.resembles(store, request.who, None)
+        person = known or people.add(store, request.who)
+        changes = [
+            _store_palm(store, person, number, kept, before.get(number), number in replaced)
+            for number, kept in sorted(plan.palms.items())
+        ]
+        if added := sum(change.added for change in changes):
+            audit.record(store, "enroll", person=person.id, images=added, replaced=sorted(replaced))
+    set_aside = [(photo.path, why) for photo, why in plan.set_aside]
+    return Enrolment(person, not known, changes, set_aside, was_erased)
+
+
+def _plan(
+    search: Search, groups: list[list[Photo]], enrolled: list[PalmRecord], photos: Photos
+) -> Plan:
+    plan, unknown = Plan(), []
+    for shown in groups:
+        if palm := next((palm for palm in enrolled if _shows(search, shown, palm)), None):
+            plan.palms.setdefault(palm.number, []).extend(shown)
+        else:
+            unknown.append(shown)
+    free = [number for number in PALM_NUMBERS if all(palm.number != number for palm in enrolled)]
+    usable = sum(map(_shots, groups))
+    verdicts = judge(list(map(_shots, unknown)), len(free), usable + len(photos.unusable), usable)
+    for shown, verdict in zip(unknown, verdicts, strict=True):
+        if verdict:
+            plan.set_aside += [(photo, verdict) for photo in shown]
+        else:
+            plan.palms[free.pop(0)] = shown
+    for kept in plan.palms.values():
+        for photo in _soft(kept):
+            kept.remove(photo)
+            plan.set_aside.append((photo, str(Reason.BLURRED)))
+    return plan
+
+
+def _shots(photos: list[Photo]) -> int:
+    """One shot that a phone exported twice, as HEIC and JPEG, must not vouch for itself."""
+    return len({photo.path.with_suffix("") for photo in photos})
+
+
+def _soft(photos: list[Photo]) -> list[Photo]:
+    """Those sharp enough for a search, but not worth keeping beside clearly sharper ones."""
+    values = [sharpness(photo.sample.crop) for photo in photos]
+    least = min(SOFT, SOFTER * max(values))
+    return [photo for photo, value in zip(photos, values, strict=True) if value < least]
+
+
+def _shows(search: Search, shown: list[Photo], palm: PalmRecord) -> bool:
+    if {photo.frame.digest for photo in shown} & {frame.digest for frame in palm.frames}:
+        return True
+    known = search.palms[palm.id].open().templates if palm.id in search.palms else ()
+    return any(search.recogniser.same_palm(p.sample, template) for p in shown for template in known)
+
+
+def _refuse_palms_of_others(search: Search, plan: Plan, person: Person | None) -> None:
+    def owner(photo: Photo) -> Person | None:
+        return next((other for other in search.owners(photo.sample) if other != person), None)
+
+    for photo in (photo for kept in plan.palms.values() for photo in kept):
+        if other := owner(photo):
+            raise RefusedError(f"the palm in {photo.path.name} is already enrolled as {other}")
+    for index, (photo, _) in enumerate(plan.set_aside):
+        if other := owner(photo):
+            plan.set_aside[index] = photo, f"this palm is already enrolled as {other}"
+
+
+def _replaced(request: Request, plan: Plan, before: dict[int, PalmRecord]) -> set[int]:
+    """The numbers of the palms whose frames go. Raises if the plan does not do what was asked."""
+    if not plan.palms:
+        raise RefusedError(_why_nothing(plan))
+    if request.replace_palm:
+        if request.replace_palm not in plan.palms:
+            raise RefusedError(f"the images show the other palm, not palm {request.replace_palm}")
+        return {request.replace_palm}
+    if request.replace and before and not plan.palms.keys() & before.keys():
+        raise RefusedError("the images match no enrolled palm: say which with --replace-palm")
+    return plan.palms.keys() & before.keys() if request.replace else set()
+
+
+def _why_nothing(plan: Plan) -> str:
+    advice = {
+        NO_ROOM: "fits neither of the person's palms; to change a hand, use --replace-palm",
+        ALONE: "no two of the images show the same palm; give several of each hand",
+    }
+    files: dict[str, list[str]] = {}
+    for photo, why in plan.set_aside:
+        files.setdefault(advice.get(why, why), []).append(photo.path.name)
+    return ". ".join(f"{', '.join(names)}: {why}" for why, names in files.items())
+
+
+def _store_palm(
+    store: Store,
+    person: Person,
+    number: int,
+    photos: list[Photo],
+    before: PalmRecord | None,
+    replace: bool,
+) -> PalmChange:
+    if before and replace:
+        frames.remove_palm(store, before.id)
+    kept = None if replace else before
+    palm = kept.id if kept else frames.add_palm(store, person.id, number)
+    stored = {frame.digest for frame in kept.frames} if kept else set()
+    fresh = [photo for photo in photos if photo.frame.digest not in stored]
+    for photo in fresh:
+        templates.save(store, frames.add_frame(store, palm, photo.frame), photo.sample.template)
+    summaries.make(store, palm)
+    return PalmChange(number, len(fresh), len(stored) + len(fresh), not before, replace)

@@ -1,0 +1,47 @@
+"""Image files made ready for enrolment: the slow part, done before the site is locked."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from device.pipeline.extractor import Extractor, Sample
+from device.pipeline.frame import to_frame
+from device.pipeline.retry import RetryError
+from tools.common.images import ImageError, read_image
+from tools.site.palms.frames import Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    path: Path
+    frame: Frame
+    sample: Sample
+
+
+@dataclass
+class Photos:
+    usable: list[Photo] = field(default_factory=list)
+    unusable: list[tuple[Path, str]] = field(default_factory=list)  # no palm, and why
+    unreadable: list[tuple[Path, str]] = field(default_factory=list)
+    copies: list[tuple[Path, str]] = field(default_factory=list)
+
+
+def read_photos(paths: Iterable[Path], extractor: Extractor, *, cropped: bool) -> Photos:
+    """A copy of an image counts once: it must not vouch for the original."""
+    photos = Photos()
+    seen: dict[bytes, Path] = {}
+    for path in paths:
+        try:
+            frame = Frame(to_frame(read_image(path)), cropped, path.name)
+            if frame.digest in seen:
+                photos.copies.append((path, f"the same image as {seen[frame.digest].name}"))
+                continue
+            seen[frame.digest] = path
+            photos.usable.append(
+                Photo(path, frame, extractor.extract(frame.pixels, cropped=cropped))
+            )
+        except ImageError as error:
+            photos.unreadable.append((path, str(error)))
+        except RetryError as retry:
+            photos.unusable.append((path, str(retry.reason)))
+    return photos

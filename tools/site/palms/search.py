@@ -1,0 +1,77 @@
+"""Searching a site: its palms' summaries in memory, kept in step with the database."""
+
+from dataclasses import dataclass
+
+from device.models.load import load_extractor
+from device.pipeline.extractor import Sample
+from device.pipeline.match.decision import Decision
+from device.pipeline.match.gallery import Gallery
+from device.pipeline.match.recogniser import Recogniser
+from tools.common.progress import Feedback
+from tools.site.db.store import Store
+from tools.site.palms import summaries
+from tools.site.palms.model import load_model
+from tools.site.palms.summaries import GoneError, State, Summary
+from tools.site.people import people
+from tools.site.people.people import Person
+
+
+@dataclass(frozen=True)
+class Answer:
+    matched: bool
+    candidate: Person | None  # the best-ranked person, matched or not
+    score: float | None
+    revoked: bool = False  # it would have matched, but the candidate is revoked
+
+
+class Search:
+    """Revoked people stay in the search, so that their palm is never taken for someone else's."""
+
+    def __init__(self, store: Store, feedback: Feedback) -> None:
+        self.store = store
+        self.feedback = feedback
+        self.extractor = load_extractor()
+        self.recogniser = Recogniser(load_model(store, feedback))
+        self.palms: dict[int, Summary] = {}
+        self._gallery = Gallery([])
+        self._loaded: dict[int, State] = {}
+        self._writes: tuple[int, int] | None = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what has changed since the last call, by this command or by another."""
+        db = self.store.db
+        writes = db.execute("PRAGMA data_version").fetchone()[0], db.total_changes
+        if writes == self._writes:
+            return
+        stored = summaries.states(self.store)
+        changed = [palm for palm, state in stored.items() if self._loaded.get(palm) != state]
+        for palm in self.palms.keys() - stored.keys() | self.palms.keys() & changed:
+            del self.palms[palm]
+            self._gallery.drop(palm)
+        for palm in changed if self._loaded else self.feedback.track(changed, "Preparing palms"):
+            if summary := summaries.load(self.store, palm, stored[palm], self.feedback):
+                self.palms[palm] = summary
+                self._gallery.put(summary)
+        self._loaded, self._writes = stored, writes
+
+    def decide(self, sample: Sample) -> Decision:
+        try:
+            return self.recogniser.identify(sample, self._gallery)
+        except GoneError:
+            self._loaded, self._writes = {}, None
+            self.refresh()
+            return self.decide(sample)
+
+    def identify(self, sample: Sample) -> Answer:
+        decision = self.decide(sample)
+        # Read after the search: someone revoked or erased a moment ago must not match.
+        person = people.get(self.store, decision.best.palm.person) if decision.best else None
+        if decision.matched and person:
+            return Answer(not person.revoked, person, decision.score, person.revoked)
+        return Answer(False, person, decision.score)
+
+    def owners(self, sample: Sample) -> list[Person]:
+        """Everyone, revoked or not, under whom this palm is enrolled."""
+        ids = dict.fromkeys(rival.palm.person for rival in self.decide(sample).passing)
+        return [person for id in ids if (person := people.get(self.store, id))]

@@ -1,0 +1,95 @@
+"""A cache of each palm's Karcher mean and sketches: all that is needed to shortlist it."""
+
+import math
+import zlib
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from device.pipeline.arrays import Words
+from device.pipeline.lines.curve import LINES_SHAPE, Lines
+from device.pipeline.match.gallery import MAX_TEMPLATES, Palm, spread
+from device.pipeline.shortlist import WORDS
+from tools.common.errors import SiteError
+from tools.common.progress import Feedback
+from tools.site.db.store import Store
+from tools.site.palms import templates
+from tools.site.people import people
+
+MEAN_VALUES = math.prod(LINES_SHAPE)
+STATES = "SELECT palm, person, count(*), max(frames.id) FROM palms JOIN frames ON palm = palms.id"
+
+
+class State(NamedTuple):
+    """Frame ids are never reused, so their count and their highest tell a changed palm."""
+
+    person: int
+    frames: int
+    newest: int
+
+
+class GoneError(SiteError):
+    """The palm has been removed, or has lost its templates, since it was summarised."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Summary:
+    id: int
+    person: int
+    sketches: Words
+    lines: Lines
+    store: Store = field(repr=False)
+
+    def open(self) -> Palm:
+        if not (usable := templates.of_palm(self.store, self.id)):
+            forget(self.store, self.id)
+            raise GoneError("a palm was removed by another command meanwhile: run this again")
+        return Palm(self.id, self.person, tuple(spread(usable, MAX_TEMPLATES)), self.lines)
+
+
+def states(store: Store) -> dict[int, State]:
+    return {palm: State(*state) for palm, *state in store.db.execute(f"{STATES} GROUP BY palm")}
+
+
+def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary | None:
+    summary = _cached(store, palm, state) or make(store, palm)
+    if not summary and (owner := people.get(store, state.person)):
+        feedback.note(
+            f"A palm of {owner} cannot be recognised: this version finds no palm in its "
+            "frames. They are kept; enrol that hand again with --replace-palm."
+        )
+    return summary
+
+
+def _cached(store: Store, palm: int, state: State) -> Summary | None:
+    """None if it is missing, damaged, or of other frames or another recipe."""
+    row = store.db.execute(
+        """SELECT checksum, data FROM summaries
+        WHERE palm = ? AND recipe = ? AND frames = ? AND newest = ?""",
+        (palm, templates.RECIPE, state.frames, state.newest),
+    ).fetchone()
+    if not row or row[0] != zlib.crc32(row[1]):
+        return None
+    lines = np.frombuffer(row[1], "<f4", MEAN_VALUES).reshape(LINES_SHAPE)
+    sketches = np.frombuffer(row[1], "<u8", offset=lines.nbytes).reshape(-1, WORDS)
+    return Summary(palm, state.person, sketches.copy(), lines.copy(), store)
+
+
+def make(store: Store, palm: int) -> Summary | None:
+    """None if the palm is gone, or this recipe finds it in none of its frames."""
+    with store.writing():
+        if not (usable := templates.of_palm(store, palm)):
+            return None
+        state = State(*store.db.execute(f"{STATES} WHERE palm = ?", (palm,)).fetchone()[1:])
+        whole = Palm(palm, state.person, tuple(spread(usable, MAX_TEMPLATES)))
+        data = whole.lines.astype("<f4").tobytes() + whole.sketches.astype("<u8").tobytes()
+        store.db.execute(
+            "INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?)",
+            (palm, templates.RECIPE, state.frames, state.newest, zlib.crc32(data), data),
+        )
+    return Summary(palm, state.person, whole.sketches, whole.lines, store)
+
+
+def forget(store: Store, palm: int) -> None:
+    store.db.execute("DELETE FROM summaries WHERE palm = ?", (palm,))

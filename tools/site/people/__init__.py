@@ -1,0 +1,1 @@
+"""People, their groups and terms, whom each door admits, and revocations."""

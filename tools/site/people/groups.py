@@ -1,0 +1,136 @@
+"""Groups: their weekly hours, their members, and the doors that admit them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from device.formats.members import Hours
+from tools.common.errors import SiteError
+from tools.common.names import clean_group, fold
+from tools.site.db.migrations.format_2 import EVERYONE as EVERYONE
+from tools.site.db.store import Store
+from tools.site.people.hours import load_hours, show_hours
+from tools.site.privacy import audit
+
+
+@dataclass(frozen=True)
+class Group:
+    id: int
+    name: str
+    hours: Hours | None
+
+
+def every_group(store: Store) -> list[Group]:
+    """`everyone` first."""
+    rows = store.db.execute("SELECT id, name, hours FROM groups")
+    found = [Group(id, name, load_hours(hours)) for id, name, hours in rows]
+    return sorted(found, key=lambda group: (group.id != EVERYONE, fold(group.name)))
+
+
+def look_up(store: Store, name: str) -> Group | None:
+    """Letter case does not count."""
+    select = "SELECT id, name, hours FROM groups WHERE folded = ?"
+    row = store.db.execute(select, (fold(name).encode(errors="replace").decode(),)).fetchone()
+    return Group(row[0], row[1], load_hours(row[2])) if row else None
+
+
+def find(store: Store, name: str) -> Group:
+    if group := look_up(store, name):
+        return group
+    known = ", ".join(group.name for group in every_group(store))
+    raise SiteError(f"no group is called {name}: there is {known}; `palmgate group add` makes one")
+
+
+def add(store: Store, name: str, hours: Hours | None = None) -> Group:
+    """No door admits it yet."""
+    name = clean_group(name)
+    with store.writing():
+        _refuse_taken(store, name)
+        row = name, fold(name), json.dumps(hours)
+        store.db.execute("INSERT INTO groups VALUES (NULL, ?, ?, ?)", row)
+        audit.record(store, "group add", group=name, hours=show_hours(hours))
+        return find(store, name)
+
+
+def set_hours(store: Store, group: Group, hours: Hours | None) -> None:
+    with store.writing():
+        store.db.execute("UPDATE groups SET hours = ? WHERE id = ?", (json.dumps(hours), group.id))
+        audit.record(store, "group hours", group=group.name, hours=show_hours(hours))
+
+
+def rename(store: Store, group: Group, name: str) -> None:
+    name = clean_group(name)
+    _refuse_built_in(group, "renamed")
+    with store.writing():
+        if fold(name) != fold(group.name):
+            _refuse_taken(store, name)
+        update = "UPDATE groups SET name = ?, folded = ? WHERE id = ?"
+        store.db.execute(update, (name, fold(name), group.id))
+        audit.record(store, "group rename", group=group.name, to=name)
+
+
+def remove(store: Store, group: Group) -> None:
+    """Its members lose what it gave them. A door left without groups admits nobody."""
+    _refuse_built_in(group, "removed")
+    with store.writing():
+        store.db.execute("DELETE FROM groups WHERE id = ?", (group.id,))
+        audit.record(store, "group remove", group=group.name)
+
+
+def of_person(store: Store, person: int) -> list[str]:
+    """Their names, without `everyone`."""
+    select = "SELECT name FROM groups JOIN memberships ON group_id = id WHERE person = ?"
+    return sorted((name for (name,) in store.db.execute(select, (person,))), key=fold)
+
+
+def members(store: Store) -> dict[int, set[int]]:
+    """The people of each group, revoked or not."""
+    found = defaultdict(set)
+    select = f"SELECT group_id, person FROM memberships UNION SELECT {EVERYONE}, id FROM people"
+    for group, person in store.db.execute(select):
+        found[group].add(person)
+    return found
+
+
+def set_person_groups(store: Store, person: int, names: Iterable[str]) -> None:
+    """In place of those that they are in."""
+    with store.writing():
+        wanted = {find(store, name).id for name in names} - {EVERYONE}
+        before = of_person(store, person)
+        store.db.execute("DELETE FROM memberships WHERE person = ?", (person,))
+        store.db.executemany("INSERT INTO memberships VALUES (?, ?)", [(person, g) for g in wanted])
+        if (after := of_person(store, person)) != before:
+            audit.record(store, "people groups", person=person, groups=after)
+
+
+def of_door(store: Store, door_id: int) -> list[str]:
+    """The names of the groups that a door admits. With none, it admits nobody."""
+    select = "SELECT name FROM groups JOIN door_groups ON group_id = id WHERE door = ?"
+    return sorted((name for (name,) in store.db.execute(select, (door_id,))), key=fold)
+
+
+def doors_of(store: Store, group: int) -> list[str]:
+    select = "SELECT name FROM doors JOIN door_groups ON door = id WHERE group_id = ? ORDER BY name"
+    return [name for (name,) in store.db.execute(select, (group,))]
+
+
+def set_door_groups(store: Store, door_id: int, names: Iterable[str]) -> None:
+    """In place of those that it admits. Each must exist: a misspelt name changes nothing."""
+    with store.writing():
+        wanted = {find(store, name).id for name in names}
+        (door,) = store.db.execute("SELECT name FROM doors WHERE id = ?", (door_id,)).fetchone()
+        store.db.execute("DELETE FROM door_groups WHERE door = ?", (door_id,))
+        rows = [(door_id, group) for group in wanted]
+        store.db.executemany("INSERT INTO door_groups VALUES (?, ?)", rows)
+        audit.record(store, "door groups", door=door, groups=of_door(store, door_id))
+
+
+def _refuse_taken(store: Store, name: str) -> None:
+    if taken := look_up(store, name):
+        raise SiteError(f"there is already a group called {taken.name}")
+
+
+def _refuse_built_in(group: Group, verb: str) -> None:
+    if group.id == EVERYONE:
+        raise SiteError(f"{group.name} always holds every person, and cannot be {verb}")

@@ -1,0 +1,146 @@
+"""The people of a site."""
+
+import difflib
+from dataclasses import dataclass
+from datetime import date
+
+from tools.common.errors import SiteError
+from tools.common.names import clean_name, name_key, new_id, parse_id, show_id
+from tools.site.db.store import Store, now
+from tools.site.privacy import audit, erased
+
+SELECT = "SELECT id, name, enrolled_at, revoked_at, staff_number, consent FROM people"
+
+
+@dataclass(frozen=True)
+class Person:
+    id: int
+    name: str
+    enrolled_at: str  # when they were added, with a palm or without
+    revoked_at: str | None
+    staff_number: str | None = None  # the employer's own key for them
+    consent: str | None = None  # the day on which they agreed to the use of their palms
+
+    @property
+    def revoked(self) -> bool:
+        return self.revoked_at is not None
+
+    def __str__(self) -> str:
+        return f"{self.name} ({show_id(self.id)}{', revoked' if self.revoked else ''})"
+
+
+def everyone(store: Store) -> list[Person]:
+    people = [Person(*row) for row in store.db.execute(SELECT)]
+    return sorted(people, key=lambda person: (person.name.casefold(), person.enrolled_at))
+
+
+def get(store: Store, person: int) -> Person | None:
+    row = store.db.execute(f"{SELECT} WHERE id = ?", (person,)).fetchone()
+    return Person(*row) if row else None
+
+
+def named(store: Store, name: str) -> list[Person]:
+    rows = store.db.execute(f"{SELECT} WHERE name = ? ORDER BY enrolled_at", (clean_name(name),))
+    return [Person(*row) for row in rows]
+
+
+def alike(store: Store, name: str) -> list[Person]:
+    """Those whom an import would take for namesakes: "LOVELACE, Ada" for "Ada Lovelace"."""
+    key = name_key(name)
+    return [Person(*row) for row in store.db.execute(SELECT) if name_key(row[1]) == key]
+
+
+def look_up(store: Store, who: str) -> Person | None:
+    """The person with this id or name, or None if the name is free. It never guesses."""
+    if (number := parse_id(who)) is not None:
+        if person := get(store, number):
+            return person
+        raise SiteError(f"nobody has the id {show_id(number)}")
+    found = named(store, who)
+    if len(found) > 1:
+        listed = ", ".join(map(str, found))
+        raise SiteError(f"{len(found)} people have that name, so give an id: {listed}")
+    return found[0] if found else None
+
+
+def find(store: Store, who: str) -> Person:
+    if person := look_up(store, who):
+        return person
+    names = {person.name.casefold(): person.name for person in everyone(store)}
+    close = difflib.get_close_matches(who.casefold(), names, n=1)
+    hint = f"did you mean {names[close[0]]}?" if close else "`palmgate people` lists everyone"
+    raise SiteError(f"nobody is called {who}: {hint}")
+
+
+def with_staff_number(store: Store, number: str | None) -> Person | None:
+    """Letter case does not count, nor do leading zeros, which spreadsheets drop."""
+    select = f"{SELECT} WHERE ltrim(lower(staff_number), '0') = ltrim(lower(?), '0')"
+    row = store.db.execute(select, (number,)).fetchone()
+    return Person(*row) if row else None
+
+
+def add(store: Store, name: str) -> Person:
+    """Someone whom the user has named, even if a person of that name was erased."""
+    with store.writing():
+        erased.welcome(store, clean_name(name))
+        return insert(store, name)
+
+
+def insert(store: Store, name: str, id: int | None = None) -> Person:
+    person = Person(new_id() if id is None else id, clean_name(name), now(), None)
+    with store.writing():
+        store.db.execute(
+            "INSERT INTO people (id, name, enrolled_at) VALUES (?, ?, ?)",
+            (person.id, person.name, person.enrolled_at),
+        )
+        audit.record(store, "people add", person=person.id)
+    return person
+
+
+def has_palm(store: Store, person: int) -> bool:
+    return bool(store.db.execute("SELECT 1 FROM palms WHERE person = ?", (person,)).fetchone())
+
+
+def without_palms(store: Store) -> list[Person]:
+    """Those still to be enrolled, which leaves out the revoked."""
+    enrolled = {person for (person,) in store.db.execute("SELECT person FROM palms")}
+    return [p for p in everyone(store) if p.id not in enrolled and not p.revoked]
+
+
+def set_consent(store: Store, person: int, day: date | None) -> None:
+    with store.writing():
+        written = day and day.isoformat()
+        store.db.execute("UPDATE people SET consent = ? WHERE id = ?", (written, person))
+        audit.record(store, "people set", person=person, changed=["consent"])
+
+
+def set_staff_number(store: Store, person: int, number: str | None) -> None:
+    with store.writing():
+        if (holder := with_staff_number(store, number)) and holder.id != person:
+            raise SiteError(f"staff number {number} belongs to {holder}")
+        store.db.execute("UPDATE people SET staff_number = ? WHERE id = ?", (number, person))
+        audit.record(store, "people set", person=person, changed=["staff_number"])
+
+
+def rename(store: Store, who: str, name: str) -> Person:
+    """Returns the person as they were."""
+    with store.writing():
+        person = find(store, who)
+        store.db.execute("UPDATE people SET name = ? WHERE id = ?", (clean_name(name), person.id))
+        audit.record(store, "people rename", person=person.id)
+    return person
+
+
+def remove_palm(store: Store, who: str, number: int) -> Person:
+    with store.writing():
+        person = find(store, who)
+        palms = dict(
+            store.db.execute("SELECT number, id FROM palms WHERE person = ?", (person.id,))
+        )
+        if number not in palms:
+            raise SiteError(f"{person} has no palm {number}")
+        if len(palms) == 1:
+            raise SiteError(f"that is the only palm of {person}: use `enroll --replace-palm`")
+        store.db.execute("DELETE FROM palms WHERE id = ?", (palms[number],))
+        audit.record(store, "people remove-palm", person=person.id, palm=number)
+    return person

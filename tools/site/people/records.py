@@ -1,0 +1,100 @@
+"""All that is written down about a person, besides their palms: reading it and changing it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from datetime import date
+from typing import Any
+
+from device.formats.members import Hours, Terms
+from tools.common.errors import SiteError
+from tools.common.names import fold, show_id
+from tools.site.db.store import Store
+from tools.site.doors.doors import card_formats
+from tools.site.people import cards, groups, people, terms
+from tools.site.people.hours import show_hours
+from tools.site.people.people import Person
+
+
+@dataclass(frozen=True)
+class Record:
+    name: str
+    staff_number: str | None = None
+    card: int | None = None
+    groups: tuple[str, ...] = ()
+    first_day: date | None = None
+    last_day: date | None = None
+    hours: Hours | None = None
+    consent: date | None = None
+
+    def shown(self) -> dict[str, Any]:
+        """As JSON holds it."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        days = {key: str(value) for key, value in values.items() if isinstance(value, date)}
+        return values | days | {"groups": list(self.groups), "hours": show_hours(self.hours)}
+
+
+def of_person(store: Store, person: Person) -> Record:
+    return Record(
+        name=person.name,
+        staff_number=person.staff_number,
+        groups=tuple(groups.of_person(store, person.id)),
+        consent=date.fromisoformat(person.consent) if person.consent else None,
+        **dict(terms.of_person(store, person.id)),
+    )
+
+
+def listing(store: Store, person: Person) -> dict[str, Any]:
+    """The record, with the person's id and standing, as JSON holds it."""
+    return {
+        "id": show_id(person.id),
+        "name": person.name,
+        "status": "revoked" if person.revoked else "active",
+        "enrolled_at": person.enrolled_at,
+        "revoked_at": person.revoked_at,
+        **of_person(store, person).shown(),
+    }
+
+
+def change(
+    store: Store, person: Person, changes: dict[str, Any], formats: cards.Formats | None = None
+) -> Record:
+    """Set these fields of the record, all or none. `formats` saves reading them again."""
+    formats = card_formats(store) if formats is None else formats
+    with store.writing():
+        before = of_person(store, person)
+        changes = {key: value for key, value in changes.items() if value != getattr(before, key)}
+        if "name" in changes:
+            people.rename(store, show_id(person.id), changes["name"])
+        if "staff_number" in changes:
+            people.set_staff_number(store, person.id, changes["staff_number"])
+        if "consent" in changes:
+            people.set_consent(store, person.id, changes["consent"])
+        if "groups" in changes:
+            groups.set_person_groups(store, person.id, changes["groups"])
+        if own := {key: changes[key] for key in changes.keys() & Terms.model_fields.keys()}:
+            terms.change(store, person.id, **own)
+        after = of_person(store, people.find(store, show_id(person.id)))
+        is_new = after.card != before.card or set(after.groups) - set(before.groups)
+        if is_new and (why := cards.misfit(store, person.id, after.card, formats)):
+            raise SiteError(why)
+        return after
+
+
+def join(store: Store, group: groups.Group, persons: Iterable[Person]) -> None:
+    with store.writing():
+        for person in persons:
+            try:
+                change(store, person, {"groups": (*groups.of_person(store, person.id), group.name)})
+            except SiteError as error:
+                raise SiteError(f"{person}: {error}") from error
+
+
+def leave(store: Store, group: groups.Group, persons: Iterable[Person]) -> None:
+    if group.id == groups.EVERYONE:
+        raise SiteError(f"nobody can leave {group.name}: `palmgate revoke` keeps a person out")
+    with store.writing():
+        for person in persons:
+            names = groups.of_person(store, person.id)
+            groups.set_person_groups(
+                store, person.id, [name for name in names if fold(name) != fold(group.name)]
+            )

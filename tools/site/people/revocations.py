@@ -1,0 +1,70 @@
+"""The site's list of revocations, which outlives the people in it."""
+
+import secrets
+from dataclasses import dataclass
+
+from device.formats.revocations import MOST, Ledger, Revocation
+from tools.common.errors import SiteError
+from tools.site.db.store import Store, now
+from tools.site.people import terms
+from tools.site.people.people import Person
+from tools.site.privacy import audit
+
+MOST_ADOPTED = MOST // 2  # a door that has been broken into must not fill the list
+REVOKE = "UPDATE people SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL"
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """What is needed to tell of a revocation, even once the person has been erased."""
+
+    id: int
+    name: str
+    card: int | None
+
+
+def ledger(store: Store) -> Ledger:
+    rows = store.db.execute("SELECT person, token, undone FROM revocations").fetchall()
+    made = {Revocation(person, token): undone for person, token, undone in rows}
+    return Ledger(frozenset(made), frozenset(one for one, undone in made.items() if undone))
+
+
+def withdraw(store: Store, person: Person) -> Withdrawal:
+    """Always a new revocation: another copy of the site may have undone the last."""
+    with store.writing():
+        if store.db.execute("SELECT count(*) FROM revocations").fetchone()[0] >= MOST:
+            raise SiteError(f"a site keeps at most {MOST} revocations")
+        token = secrets.randbits(63)
+        store.db.execute("INSERT INTO revocations VALUES (?, ?, 0)", (person.id, token))
+        store.db.execute(REVOKE, (now(), person.id))
+        audit.record(store, "revoke", person=person.id)
+        return Withdrawal(person.id, person.name, terms.of_person(store, person.id).card)
+
+
+def reinstate(store: Store, person: Person) -> None:
+    """Undo those of their revocations that this copy of the site knows."""
+    with store.writing():
+        store.db.execute("UPDATE revocations SET undone = 1 WHERE person = ?", (person.id,))
+        store.db.execute("UPDATE people SET revoked_at = NULL WHERE id = ?", (person.id,))
+        audit.record(store, "reinstate", person=person.id)
+
+
+def adopt(store: Store, door: str, theirs: Ledger) -> list[int]:
+    """Take over the revocations that only a door knows. Returns whom that newly bars.
+
+    A reinstatement is never taken from a door: whoever opens one reader could forge it.
+    """
+    with store.writing():
+        ours = ledger(store)
+        news = theirs.standing - ours.made
+        if news and len(ours.made) + len(news) > MOST_ADOPTED:
+            raise SiteError(
+                f"it holds {len(news)} revocations that this site never made, "
+                "too many to be true: run `palmgate door replace`"
+            )
+        store.db.executemany("INSERT INTO revocations VALUES (?, ?, 0)", news)
+        barred = sorted({one.person for one in news} - ours.barred)
+        for person in barred:
+            store.db.execute(REVOKE, (now(), person))
+            audit.record(store, "adopt revocation", person=person, door=door)
+    return barred

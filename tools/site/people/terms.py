@@ -1,0 +1,45 @@
+"""Each person's card number, dates of validity and weekly hours."""
+
+import json
+from typing import Any
+
+from device.formats.members import Terms
+from tools.common.errors import SiteError
+from tools.site.db.store import Store
+from tools.site.people import people
+from tools.site.privacy import audit
+
+
+def of_person(store: Store, person: int) -> Terms:
+    select = "SELECT card, first_day, last_day, hours FROM terms WHERE person = ?"
+    if not (row := store.db.execute(select, (person,)).fetchone()):
+        return Terms()
+    return _terms(*row)
+
+
+def of_everyone(store: Store) -> dict[int, Terms]:
+    rows = store.db.execute(
+        """SELECT id, card, first_day, last_day, coalesce(hours, 'null')
+        FROM people LEFT JOIN terms ON person = id"""
+    )
+    return {person: _terms(*row) for person, *row in rows}
+
+
+def change(store: Store, person: int, **changes: Any) -> Terms:
+    with store.writing():
+        terms = Terms.model_validate(of_person(store, person).model_dump() | changes)
+        if terms.first_day and terms.last_day and terms.last_day < terms.first_day:
+            raise SiteError(f"the last day, {terms.last_day}, is before {terms.first_day}")
+        select = "SELECT person FROM terms WHERE card = ? AND person != ?"
+        if holder := store.db.execute(select, (terms.card, person)).fetchone():
+            raise SiteError(f"card {terms.card} belongs to {people.get(store, holder[0])}")
+        store.db.execute(
+            "INSERT OR REPLACE INTO terms VALUES (:person, :card, :first_day, :last_day, :hours)",
+            terms.model_dump(mode="json") | {"person": person, "hours": json.dumps(terms.hours)},
+        )
+        audit.record(store, "people set", person=person, changed=sorted(changes))
+    return terms
+
+
+def _terms(card: int | None, first_day: Any, last_day: Any, hours: str) -> Terms:
+    return Terms(card=card, first_day=first_day, last_day=last_day, hours=json.loads(hours))

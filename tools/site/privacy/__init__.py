@@ -1,0 +1,1 @@
+"""The audit trail, backups, and the record of copies and of erased people."""
