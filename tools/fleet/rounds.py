@@ -1,10 +1,11 @@
 """Working on many doors at once, so that none waits for another or fails with it."""
 
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+
+from filelock import FileLock, Timeout
 
 from tools.common.errors import SiteError
 from tools.fleet.gallery import Made
@@ -78,22 +79,14 @@ def in_parallel(
 
 @contextmanager
 def turn(store: Store, name: str, *, seconds: float = DAY) -> Iterator[bool]:
-    """Says whether this command got the named lock in time.
+    """Holds the site's lock of this name, and yields whether it was acquired within `seconds`.
 
-    It is SQLite's on an empty file: that works on every system, and ends with the process.
+    The system releases the lock when the process ends, so a crash leaves nothing to clean up.
     """
-    path = store.folder / f"{name}.lock"
-    with closing(sqlite3.connect(path, timeout=0.1, isolation_level=None)) as lock:
-        # In short waits, between which Ctrl-C is heard.
-        yield any(_take(lock) for _ in range(1 + int(10 * seconds)))
-
-
-def _take(lock: sqlite3.Connection) -> bool:
+    lock = FileLock(store.folder / f"{name}.lock", timeout=seconds)
     try:
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise
-        return False
-    return True
+        with suppress(Timeout):
+            lock.acquire()
+        yield lock.is_locked
+    finally:
+        lock.release()
