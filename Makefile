@@ -3,6 +3,8 @@
 
 PYTHON ?= python3
 DATA ?= ../shared/data
+# Further arguments for a target's program, as in: make soak ARGS=2000
+ARGS :=
 
 UV := .uv/bin/uv
 UV_VERSION := 0.14.0
@@ -12,7 +14,9 @@ INSTALLED := .venv/.installed
 export UV_PYTHON_DOWNLOADS := never
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo install test lint accuracy faults fleet field-trial soak test-arm models locator bench lock
+.PHONY: demo install test lint lock pictures
+.PHONY: accuracy ablation models bsif locator
+.PHONY: faults fleet field-trial large-report soak test-arm bench
 
 demo: $(INSTALLED)
 	@echo "To have palmgate on your path: . $(BIN)/activate"
@@ -31,26 +35,38 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 accuracy: $(INSTALLED)
-	$(BIN)/python -m tools.research.accuracy "$(DATA)"
+	$(BIN)/python -m tools.research.accuracy "$(DATA)" $(ARGS)
+
+ablation: $(INSTALLED)
+	$(BIN)/python -m tools.research.ablation
 
 faults: $(INSTALLED)
-	$(BIN)/python -m tests.campaigns.faults "$(DATA)"
+	$(BIN)/python -m tests.campaigns.faults "$(DATA)" $(ARGS)
 
 fleet: $(INSTALLED)
 	$(BIN)/python -m pytest -q tests/campaigns/provisioning.py
-	$(BIN)/python -m tests.campaigns.fleet "$(DATA)"
+	$(BIN)/python -m tests.campaigns.fleet "$(DATA)" $(ARGS)
 
 field-trial: $(INSTALLED)
-	$(BIN)/python -m tests.campaigns.field_trial "$(DATA)"
+	$(BIN)/python -m tests.campaigns.field_trial "$(DATA)" $(ARGS)
+
+large-report: $(INSTALLED)
+	$(BIN)/python -m tests.campaigns.field_trial_million $(ARGS)
 
 soak: $(INSTALLED)
-	$(BIN)/python -m tests.campaigns.soak "$(DATA)"
+	$(BIN)/python -m tests.campaigns.soak "$(DATA)" $(ARGS)
 
 test-arm: $(INSTALLED)
-	bash tests/campaigns/arm/run.sh "$(DATA)"
+	bash tests/campaigns/arm/run.sh "$(DATA)" $(ARGS)
 
 models: $(INSTALLED)
 	$(BIN)/python -m tools.research.default_model "$(DATA)"
+
+bsif: $(INSTALLED)
+	$(BIN)/python -m tools.research.bsif
+
+pictures: $(INSTALLED)
+	$(BIN)/python -m tools.research.doc_pictures docs/pictures
 
 # In an environment of its own, as nothing else needs PyTorch. MediaPipe is only unzipped.
 LOCATOR := build/locator
@@ -65,6 +81,10 @@ bench: $(INSTALLED)
 	$(BIN)/python -m tests.campaigns.benchmarks.speed "$(DATA)"
 	$(BIN)/python -m tests.campaigns.benchmarks.shortlist "$(DATA)"
 	$(BIN)/python -m tests.campaigns.benchmarks.enrolment "$(DATA)"
+
+# One benchmark: bench-speed, -shortlist, -enrolment, -lines, -locator or -capture.
+bench-%: $(INSTALLED)
+	$(BIN)/python -m tests.campaigns.benchmarks.$* "$(DATA)" $(ARGS)
 
 # After a change to the dependencies in pyproject.toml. Versions already locked stay.
 lock: | $(UV)
