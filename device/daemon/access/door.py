@@ -80,9 +80,9 @@ class Door:
         """Decide a presentation that had enough usable frames."""
         with self.lock:
             self._take_events()
-            person = reading.tally.person
+            person = reading.burst.person
             if person is None:
-                reason: str | None = "ambiguous" if reading.tally.ambiguous else "no_match"
+                reason: str | None = "ambiguous" if reading.burst.ambiguous else "no_match"
                 self.refusals.add(self.clock.monotonic())
                 self.save()
                 card = None

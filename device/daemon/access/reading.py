@@ -14,8 +14,8 @@ from device.formats.members import show_id
 from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Sample
 from device.pipeline.locate.quality import sharpness
-from device.pipeline.match.burst import AGREEING, Tally
-from device.pipeline.match.decision import Decision, weigh
+from device.pipeline.match.burst import AGREEING, Burst
+from device.pipeline.match.decision import Decision
 from device.pipeline.recipe import RECIPE
 from device.pipeline.retry import Reason, RetryError
 
@@ -31,14 +31,14 @@ def examine(shot: Grey | Spoiled, extract: Extract) -> Sample | Reason | Spoiled
 
 class Reading:
     def __init__(self, installed: Installed, most_frames: int) -> None:
-        self.installed, self.tally = installed, Tally(most_frames)
+        self.installed, self.burst = installed, Burst(most_frames)
         self.unusable: list[Reason | Spoiled] = []
         self._qualities: list[dict[str, float]] = []
         self._began = time.monotonic()
         self._extracting = self._matching = 0.0
 
-    def take(self, burst: Iterable[Grey | Spoiled], extract: Extract) -> None:
-        for shot in burst:
+    def take(self, shots: Iterable[Grey | Spoiled], extract: Extract) -> None:
+        for shot in shots:
             began = time.monotonic()
             sample = examine(shot, extract)
             extracted = time.monotonic()
@@ -46,19 +46,19 @@ class Reading:
             if not isinstance(sample, Sample):
                 self.unusable.append(sample)
                 continue
-            self.tally.add(self.installed.recogniser.identify(sample, self.installed.gallery))
+            self.burst.take(self.installed.recogniser.identify(sample, self.installed.gallery))
             self._matching += time.monotonic() - extracted
             self._qualities.append(_quality(sample))
-            if self.tally.settled:
+            if self.burst.settled:
                 return
 
     @property
     def conclusive(self) -> bool:
         """Whether there were enough usable frames for anyone to have passed."""
-        return len(self.tally.decisions) >= AGREEING or self.tally.ambiguous
+        return len(self.burst.decisions) >= AGREEING or self.burst.ambiguous
 
     def report(self) -> dict[str, Any]:
-        deciding, qualities = self.tally.deciding, self._qualities
+        deciding, qualities = self.burst.deciding, self._qualities
         timings = {
             "extract": self._extracting,
             "match": self._matching,
@@ -66,7 +66,7 @@ class Reading:
         }
         return {
             "candidates": _top_two(deciding) if deciding else [],
-            "threshold": round(self.tally.threshold(deciding), 3) if deciding else None,
+            "threshold": round(self.burst.threshold(deciding), 3) if deciding else None,
             "frames": self._frames(),
             "unusable": [why.name.lower() for why in self.unusable],
             "quality": {key: round(median(q[key] for q in qualities), 3) for key in qualities[0]}
@@ -80,16 +80,14 @@ class Reading:
 
     def _frames(self) -> list[dict[str, Any] | None]:
         """Each one's best candidate, and what another model would need to judge it."""
-        calibration = self.installed.recogniser.model.calibration
         frames: list[dict[str, Any] | None] = []
         compared = []
-        for decision in self.tally.decisions:
+        for decision in self.burst.decisions:
             if not (best := decision.best):
                 frames.append(None)
                 continue
-            evidence = calibration.evidence(best.score) / weigh(1.0, best.vote)
-            frames.append(frame := _top_two(decision)[0] | {"evidence": round(evidence, 4)})
-            compared.append((evidence, frame, best.comparison.features))
+            frames.append(frame := _top_two(decision)[0] | {"evidence": round(best.evidence, 4)})
+            compared.append((best.evidence, frame, best.comparison.features))
         # Only for as many as must pass, to keep the event small.
         for _, frame, features in sorted(compared, key=lambda one: -one[0])[:AGREEING]:
             frame["features"] = base64.b64encode(features.astype("<f2").tobytes()).decode()

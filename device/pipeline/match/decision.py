@@ -20,6 +20,7 @@ class Candidate:
     score: float
     vote: float
     comparison: Comparison
+    evidence: float  # the comparison's, less what the runners-up share; before the forest's vote
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def decide(
         others = [theirs.evidence for other, theirs, _ in judged if other.person != palm.person]
         others.sort(reverse=True)
         shared = others[RUNNER_UP] - calibration.usual if len(others) > RUNNER_UP else 0
-        score = calibration.score(weigh(comparison.evidence - max(shared, 0), vote))
-        candidates.append(Candidate(palm, score, vote, comparison))
+        evidence = comparison.evidence - max(shared, 0)
+        score = calibration.score(weigh(evidence, vote))
+        candidates.append(Candidate(palm, score, vote, comparison, evidence))
     candidates.sort(key=lambda candidate: -candidate.score)
     return Decision(tuple(candidates), threshold(palms))

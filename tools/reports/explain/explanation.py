@@ -7,7 +7,7 @@ from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Sample
 from device.pipeline.frame import to_frame
 from device.pipeline.locate.crop import Crop
-from device.pipeline.match.decision import Decision, weigh
+from device.pipeline.match.decision import Decision
 from device.pipeline.retry import Reason, RetryError
 from tools.site.palms.search import Search
 from tools.site.people import people
@@ -57,7 +57,5 @@ def _search(search: Search, sample: Sample) -> Finding | None:
     if None in owners:  # erased by another command just now
         search.refresh()
         return _search(search, sample)
-    best = decision.best
-    counted = search.recogniser.model.calibration.evidence(best.score) / weigh(1, best.vote)
-    discount = best.comparison.evidence - counted
+    discount = decision.best.comparison.evidence - decision.best.evidence
     return Finding(decision, list(filter(None, owners)), discount)

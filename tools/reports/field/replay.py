@@ -1,13 +1,13 @@
 """Whom a logged burst would have been taken for, with other scores or another threshold. No I/O."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from device.pipeline.match.burst import Consensus, margin
+
 UNKNOWN = "?"
-# A second person makes a burst ambiguous from log10(frames) below the threshold, and a burst has
-# 2 to 10 frames.
-SURELY_RIVAL, PERHAPS_RIVAL = math.log10(2), 1.0
+# The log does not say how many frames a burst was allowed, which is 2 to 10.
+LEAST_MARGIN, MOST_MARGIN = margin(2), margin(10)
 
 
 class Frame(NamedTuple):
@@ -22,18 +22,14 @@ def replay(
     frames: Sequence[Frame], runner_up: float, threshold: float, *, whole: bool
 ) -> str | None:
     """The person, None for nobody, or UNKNOWN. A burst that was decided early is not `whole`."""
-    passed, perhaps = [], 0
-    sure, rivals = set(), set()
+    surely, perhaps = Consensus[str](), Consensus[str]()  # on the scores' lower and upper bounds
     for frame in frames:
-        if frame.least >= threshold - SURELY_RIVAL:
-            sure.add(frame.person)
-        if frame.most >= threshold - PERHAPS_RIVAL:
-            rivals.add(frame.person)
-        perhaps += frame.most >= threshold
-        passed += [frame.person] * (frame.least >= threshold)
-        if len(sure) > 1 and perhaps < 2 + (frame.most >= threshold):
+        may_have_ended = perhaps.enough_passed
+        surely.add([(frame.person, frame.least)], threshold, threshold - LEAST_MARGIN)
+        perhaps.add([(frame.person, frame.most)], threshold, threshold - MOST_MARGIN)
+        if surely.ambiguous and not may_have_ended:
             return None
-        if len(passed) == 2:
-            clear = len(rivals) == 1 and not runner_up >= threshold - PERHAPS_RIVAL
-            return passed[0] if clear else UNKNOWN
-    return None if whole and perhaps < 2 else UNKNOWN
+        if surely.enough_passed:
+            contested = perhaps.ambiguous or runner_up >= threshold - MOST_MARGIN
+            return UNKNOWN if contested else surely.person
+    return None if whole and not perhaps.enough_passed else UNKNOWN

@@ -1,6 +1,6 @@
-"""A door's verdicts on whole presentations, with Tongji's sittings as bursts.
+"""A door's verdicts on whole presentations, with Tongji's sessions as bursts.
 
-A sitting's images differ more than a real burst's frames, which gives a stranger more chances.
+A session's images differ more than a real burst's frames, which gives a stranger more chances.
 """
 
 from collections import Counter
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from device.capture.settings import PresentationSettings
-from device.pipeline.match.burst import Tally
+from device.pipeline.match.burst import Burst
 from device.pipeline.match.recogniser import Recogniser
 from tools.evaluation.rates import Rate
 from tools.research.accuracy.check import Check
@@ -24,7 +24,7 @@ def tongji_bursts(data: Path) -> list[Check]:
 
 
 def bursts(palms: Sequence[PalmFolder], model_for: ModelFor = unseen_people) -> list[Check]:
-    """The second sitting is cut into bursts of each length, shown as member and as stranger."""
+    """The second session is cut into bursts of each length, shown as member and as stranger."""
     galleries = [enrol(palms, fold) for fold in range(2)]
     people = [palm.person for palm in palms]
     counts: Counter[tuple[int, str]] = Counter()
@@ -35,13 +35,13 @@ def bursts(palms: Sequence[PalmFolder], model_for: ModelFor = unseen_people) -> 
             decisions = [sample and recogniser.identify(sample, gallery) for sample in samples]
             for length in LENGTHS:
                 for start in range(0, len(decisions) - length + 1, length):
-                    tally = Tally(length)
+                    burst = Burst(length)
                     for decision in decisions[start : start + length]:
-                        if decision and not tally.settled:
-                            tally.add(decision)
+                        if decision and not burst.settled:
+                            burst.take(decision)
                     counts[length, "shown"] += fold == palm.fold
-                    if tally.person is not None:
-                        right = people[tally.person] == palm.person
+                    if burst.person is not None:
+                        right = people[burst.person] == palm.person
                         counts[length, "found" if right else "wrong"] += 1
     checks = []
     for length in LENGTHS:

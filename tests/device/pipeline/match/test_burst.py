@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from device.models.load import default_model
-from device.pipeline.match.burst import Tally
+from device.pipeline.match.burst import Burst
 from device.pipeline.match.decision import Candidate, Decision
 from tools.research.accuracy.bursts import bursts
 from tools.research.datasets import TONGJI, list_palms
@@ -12,12 +12,12 @@ from tools.research.datasets import TONGJI, list_palms
 
 def verdict(frames, most=10, threshold=8):
     """Each frame is a list of (person, score), best first."""
-    tally = Tally(most)
+    burst = Burst(most)
     for frame in frames:
-        if not tally.settled:
-            ranked = (Candidate(SimpleNamespace(person=p), s, 1, None) for p, s in frame)
-            tally.add(Decision(tuple(ranked), threshold))
-    return tally.person
+        if not burst.settled:
+            ranked = (Candidate(SimpleNamespace(person=p), s, 1, None, 0) for p, s in frame)
+            burst.take(Decision(tuple(ranked), threshold))
+    return burst.person
 
 
 @pytest.mark.parametrize(

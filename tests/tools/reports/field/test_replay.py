@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from device.pipeline.match.burst import Tally
+from device.pipeline.match.burst import Burst
 from device.pipeline.match.decision import Candidate, Decision
 from tools.reports.field.replay import UNKNOWN, Frame, replay
 
@@ -16,12 +16,12 @@ BURSTS = st.lists(
 
 def door(burst, threshold):
     """The daemon's own verdict, and how many frames it took."""
-    tally = Tally(5)
+    decided = Burst(5)
     for person, score in burst:
-        if not tally.settled:
-            best = Candidate(SimpleNamespace(person=person), score, 1, None)
-            tally.add(Decision((best,), threshold - 0.699))
-    return tally, len(tally.decisions)
+        if not decided.settled:
+            best = Candidate(SimpleNamespace(person=person), score, 1, None, 0)
+            decided.take(Decision((best,), threshold - 0.699))
+    return decided, len(decided.decisions)
 
 
 @settings(max_examples=400)
