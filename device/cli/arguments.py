@@ -40,7 +40,7 @@ EXPECTED = (
 )
 
 
-def obey(arguments: list[str]) -> None:
+def run_command(arguments: list[str]) -> None:
     """Exits with 0 if all is well, 1 if the door is not, and 2 on an error."""
     options = _parser().parse_args(arguments)
     path = getattr(options, "config", config_path())

@@ -12,27 +12,29 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import accumulate, count, pairwise
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from device.cli.client import ask
 from device.formats import control
+from device.formats.chain import Link, breaks, link_of
 from device.formats.config import Config
 from device.formats.envelope import check_size
-from device.formats.events import Link, breaks, link_of
 from device.formats.files import replacing
 from device.formats.keys import parse_door_key
 from device.formats.messages import CHUNK, Payload
+from device.formats.status import DoorStatus, parse_status, show_time
 from device.formats.stick import file_names
 
 
 def status(config: Config, options: Namespace) -> int:
-    state, _ = ask(config.control.socket, control.Status())
-    print(json.dumps(state) if options.json else _in_words(state))
-    return int(not state["serving"] or bool(state["faults"] or state["alarms"]))
+    reply, _ = ask(config.control.socket, control.Status())
+    state = parse_status(reply)
+    print(json.dumps(reply) if options.json else _in_words(state))
+    return int(not state.serving or bool(state.faults or state.alarms))
 
 
 def key(config: Config, _options: Namespace) -> int:
-    print(ask(config.control.socket, control.Status())[0]["key"])
+    print(_status_after(config, control.Status()).key)
     return 0
 
 
@@ -50,7 +52,7 @@ def rekey(config: Config, options: Namespace) -> int:
 
 
 def stick(config: Config, options: Namespace) -> int:
-    door = parse_door_key(ask(config.control.socket, control.Status())[0]["key"])
+    door = parse_door_key(_status_after(config, control.Status()).key)
     bundle, reply = (options.folder / name for name in file_names(door))
     if not bundle.is_file():
         raise control.ControlError(f"there is no {bundle}: write it with `palmgate stick write`")
@@ -61,15 +63,15 @@ def stick(config: Config, options: Namespace) -> int:
         def keep(_: object, data: bytes) -> None:
             replies.write(data)
 
-        state, _ = ask(config.control.socket, control.Stick(), payload, keep)
-        for refusal in state["refusals"]:
+        answer, _ = ask(config.control.socket, control.Stick(), payload, keep)
+        for refusal in answer["refusals"]:
             _warn(f"Refused: {refusal}.")
-        failed = _tell_gallery(state) if state["gallery"] else 1
+        failed = _print_gallery(parse_status(answer))
         replies.seek(0)
         with replacing(reply) as out:
             shutil.copyfileobj(replies, out)
     print("The log is on the stick. Unmount it, and run `palmgate stick read` at the site.")
-    return int(bool(failed or state["refusals"]))
+    return int(bool(failed or answer["refusals"]))
 
 
 def capture(config: Config, options: Namespace) -> int:
@@ -128,23 +130,29 @@ def pair_panel(config: Config, options: Namespace) -> int:
 
 def set_time(config: Config, options: Namespace) -> int:
     to = options.time or datetime.now(UTC)
-    state, _ = ask(config.control.socket, control.SetTime(to=to))
-    print(f"The door's time is {state['time']}.")
-    if not state["time_trusted"]:
+    state = _status_after(config, control.SetTime(to=to))
+    print(f"The door's time is {show_time(state.time)}.")
+    if not state.time_trusted:
         _warn("It is still not trusted: it disagrees with the system's time or the gallery's date.")
-    return int(not state["time_trusted"])
+    return int(not state.time_trusted)
+
+
+def _status_after(
+    config: Config, request: control.Request, payload: Payload | bytes = b""
+) -> DoorStatus:
+    return parse_status(ask(config.control.socket, request, payload)[0])
 
 
 def _send_gallery(config: Config, request: control.Request, path: Path) -> int:
     with _opened(path) as file:
         check_size(size := os.fstat(file.fileno()).st_size)
-        state, _ = ask(config.control.socket, request, Payload(file, size))
-    return _tell_gallery(state)
+        state = _status_after(config, request, Payload(file, size))
+    return _print_gallery(state)
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[BinaryIO]:
-    """A file whose size is known, as that of a pipe is not."""
+    """Open a file, or copy a pipe into one, since the size must be sent first."""
     with sys.stdin.buffer if str(path) == "-" else path.open("rb") as given:
         if stat.S_ISREG(os.fstat(given.fileno()).st_mode):
             yield given
@@ -157,40 +165,43 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
             yield copy
 
 
-def _tell_gallery(state: dict[str, Any]) -> int:
-    gallery = state["gallery"]
-    print(f"Gallery {gallery['number']} is in force. People: {gallery['people']}.")
-    if not gallery["saved"]:
-        _warn(f"{state['faults']['gallery']}. Make room before the door restarts.")
-    return int(not gallery["saved"])
+def _print_gallery(state: DoorStatus) -> int:
+    if not (gallery := state.gallery):
+        return 1
+    print(f"Gallery {gallery.number} is in force. People: {gallery.people}.")
+    if not gallery.saved:
+        _warn(f"{state.faults['gallery']}. Make room before the door restarts.")
+    return int(not gallery.saved)
 
 
 def _order(config: Config, request: control.Request, done: str) -> int:
-    state, _ = ask(config.control.socket, request)
+    state = _status_after(config, request)
     print(done)
-    if failure := state["faults"].get("storage"):
+    if failure := state.faults.get("storage"):
         _warn(f"But {failure}.")
     return int(bool(failure))
 
 
-def _in_words(state: dict[str, Any]) -> str:
-    modes = [
-        mode.replace("_", " ") for mode in ("observe_only", "lockdown", "capturing") if state[mode]
-    ]
-    modes += [f"held open for {state['held_open']:.0f} s more"] if state["held_open"] else []
-    gallery = state["gallery"]
+def _in_words(state: DoorStatus) -> str:
+    flags = {
+        "observe only": state.observe_only,
+        "lockdown": state.lockdown,
+        "capturing": state.capturing,
+    }
+    modes = [mode for mode, on in flags.items() if on]
+    modes += [f"held open for {state.held_open:.0f} s more"] if state.held_open else []
+    gallery = "none"
+    if held := state.gallery:
+        gallery = f"{held.number}, made {show_time(held.made_at)}; people: {held.people}"
     rows = [
-        ("State", ", ".join(["serving" if state["serving"] else "out of service", *modes])),
-        ("Version", f"{state['version']}, recipe {state['recipe']}"),
-        ("Output", state["output"]),
-        (
-            "Gallery",
-            "{number}, made {made_at}; people: {people}".format(**gallery) if gallery else "none",
-        ),
-        ("Time", state["time"] + ("" if state["time_trusted"] else ", not trusted")),
-        ("Last event", state["last_event"]),
-        *(("Alarm", alarm) for alarm in state["alarms"]),
-        *(("Fault", fault) for fault in state["faults"].values()),
+        ("State", ", ".join(["serving" if state.serving else "out of service", *modes])),
+        ("Version", f"{state.version}, recipe {state.recipe}"),
+        ("Output", state.output),
+        ("Gallery", gallery),
+        ("Time", show_time(state.time) + ("" if state.time_trusted else ", not trusted")),
+        ("Last event", state.last_event),
+        *(("Alarm", alarm) for alarm in state.alarms),
+        *(("Fault", fault) for fault in state.faults.values()),
     ]
     return "\n".join(f"{name:<12}{value}" for name, value in rows)
 

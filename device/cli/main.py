@@ -10,6 +10,6 @@ def main(arguments: list[str] | None = None) -> None:
         from device.cli.remote import config_path, relay
 
         sys.exit(relay(config_path()))
-    from device.cli.arguments import obey
+    from device.cli.arguments import run_command
 
-    obey(arguments)
+    run_command(arguments)

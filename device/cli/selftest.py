@@ -8,7 +8,7 @@ from device.capture.checks import HOLD, Check, check_hardware
 from device.cli.client import NotRunningError, ask
 from device.daemon.runtime.backends import Backends
 from device.daemon.state.clock import SystemClocks, Timekeeper
-from device.daemon.state.folder import StateError, claimed, door_key
+from device.daemon.state.folder import StateError, door_key, locked_folder
 from device.daemon.state.gallery_manager import GalleryManager
 from device.daemon.state.persistent_state import PersistentState
 from device.formats.config import Config
@@ -25,7 +25,7 @@ def selftest(backends: Backends) -> int:
         pass
     else:
         raise StateError("the running door holds the camera: stop it first, or use `status`")
-    with claimed(config.state):
+    with locked_folder(config.state):
         print(f"For the light and the focus, {HOLD}.", file=sys.stderr, flush=True)
         checks = check_hardware(backends.pins, backends.camera, config.pins, config.camera)
         checks += _check_state(config)
@@ -35,9 +35,9 @@ def selftest(backends: Backends) -> int:
 
 
 def _check_state(config: Config) -> list[Check]:
-    with closing(PersistentState(config.state / "memory")) as memory:
-        gallery_manager = GalleryManager(config.state, door_key(config.state), memory)
-        time = Timekeeper(memory, SystemClocks(), trust_system=config.clock.trust_system)
+    with closing(PersistentState(config.state / "memory")) as persistent_state:
+        gallery_manager = GalleryManager(config.state, door_key(config.state), persistent_state)
+        time = Timekeeper(persistent_state, SystemClocks(), trust_system=config.clock.trust_system)
         if installed := gallery_manager.current:
             time.gallery_made = installed.contents.made_at.timestamp()
             time.check()

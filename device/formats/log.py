@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from device.formats.events import FORMAT, Link, intact_lines, link_of, write_line
+from device.formats.chain import Link, intact_lines, link_of, write_line
+from device.formats.events import FORMAT
 from device.formats.files import sync_folder
 
 APPLICATION_ID = int.from_bytes(b"Plog")
@@ -15,7 +16,7 @@ LAST_CONCEIVABLE_FORMAT = 63  # a higher number is a damaged header, not a later
 
 
 class LogDamagedError(Exception):
-    """`salvage` is the cure."""
+    """The log is damaged, and `salvage` can repair it."""
 
 
 class LogUnavailableError(Exception):

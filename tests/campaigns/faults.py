@@ -16,7 +16,7 @@ import traceback
 from pathlib import Path
 
 from device.formats import control
-from device.formats.events import breaks
+from device.formats.chain import breaks
 from device.formats.revocations import Ledger, Revocation
 from device.pipeline.kernel import CACHE
 from tests.campaigns.kills import kills

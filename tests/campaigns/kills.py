@@ -8,7 +8,7 @@ import threading
 import time
 
 from device.formats import control
-from device.formats.events import breaks
+from device.formats.chain import breaks
 from device.formats.members import show_id
 from tests.support.rig import RELAY
 from tests.support.town import LEAVER

@@ -25,7 +25,7 @@ from device.cli.bench.daemon import megabytes, processor_seconds
 from device.cli.bench.hands import Hands
 from device.cli.bench.trial import contents_of
 from device.formats import control
-from device.formats.events import breaks, link_of
+from device.formats.chain import breaks, link_of
 from device.formats.keys import parse_door_key, show_key
 from device.formats.members import show_id
 from device.models.drawn import DRAWN

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from device.formats.events import breaks
+from device.formats.chain import breaks
 from device.outputs.simulated_panel import SimulatedPanel
 from tests.support.rig import RELAY, Rig, until
 from tools.cli.main import main

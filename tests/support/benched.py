@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
-from device.daemon.control.sessions import Site
+from device.daemon.control.sessions import SiteSessions
 from device.daemon.state.folder import door_key
 from device.formats import control
 from device.formats.control import ControlError
@@ -45,7 +45,7 @@ class BenchedDoor(Bench):
 
     @property
     def site(self):
-        return Site(door_key(self.folder), self.door.memory, self.answer)
+        return SiteSessions(door_key(self.folder), self.door.persistent_state, self.answer)
 
     def serve(self, connection):
         with connection, connection.makefile("rb") as source, suppress(ControlError, OSError):

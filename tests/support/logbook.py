@@ -2,7 +2,7 @@
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from device.formats.events import Link, write_line
+from device.formats.chain import Link, write_line
 from device.formats.keys import door_id, show_key
 
 MONDAY = 1_767_571_200  # 2026-01-05 00:00 UTC

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from device.formats import control
+from device.formats.status import DoorStatus
 from tools.cli.door_asking import Name
 from tools.cli.options import open_site
 from tools.cli.outcomes import chosen, report
@@ -16,7 +17,6 @@ from tools.common.errors import SiteError
 from tools.fleet import states
 from tools.fleet.link import connect
 from tools.fleet.rounds import Outcome, in_parallel
-from tools.fleet.states import DoorStatus
 from tools.site.db.store import Store
 from tools.site.doors import identity
 from tools.site.privacy import audit

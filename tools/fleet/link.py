@@ -22,9 +22,9 @@ from device.formats.messages import (
     send,
 )
 from device.formats.revocations import Ledger, LedgerError
+from device.formats.status import DoorStatus, parse_status
 from tools.fleet import ssh
 from tools.fleet.ssh import DoorError, OfflineError, make_private
-from tools.fleet.states import DoorStatus, parse_status
 from tools.site.db.store import Store
 from tools.site.doors import identity
 from tools.site.doors.address import Login, parse_address

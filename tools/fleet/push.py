@@ -10,6 +10,7 @@ from typing import BinaryIO, cast
 
 from device.formats import control
 from device.formats.messages import Payload
+from device.formats.status import DoorStatus
 from device.pipeline.recipe import RECIPE
 from tools.fleet import clocks, gallery_versions, states
 from tools.fleet.clocks import Clock, Credit, Step
@@ -17,7 +18,7 @@ from tools.fleet.differences import differences
 from tools.fleet.link import connect
 from tools.fleet.rounds import DAY, Outcome, in_parallel, turn
 from tools.fleet.ssh import DoorError
-from tools.fleet.states import DoorStatus, SyncState
+from tools.fleet.states import SyncState
 from tools.fleet.survey import survey
 from tools.logs.pull import pull
 from tools.site.db.store import Store

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 
 from filelock import FileLock, Timeout
 
+from device.formats.status import DoorStatus
 from tools.common.errors import SiteError
 from tools.fleet.gallery import Made
 from tools.fleet.ssh import OfflineError
-from tools.fleet.states import DoorStatus, SyncState
+from tools.fleet.states import SyncState
 from tools.logs.store import Intake
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door, every_door

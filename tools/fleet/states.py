@@ -1,66 +1,17 @@
-"""What each door last said of itself, and how that stands to what the site has now."""
+"""Each door's last known status, and whether it is in step with the site."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, Field, ValidationError
-
-from device.formats.control import ControlError, Message
-from device.formats.envelope import Edition
-from device.formats.record import explain
 from device.formats.revocations import Ledger
+from device.formats.status import DoorStatus
 from tools.fleet import gallery_versions
 from tools.fleet.gallery import fingerprint
 from tools.site.db.store import Store, now
 from tools.site.doors.doors import Door
 from tools.site.people import revocations
 from tools.site.people.admission import members_of
-
-Count = Annotated[int, Field(ge=0)]
-
-
-class GalleryStatus(BaseModel, frozen=True):
-    number: Count
-    digest: str
-    fingerprint: str
-    made_at: AwareDatetime
-    people: Count
-    saved: bool
-
-
-class DoorStatus(BaseModel, frozen=True):
-    """The keys of `palmgate-door status --json` that the site uses."""
-
-    version: str
-    recipe: int
-    key: str
-    serving: bool
-    output: str
-    observe_only: bool
-    lockdown: bool
-    held_open: float
-    gallery: GalleryStatus | None
-    latest_gallery: Count
-    latest_digest: str
-    time: AwareDatetime
-    time_source: str | None
-    last_event: Count | None
-    last_event_at: AwareDatetime | None
-    faults: dict[str, str]
-    alarms: list[str]
-
-    @property
-    def latest(self) -> Edition:
-        return Edition(self.latest_gallery, self.latest_digest)
-
-
-def parse_status(reply: Message) -> DoorStatus:
-    try:
-        return DoorStatus.model_validate(reply)
-    except ValidationError as error:
-        raise ControlError(f"its status cannot be read: {explain(error)}") from error
 
 
 class SyncState(StrEnum):
@@ -80,7 +31,7 @@ class Sighting:
 
 
 def last_sighting(store: Store, door: Door) -> Sighting | None:
-    """Of the door's present SD card."""
+    """The last status heard from the door's present SD card."""
     select = "SELECT at, status, revocations, highest FROM sightings WHERE door = ?"
     if not (row := store.db.execute(select, (door.id,)).fetchone()):
         return None
@@ -104,7 +55,10 @@ def record(store: Store, door: Door, status: DoorStatus, theirs: Ledger | None =
 
 
 def sync_state(store: Store, door: Door) -> SyncState:
-    """Of its gallery, when it was last seen. Another copy's with just our contents becomes ours."""
+    """Compare the door's last known gallery with the site's.
+
+    A gallery from another copy of the site is adopted if its contents are the same as ours.
+    """
     if not (seen := last_sighting(store, door)):
         return SyncState.UNKNOWN
     gallery, latest = seen.status.gallery, seen.status.latest

@@ -10,11 +10,11 @@ from device.formats.control import ControlError, Message
 from device.formats.keys import parse_door_key
 from device.formats.messages import Payload, RefusalError, Source, await_reply, send
 from device.formats.revocations import Ledger, LedgerError
+from device.formats.status import DoorStatus, parse_status
 from tools.common.errors import SiteError
 from tools.fleet import gallery_versions, states, survey
 from tools.fleet.gallery import Made
 from tools.fleet.rounds import Outcome, turn
-from tools.fleet.states import DoorStatus
 from tools.logs import store as logs
 from tools.site.db.store import Store
 from tools.site.doors import identity
@@ -75,7 +75,7 @@ def _take(store: Store, outcome: Outcome, replies: Source) -> None:
         except RefusalError as refusal:
             outcome.problems.append(f"its {subject}: {refusal}")
     reply, theirs = await_reply(replies)
-    status, door = states.parse_status(reply), outcome.door
+    status, door = parse_status(reply), outcome.door
     if (seen := states.last_sighting(store, door)) and _progress(status) < _progress(seen.status):
         outcome.adopted = revocations.adopt(store, door.name, Ledger.unpack(theirs))
         outcome.notes.append("the stick is older than what the site has heard from this door")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from device.formats.revocations import Ledger
+from device.formats.status import DoorStatus
 from tools.fleet import states
 from tools.fleet.link import connect
 from tools.fleet.rounds import Outcome, in_parallel, networked
-from tools.fleet.states import DoorStatus
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door
 from tools.site.people import people, revocations

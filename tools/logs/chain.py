@@ -7,8 +7,9 @@ import json
 from dataclasses import astuple, dataclass
 from typing import Literal
 
-from tools.logs.lines import Event, hash_of
-from tools.logs.shape import Time
+from device.formats.chain import hash_of
+from device.formats.events import Time
+from tools.logs.lines import Event
 
 Cause = Literal["missing", "broken", "restarted"]
 

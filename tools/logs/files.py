@@ -8,10 +8,11 @@ from zoneinfo import ZoneInfo
 
 from pydantic import ValidationError
 
+from device.formats.chain import hash_of
 from tools.common.errors import SiteError
 from tools.logs.chain import Chain
 from tools.logs.heading import BEGINS, Heading
-from tools.logs.lines import Event, hash_of, parse, refuse_newer
+from tools.logs.lines import Event, parse, refuse_newer
 from tools.logs.search import Choice
 from tools.logs.source import Source
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from tools.logs.lines import hash_of, parse
+from device.formats.chain import hash_of
+from tools.logs.lines import parse
 from tools.logs.store import Intake, head, last_seq, rewind, take_in
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from device.formats.chain import PERSON, hash_of, redact, without
+from device.formats.events import EventsLost
 from device.formats.keys import door_id, parse_door_key
 from tools.common.errors import SiteError
 from tools.common.names import show_id
 from tools.logs.chain import Chain, Gap
-from tools.logs.lines import PERSON, Event, hash_of, parse, redact, without
+from tools.logs.lines import Event, parse
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door
 
@@ -175,7 +177,7 @@ class _Log:
         if self._db.execute(insert, row).rowcount:
             self._intake.new += 1
             self._chain.add(event)
-            if event["kind"] == "gap":
+            if event["kind"] == EventsLost.kind:
                 self._intake.gaps.append(told_gap(event))
 
     def close(self) -> Intake:

@@ -7,7 +7,7 @@ from time import perf_counter
 import numpy as np
 
 from device.cli.bench import BenchError
-from device.daemon.state.gallery_manager import Installed
+from device.daemon.state.gallery_manager import InstalledGallery
 from device.models.load import load_extractor
 from device.pipeline.arrays import Grey, Words
 from device.pipeline.locate.quality import inspect
@@ -46,7 +46,7 @@ class _Watched(Gallery):
         return shortlist
 
 
-def time_searches(installed: Installed, frames: Iterable[Grey]) -> Searches:
+def time_searches(installed: InstalledGallery, frames: Iterable[Grey]) -> Searches:
     extractor, gallery = load_extractor(), _Watched(installed.gallery)
     moments, matched, retries = [], 0, 0
     for frame in frames:

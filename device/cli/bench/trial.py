@@ -102,10 +102,10 @@ def _search(folder: Path, contents: Contents, probes: Iterable[Grey]) -> tuple[i
             pack(contents, Sealer(out, number, site, door.public_key()))
             os.fsync(out.fileno())  # or the writing would go on beside the timing
 
-    with closing(PersistentState(state / "memory")) as memory:
-        memory.update(site_key=show_key(site.public_key()))
+    with closing(PersistentState(state / "memory")) as persistent_state:
+        persistent_state.update(site_key=show_key(site.public_key()))
         write(state / "gallery", contents, 1)
-        gallery_manager = GalleryManager(state, door, memory)
+        gallery_manager = GalleryManager(state, door, persistent_state)
         if not (installed := gallery_manager.current):
             raise BenchError(gallery_manager.failure)
         write(folder / "next", installed.contents, 2)

@@ -17,13 +17,15 @@ TOO_BRIEF = "too quick: hold the hand there until the light turns green"
 
 
 class Enrolment:
-    """One frame from each presentation: those of one burst are too alike to add anything."""
+    """Keeps one frame from each presentation, since the frames of one burst are too alike."""
 
     def __init__(self, count: int) -> None:
         self._count = count
         self.images: list[bytes] = []  # PNG files
         self.unusable: list[Reason | Spoiled] = []
-        self.news: SimpleQueue[dict[str, int | str]] = SimpleQueue()  # one for each presentation
+        self.progress: SimpleQueue[dict[str, int | str]] = (
+            SimpleQueue()
+        )  # one for each presentation
         self.complete = threading.Event()
 
     def take(self, burst: Iterable[Grey | Spoiled], extract: Extract) -> bool:
@@ -38,10 +40,10 @@ class Enrolment:
         if usable and not self.complete.is_set():
             _, frame = max(usable, key=lambda pair: pair[0])
             self.images.append(cv2.imencode(".png", frame)[1].tobytes())
-            self.news.put({"taken": len(self.images)})
+            self.progress.put({"taken": len(self.images)})
             if len(self.images) == self._count:
                 self.complete.set()
         elif not usable:
             why = self.unusable[-1].value if self.unusable[before:] else TOO_BRIEF
-            self.news.put({"advice": why})
+            self.progress.put({"advice": why})
         return bool(usable)

@@ -4,12 +4,12 @@ import base64
 import time
 from collections.abc import Callable, Iterable
 from statistics import median
-from typing import Any
 
 import numpy as np
 
 from device.capture.ambient import Spoiled
-from device.daemon.state.gallery_manager import Installed
+from device.daemon.state.gallery_manager import InstalledGallery
+from device.formats.events import Candidate, Frame, Measurements, Quality
 from device.formats.members import show_id
 from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Sample
@@ -30,10 +30,12 @@ def examine(shot: Grey | Spoiled, extract: Extract) -> Sample | Reason | Spoiled
 
 
 class Reading:
-    def __init__(self, installed: Installed, most_frames: int) -> None:
+    """Searches the gallery for each frame of one presentation, until the burst is settled."""
+
+    def __init__(self, installed: InstalledGallery, most_frames: int) -> None:
         self.installed, self.burst = installed, Burst(most_frames)
         self.unusable: list[Reason | Spoiled] = []
-        self._qualities: list[dict[str, float]] = []
+        self._qualities: list[tuple[float, ...]] = []
         self._began = time.monotonic()
         self._extracting = self._matching = 0.0
 
@@ -57,36 +59,30 @@ class Reading:
         """Whether there were enough usable frames for anyone to have passed."""
         return len(self.burst.decisions) >= AGREEING or self.burst.ambiguous
 
-    def report(self) -> dict[str, Any]:
-        deciding, qualities = self.burst.deciding, self._qualities
-        timings = {
-            "extract": self._extracting,
-            "match": self._matching,
-            "total": time.monotonic() - self._began,
-        }
-        return {
-            "candidates": _top_two(deciding) if deciding else [],
-            "threshold": round(self.burst.threshold(deciding), 3) if deciding else None,
-            "frames": self._frames(),
-            "unusable": [why.name.lower() for why in self.unusable],
-            "quality": {key: round(median(q[key] for q in qualities), 3) for key in qualities[0]}
-            if qualities
-            else None,
-            "ms": {stage: round(1000 * seconds, 1) for stage, seconds in timings.items()},
-            "gallery": self.installed.edition.number,
-            "model": self.installed.model,
-            "recipe": RECIPE,
-        }
+    def report(self) -> Measurements:
+        deciding = self.burst.deciding
+        times = self._extracting, self._matching, time.monotonic() - self._began
+        extract, match, total = (round(1000 * seconds, 1) for seconds in times)
+        return Measurements(
+            candidates=_top_two(deciding) if deciding else [],
+            threshold=round(self.burst.threshold(deciding), 3) if deciding else None,
+            frames=self._frames(),
+            unusable=[why.name.lower() for why in self.unusable],
+            quality=_median_quality(self._qualities) if self._qualities else None,
+            ms={"extract": extract, "match": match, "total": total},
+            gallery=self.installed.edition.number,
+            model=self.installed.model,
+            recipe=RECIPE,
+        )
 
-    def _frames(self) -> list[dict[str, Any] | None]:
-        """Each one's best candidate, and what another model would need to judge it."""
-        frames: list[dict[str, Any] | None] = []
+    def _frames(self) -> list[Frame | None]:
+        frames: list[Frame | None] = []
         compared = []
         for decision in self.burst.decisions:
             if not (best := decision.best):
                 frames.append(None)
                 continue
-            frames.append(frame := _top_two(decision)[0] | {"evidence": round(best.evidence, 4)})
+            frames.append(frame := Frame(**_top_two(decision)[0], evidence=round(best.evidence, 4)))
             compared.append((best.evidence, frame, best.comparison.features))
         # Only for as many as must pass, to keep the event small.
         for _, frame, features in sorted(compared, key=lambda one: -one[0])[:AGREEING]:
@@ -94,20 +90,21 @@ class Reading:
         return frames
 
 
-def _top_two(decision: Decision) -> list[dict[str, Any]]:
+def _top_two(decision: Decision) -> list[Candidate]:
     """The best palm of each of the two best people."""
-    best: dict[int, dict[str, Any]] = {}
+    best: dict[int, Candidate] = {}
     for one in decision.candidates:
         person, score = one.palm.person, round(one.score, 3)
         best.setdefault(person, {"person": show_id(person), "palm": one.palm.id, "score": score})
     return list(best.values())[:2]
 
 
-def _quality(sample: Sample) -> dict[str, float]:
+def _quality(sample: Sample) -> tuple[float, ...]:
     crop = sample.crop
-    return {
-        "sharpness": sharpness(crop),
-        "brightness": float(np.median(crop.pixels[crop.skin])),
-        "skin": float(crop.skin.mean()),
-        "width": float(np.linalg.norm(crop.corners[1] - crop.corners[0])),
-    }
+    width = float(np.linalg.norm(crop.corners[1] - crop.corners[0]))
+    return sharpness(crop), float(np.median(crop.pixels[crop.skin])), float(crop.skin.mean()), width
+
+
+def _median_quality(frames: list[tuple[float, ...]]) -> Quality:
+    sharp, bright, skin, width = (round(median(one), 3) for one in zip(*frames, strict=True))
+    return Quality(sharpness=sharp, brightness=bright, skin=skin, width=width)

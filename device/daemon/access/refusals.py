@@ -1,4 +1,4 @@
-"""The delay and the alarm that answer someone who keeps trying. No I/O.
+"""The delay and the alarm that follow repeated refusals. No I/O.
 
 Times are seconds of running, so neither a change of date nor a power cut clears them.
 """
@@ -20,7 +20,7 @@ class Refusals:
         self._times.append(now)
 
     def ages(self, now: float) -> tuple[float, ...]:
-        """Oldest first: all that a restart needs."""
+        """The recent refusals' ages, oldest first, which are saved for a restart."""
         return tuple(round(now - then, 2) for then in self._times if now - then < ALARM_WINDOW)
 
     def wait(self, now: float) -> float:

@@ -12,6 +12,7 @@ from device.capture.scanner import POLL_SECONDS, Presence, Scanner
 from device.daemon.access.door import Door
 from device.daemon.access.enrolment import Enrolment
 from device.daemon.access.reading import Extract, Reading
+from device.formats.events import Presentation
 from device.outputs.events import Signal
 from device.outputs.pins import PinError
 from device.pipeline.arrays import Grey
@@ -30,22 +31,22 @@ class Watch:
     ) -> None:
         self._door, self._scanner, self._extract, self._ping = door, scanner, extract, ping
         self._holding = False  # a steady hand has not been read yet
-        self._excused_until = door.clock.monotonic() + CAMERALESS_SECONDS
+        self._keep_alive_until = door.clock.monotonic() + CAMERALESS_SECONDS
 
     def step(self) -> None:
-        """One turn: about a tenth of a second, or one presentation."""
+        """Run the loop once, which takes about a tenth of a second or one presentation."""
         door = self._door
         try:
             self._advance()
         except CameraError as error:
             door.camera_failure = str(error)
             door.clock.sleep(POLL_SECONDS)
-            if door.clock.monotonic() < self._excused_until:
+            if door.clock.monotonic() < self._keep_alive_until:
                 self._ping()
         else:
-            door.camera_failure, self._excused_until = None, 0
+            door.camera_failure, self._keep_alive_until = None, 0
             self._ping()
-        door.tend()
+        door.maintain()
 
     def _advance(self) -> None:
         door = self._door
@@ -89,7 +90,9 @@ class Watch:
             door.conclude(reading)
             return
         why = reading.unusable[-1] if reading.unusable else None
-        self._undecided("retry", why.name.lower() if why else "too_brief", **reading.report())
+        self._undecided(
+            "retry", why.name.lower() if why else "too_brief", measurements=reading.report()
+        )
         self._advise(why)
 
     def _capture(self, enrolment: Enrolment) -> None:
@@ -111,4 +114,4 @@ class Watch:
 
     def _undecided(self, decision: str, reason: str, **more: Any) -> None:
         fields = {"person": None, "observe_only": self._door.config.observe_only, **more}
-        self._door.record("presentation", decision=decision, reason=reason, **fields)
+        self._door.record(Presentation(decision=decision, reason=reason, **fields))

@@ -3,15 +3,15 @@
 import json
 import math
 from datetime import UTC, datetime
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from device.daemon.access.door import Door
 from device.daemon.access.enrolment import Enrolment
 from device.daemon.access.refusals import Refusals
 from device.daemon.control.server import Caller
-from device.daemon.control.status import status
 from device.daemon.state.clock import EARLIEST
-from device.formats import control, revocations
+from device.daemon.state.gallery_manager import InstalledGallery
+from device.formats import control, events, revocations
 from device.formats.control import ControlError, Reply
 from device.formats.envelope import GalleryError
 from device.formats.keys import KeyTextError
@@ -19,10 +19,13 @@ from device.formats.log import LogDamagedError, LogUnavailableError
 from device.formats.members import show_id
 from device.formats.messages import Payload
 from device.formats.revocations import Ledger, LedgerError
+from device.formats.status import DoorStatus, GalleryStatus
 from device.outputs.events import Signal
+from device.pipeline.recipe import RECIPE
+from device.version import VERSION
 
 LATEST = datetime(2200, 1, 1, tzinfo=UTC).timestamp()  # later is a typing error
-POLL_SECONDS = 0.1  # seconds between looks at whether whoever asked for a capture is still there
+POLL_SECONDS = 0.1  # between checks that the caller of a capture is still connected
 MOST_NAMED = 20  # revocations at once that each get an event: hands wait while they are written
 
 
@@ -38,7 +41,8 @@ def answer(door: Door, request: control.Request, payload: Payload, caller: Calle
         case control.Install():
             _install(door, payload, replaces=request.replaces)
         case control.Rekey():
-            _rekey(door, request, payload)
+            _install(door, payload, site_key=request.site_key)
+            _note_new_key(door, request.command)
         case control.Revocations() if payload.size:
             _revoke(door, payload.whole(revocations.LARGEST), mend=request.mend)
         case control.Pair():
@@ -49,9 +53,52 @@ def answer(door: Door, request: control.Request, payload: Payload, caller: Calle
             with door.lock:
                 _command(door, request)
     with door.lock:
-        door.tend()
+        door.maintain()
         listed = isinstance(request, control.Revocations)
-        return status(door), door.blocklist.ledger.pack() if listed else b""
+        return _status(door).to_message(), door.blocklist.ledger.pack() if listed else b""
+
+
+def _status(door: Door) -> DoorStatus:
+    saved, last_time, gallery = door.persistent_state.values, door.journal.last_time, None
+    if installed := door.gallery_manager.current:
+        gallery = GalleryStatus(
+            **_gallery_summary(door, installed),
+            number=installed.edition.number,
+            digest=installed.edition.digest,
+            made_at=installed.contents.made_at,
+            fingerprint=installed.contents.fingerprint,
+        )
+    return DoorStatus(
+        version=VERSION,
+        recipe=RECIPE,
+        key=door.gallery_manager.public_key,
+        site_key=saved.site_key,
+        serving=door.serving,
+        output=door.config.output,
+        observe_only=door.config.observe_only,
+        lockdown=saved.lockdown,
+        held_open=round(door.wiring.held_for, 1),
+        capturing=door.enrolment is not None,
+        gallery=gallery,
+        latest_gallery=saved.latest.number,
+        latest_digest=saved.latest.digest,
+        revoked=len(door.blocklist.ledger.barred),
+        time=datetime.fromtimestamp(door.time.now(), UTC),
+        time_trusted=not door.time.doubt,
+        time_source=door.time.source,
+        delay=round(door.refusals.wait(door.clock.monotonic()), 1),
+        last_event=door.journal.last,
+        last_event_at=datetime.fromtimestamp(last_time, UTC) if last_time else None,
+        events_lost=saved.events_lost,
+        faults=door.faults,
+        alarms=sorted(door.alarms),
+    )
+
+
+def _gallery_summary(door: Door, installed: InstalledGallery) -> dict[str, Any]:
+    people, palms = len(installed.contents.members), len(installed.gallery)
+    saved = not door.gallery_manager.failure
+    return {"model": installed.model, "people": people, "palms": palms, "saved": saved}
 
 
 def _revoke(door: Door, packed: bytes, *, mend: bool = False) -> None:
@@ -63,10 +110,11 @@ def _revoke(door: Door, packed: bytes, *, mend: bool = False) -> None:
             after = door.blocklist.ledger.barred
             for revoked, people in ((True, after - before), (False, before - after)):
                 if len(people) > MOST_NAMED:
-                    door.record("revocation", person=None, revoked=revoked, count=len(people))
+                    count = len(people)
+                    door.record(events.RevocationChanged(person=None, revoked=revoked, count=count))
                     continue
                 for person in sorted(people):
-                    door.record("revocation", person=show_id(person), revoked=revoked)
+                    door.record(events.RevocationChanged(person=show_id(person), revoked=revoked))
     except LedgerError as error:
         raise ControlError(str(error)) from error
 
@@ -87,32 +135,21 @@ def _install(
 ) -> None:
     """The slow part runs outside the door's lock, so hands are read meanwhile."""
     try:
-        if replaces and not replaces.includes(latest := door.memory.facts.latest):
+        if replaces and not replaces.includes(latest := door.persistent_state.values.latest):
             raise GalleryError(
                 f"the door has gallery {latest.number}, which the site did not know of "
                 "when it made this one"
             )
         installed = door.gallery_manager.install(cast(BinaryIO, file), file.size, site_key)
     except (GalleryError, KeyTextError) as error:
-        door.record("gallery_refused", cause=type(error).__name__, detail=str(error))
+        door.record(events.GalleryRefused(cause=type(error).__name__, detail=str(error)))
         raise ControlError(str(error)) from error
     with door.lock:
         door.check_time()
-        door.record(
-            "gallery",
-            gallery=installed.edition.number,
-            model=installed.model,
-            people=len(installed.contents.members),
-            palms=len(installed.gallery),
-            saved=not door.gallery_manager.failure,
-        )
+        summary = _gallery_summary(door, installed)
+        door.record(events.GalleryInstalled(gallery=installed.edition.number, **summary))
     if installed.contents.revocations:
         _revoke(door, installed.contents.revocations)
-
-
-def _rekey(door: Door, request: control.Rekey, file: Payload) -> None:
-    _install(door, file, site_key=request.site_key)
-    _note_new_key(door, request.command)
 
 
 def _pair(door: Door, request: control.Pair) -> None:
@@ -125,8 +162,9 @@ def _pair(door: Door, request: control.Pair) -> None:
 
 def _note_new_key(door: Door, command: str) -> None:
     with door.lock:
-        door.record("command", command=command, site_key=door.memory.facts.site_key)
-        if door.holding:  # on the word of the former key
+        keys = {"command": command, "site_key": door.persistent_state.values.site_key}
+        door.record(events.Command.model_validate(keys))
+        if door.holding:  # the former key ordered it
             door.wiring.lock()
 
 
@@ -136,18 +174,18 @@ def _capture(door: Door, request: control.Capture, caller: Caller) -> Reply:
             raise ControlError(door.camera_failure or "another capture is under way")
         enrolment = door.enrolment = Enrolment(request.count)
     try:
-        door.record("command", **request.model_dump(mode="json"))
+        door.record(events.Command(**request.model_dump(mode="json")))
         caller.tell({"taken": 0}, b"")
         for _ in range(math.ceil(request.seconds / POLL_SECONDS)):
             complete = enrolment.complete.wait(POLL_SECONDS)
-            while not enrolment.news.empty():
-                caller.tell(enrolment.news.get(), b"")
+            while not enrolment.progress.empty():
+                caller.tell(enrolment.progress.get(), b"")
             if complete or caller.gone():
                 break
     finally:
         door.enrolment = None
     images = list(enrolment.images)
-    door.record("captured", images=len(images))
+    door.record(events.Captured(images=len(images)))
     advice = list(dict.fromkeys(why.value for why in enrolment.unusable))
     sizes = [len(image) for image in images]
     return {"sizes": sizes, "advice": advice, "cropped": door.cropped}, b"".join(images)
@@ -163,10 +201,10 @@ def _export(door: Door, after: int) -> Reply:
 
 
 def _command(door: Door, request: control.Request) -> None:
-    door.tend()
+    door.maintain()
     if obstacle := _obstacle(door, request):
         raise ControlError(obstacle)
-    door.record("command", **request.model_dump(mode="json"))
+    door.record(events.Command(**request.model_dump(mode="json")))
     match request:
         case control.Unlock():
             if not door.wiring.unlock():
@@ -181,10 +219,10 @@ def _command(door: Door, request: control.Request) -> None:
         case control.Lockdown():
             if request.on:
                 door.wiring.lock()
-            door.memory.update(lockdown=request.on)
+            door.persistent_state.update(lockdown=request.on)
         case control.ClearAlarms():
             door.refusals = Refusals((), 0)
-            door.memory.update(tampered=False, refusal_ages=())
+            door.persistent_state.update(tampered=False, refusal_ages=())
         case control.PairPanel() if door.panel:
             door.panel.pair(request.seconds)
         case control.SetTime():
@@ -199,8 +237,8 @@ def _obstacle(door: Door, request: control.Request) -> str | None:
             return "this door only observes"
         case control.Unlock() | control.HoldOpen() if door.panel:
             return "the access panel works this lock"
-        case control.Unlock() | control.HoldOpen() if door.barred:
-            return f"the door stays locked: {door.barred}"
+        case control.Unlock() | control.HoldOpen() if door.state.lock_reason:
+            return f"the door stays locked: {door.state.lock_reason}"
         case control.ClearAlarms() if door.wiring.tampered:
             return "the housing is still open"
         case control.PairPanel() if not door.panel:

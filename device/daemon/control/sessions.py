@@ -1,4 +1,4 @@
-"""Hearing the paired site, over ssh or from a stick. What carries the words is not trusted."""
+"""Authenticates the paired site's requests, over ssh or from a stick. Neither is trusted."""
 
 import os
 from collections.abc import Callable
@@ -10,15 +10,15 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from device.daemon.control.server import Answer, Caller, exchange
 from device.daemon.state.persistent_state import PersistentState
 from device.formats import control, session, stick
+from device.formats.chain import link_of
 from device.formats.control import ControlError, Reply, Request
-from device.formats.events import link_of
 from device.formats.keys import parse_site_key, show_key
 from device.formats.messages import Payload, Sink, Source, Tell, send
 
 CHALLENGE_BYTES = 32
 # Only these do no harm when a stick is played again, next week or by whoever found it.
 BY_STICK = control.Revocations, control.Install, control.Export, control.Status
-# All but those that change whom the door obeys, which are left to root.
+# All but those that change the door's site key, which are left to root.
 LIVE = (
     *BY_STICK,
     *(control.Members, control.Capture, control.SetTime, control.ClearAlarms, control.PairPanel),
@@ -27,14 +27,14 @@ LIVE = (
 
 
 @dataclass(frozen=True)
-class Site:
+class SiteSessions:
     key: X25519PrivateKey  # the door's
-    memory: PersistentState
+    persistent_state: PersistentState
     answer: Answer
 
     def converse(self, source: Source, sink: Sink, gone: Callable[[], bool]) -> None:
-        """A live session. It ends with a ControlError or an OSError."""
-        paired, challenge = self.memory.facts.site_key, os.urandom(CHALLENGE_BYTES)
+        """Serve a live session. It ends with a ControlError or an OSError."""
+        paired, challenge = self.persistent_state.values.site_key, os.urandom(CHALLENGE_BYTES)
         door = show_key(self.key.public_key())
         send(sink, {"key": door, "site_key": paired, "challenge": challenge.hex()})
         invitation = source.read(session.INVITATION_BYTES)
@@ -42,24 +42,24 @@ class Site:
         orders = session.opened(source, session.derive(secret, session.ORDERS))
         replies = session.Sealer(sink, session.derive(secret, session.REPLIES))
 
-        def disowned() -> bool:
-            return self.memory.facts.site_key != paired
+        def key_changed() -> bool:
+            return self.persistent_state.values.site_key != paired
 
         def answer(request: Request, payload: Payload, caller: Caller) -> Reply:
-            if disowned():
+            if key_changed():
                 raise ControlError("the door has been paired with another key")
             if not isinstance(request, LIVE):
                 raise ControlError(f"{request.command} can only be run on the door, with sudo")
             return self.answer(request, payload, caller)
 
         while True:
-            exchange(orders, replies, lambda: gone() or disowned(), answer)
+            exchange(orders, replies, lambda: gone() or key_changed(), answer)
 
     def local(self, request: Request, payload: Payload, caller: Caller) -> Reply:
         """Answers the control socket."""
         if not isinstance(request, control.Stick):
             return self.answer(request, payload, caller)
-        site, refusals = _parse(self.memory.facts.site_key), []
+        site, refusals = _parse(self.persistent_state.values.site_key), []
         orders, replies = stick.open_bundle(payload, _Interim(caller.tell), site, self.key)
 
         def answer(request: Request, payload: Payload, caller: Caller) -> Reply:

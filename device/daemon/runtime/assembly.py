@@ -20,25 +20,26 @@ from device.outputs.wiring import Wiring
 def assemble(
     stack: ExitStack,
     config: Config,
-    memory: PersistentState,
+    persistent_state: PersistentState,
     wiring: Wiring,
     clock: Clock,
     clocks: SystemClocks,
 ) -> Door:
-    """`stack` closes its parts."""
+    """Build the door. Its parts are closed with `stack`."""
     folder, key = config.state, door_key(config.state)
-    time = Timekeeper(memory, clocks, trust_system=config.clock.trust_system)
+    time = Timekeeper(persistent_state, clocks, trust_system=config.clock.trust_system)
     name, most = door_id(key.public_key()), config.log.most_events
-    journal = stack.enter_context(closing(Journal(folder / "events.db", name, most, memory, time)))
-    gallery_manager, blocklist, panel = (
-        GalleryManager(folder, key, memory),
-        Blocklist(folder, memory),
-        None,
+    journal = stack.enter_context(
+        closing(Journal(folder / "events.db", name, most, persistent_state, time))
     )
+    gallery_manager = GalleryManager(folder, key, persistent_state)
+    blocklist, panel = Blocklist(folder, persistent_state), None
     if gallery_manager.current and (carried := gallery_manager.current.contents.revocations):
         with suppress(LedgerError):  # the power may have failed just after the gallery came
             blocklist.merge(Ledger.unpack(carried))
-    wiring.was_tampered = memory.facts.tampered  # before the panel is first told
+    wiring.was_tampered = persistent_state.values.tampered  # before the panel is first told
     if config.output == "osdp" and not config.observe_only:
         panel = stack.enter_context(closing(OsdpReader(config.osdp, folder / "osdp.key", wiring)))
-    return Door(config, memory, time, gallery_manager, blocklist, journal, wiring, panel, clock)
+    return Door(
+        config, persistent_state, time, gallery_manager, blocklist, journal, wiring, panel, clock
+    )

@@ -1,4 +1,4 @@
-"""Each version compiles its kernels into folders of its own. A door must not collect them."""
+"""Removes the compiled kernels of old versions, which would otherwise fill a door's disk."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ def loaded_kernels() -> set[Dispatcher]:
 
 
 def drop_old_caches() -> None:
-    """Only in the cache folder that systemd has given to this service alone."""
+    """Acts only on a cache folder that systemd has given to this service alone."""
     if os.environ.get("CACHE_DIRECTORY") == str(CACHE.parent):
         with suppress(OSError):
             keep_newest(CACHE.parent, {Path(str(one.stats.cache_path)) for one in loaded_kernels()})

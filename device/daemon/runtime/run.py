@@ -1,4 +1,4 @@
-"""`palmgate-door run`: from the pins to the last event."""
+"""`palmgate-door run`: starts the daemon, and runs its loop until it is told to stop."""
 
 import gc
 import signal
@@ -9,13 +9,14 @@ from functools import partial
 from device.capture.light import RingLight
 from device.capture.scanner import Scanner
 from device.daemon.control.server import listening, serving
-from device.daemon.control.sessions import Site
+from device.daemon.control.sessions import SiteSessions
 from device.daemon.runtime.backends import Backends
 from device.daemon.state.clock import SystemClocks
-from device.daemon.state.folder import claimed, door_key
-from device.daemon.state.heap import give_back, use_one_arena
+from device.daemon.state.folder import door_key, locked_folder
+from device.daemon.state.heap import trim_heap, use_one_arena
 from device.daemon.state.persistent_state import PersistentState
 from device.daemon.systemd import notify
+from device.formats.events import Started, Stopped
 from device.formats.places import remote_socket
 from device.outputs.clock import REAL_TIME
 from device.outputs.wiring import Wiring
@@ -26,11 +27,11 @@ from device.version import VERSION
 def run(backends: Backends) -> None:
     config = backends.config
     with ExitStack() as stack:
-        stack.enter_context(claimed(config.state))
-        memory = stack.enter_context(closing(PersistentState(config.state / "memory")))
+        stack.enter_context(locked_folder(config.state))
+        persistent_state = stack.enter_context(closing(PersistentState(config.state / "memory")))
         pins = backends.pins()
         has_relay = config.output == "relay" and not config.observe_only
-        latch = partial(memory.update, tampered=True)  # closing the lid does not undo it
+        latch = partial(persistent_state.update, tampered=True)  # closing the lid does not undo it
         wiring = Wiring(pins, config.pins, config.lock, has_relay=has_relay, on_tamper=latch)
         stack.callback(wiring.close)
         light = RingLight(pins, config.pins)
@@ -50,28 +51,28 @@ def run(backends: Backends) -> None:
         stopping = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stopping.set())
-        door = assemble(stack, config, memory, wiring, REAL_TIME, SystemClocks())
+        door = assemble(stack, config, persistent_state, wiring, REAL_TIME, SystemClocks())
         door.cropped = backends.cropped
         scanner = Scanner(backends.camera(light), light, config.presentation)
         stack.enter_context(closing(scanner))
         extract = partial(load_extractor().extract, cropped=backends.cropped)
         watch = Watch(door, scanner, extract, partial(notify, "WATCHDOG=1"))
         installed = door.gallery_manager.current
-        door.record(
-            "start",
+        started = Started(
             version=VERSION,
             recipe=RECIPE,
-            gallery=installed and installed.edition.number,
-            model=installed and installed.model,
+            gallery=installed.edition.number if installed else None,
+            model=installed.model if installed else None,
             output=config.output,
             observe_only=config.observe_only,
             simulated=backends.stage is not None,
-            memory_lost=door.memory.damaged,
+            memory_lost=door.persistent_state.damaged,
         )
+        door.record(started)
         stack.callback(door.save)
-        give_back()
+        trim_heap()
         watch.step()  # so that the first status knows of the camera
-        site = Site(door_key(config.state), memory, partial(answer, door))
+        site = SiteSessions(door_key(config.state), persistent_state, partial(answer, door))
         # Anyone may connect to the site's socket, since only the site's key is obeyed there.
         for_site = listening(remote_socket(config.control.socket), 0o666, site.converse)
         with for_site, serving(config.control, site.local):
@@ -79,4 +80,4 @@ def run(backends: Backends) -> None:
             while not stopping.is_set():
                 watch.step()
             notify("STOPPING=1")
-        door.record("stop")
+        door.record(Stopped())

@@ -23,16 +23,16 @@ LOST = "the list of revocations is lost, so nobody is let in: run `palmgate push
 class Blocklist:
     """Not safe for two threads at once."""
 
-    def __init__(self, folder: Path, memory: PersistentState) -> None:
+    def __init__(self, folder: Path, state: PersistentState) -> None:
         self._paths = folder / "revocations.1", folder / "revocations.2"
-        self._memory = memory
+        self._state = state
         self.ledger = _read(self._paths[0]) | _read(self._paths[1])
         self.unsaved: str | None = None
         self._save()
 
     @property
     def lost(self) -> bool:
-        return len(self.ledger.made) < self._memory.facts.revocations
+        return len(self.ledger.made) < self._state.values.revocations
 
     @property
     def failure(self) -> str | None:
@@ -49,9 +49,9 @@ class Blocklist:
             self.ledger = merged
             self._save()
         if mend and self.lost:
-            self._memory.update(revocations=len(merged.made))
+            self._state.update(revocations=len(merged.made))
 
-    def catch_up(self) -> None:
+    def retry_writes(self) -> None:
         if self.unsaved:
             self._save()
 
@@ -65,8 +65,8 @@ class Blocklist:
         except OSError as error:
             self.unsaved = f"revocations are in force but could not be saved: {error.strerror}"
         # Saved or not: a door that restarts with fewer must know that some are missing.
-        if len(self.ledger.made) > self._memory.facts.revocations:
-            self._memory.update(revocations=len(self.ledger.made))
+        if len(self.ledger.made) > self._state.values.revocations:
+            self._state.update(revocations=len(self.ledger.made))
 
 
 def _read(path: Path) -> Ledger:

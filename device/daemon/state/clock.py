@@ -1,4 +1,4 @@
-"""The door's own date and time: never running backwards, and trusted only for a reason."""
+"""The door's date and time, which never run backwards and are trusted only with a source."""
 
 import time
 from datetime import UTC, datetime
@@ -28,7 +28,7 @@ class SystemClocks:
         return Path("/run/systemd/timesync/synchronized").exists()
 
     def rtc(self) -> float | None:
-        """From the chip itself: without one, the system resumes from its last shutdown."""
+        """Read the chip itself: without one, the system resumes from its last shutdown."""
         try:
             return float(Path("/sys/class/rtc/rtc0/since_epoch").read_text())
         except (OSError, ValueError):
@@ -36,12 +36,14 @@ class SystemClocks:
 
 
 class Timekeeper:
-    def __init__(
-        self, memory: PersistentState, clocks: SystemClocks, *, trust_system: bool
-    ) -> None:
-        self._memory, self._clocks, self._trust_system = memory, clocks, trust_system
+    def __init__(self, state: PersistentState, clocks: SystemClocks, *, trust_system: bool) -> None:
+        self._state, self._clocks, self._trust_system = (
+            state,
+            clocks,
+            trust_system,
+        )
         self._boot = clocks.boot()
-        self._time, self._uptime = memory.facts.time, clocks.uptime()
+        self._time, self._uptime = state.values.time, clocks.uptime()
         self._given = self._time
         self._was_trusted = False  # since this process began
         self.gallery_made = 0.0
@@ -69,35 +71,35 @@ class Timekeeper:
             self._was_trusted = True
 
     def correct(self, true_time: float) -> None:
-        """The site's word: the only thing that moves the door's time back."""
+        """Set the time as the site gives it. Nothing else can move the door's time back."""
         self._time = self._given = true_time
         self._uptime = self._clocks.uptime()
-        self._memory.update(time=true_time, boot=self._boot, boot_began=true_time - self._uptime)
+        self._state.update(time=true_time, boot=self._boot, boot_began=true_time - self._uptime)
         self.check()
 
     @property
     def source(self) -> str | None:
-        """Whose word the time rests on, if it is trusted."""
+        """Where the time comes from, if it is trusted."""
         if self.doubt:
             return None
         if self._follows_system():
             return "system"
-        return "site" if self._memory.facts.boot else "rtc"
+        return "site" if self._state.values.boot else "rtc"
 
     def _follows_system(self) -> bool:
         return self._trust_system or self._clocks.synchronised()
 
     def _source(self) -> float | None:
-        facts = self._memory.facts
+        saved = self._state.values
         if self._follows_system():
-            if facts.rtc_error:  # the kernel now sets the chip
-                self._memory.update(rtc_error=0)
+            if saved.rtc_error:  # the kernel now sets the chip
+                self._state.update(rtc_error=0)
             return self._clocks.wall()
         rtc = self._clocks.rtc()
-        if facts.boot == self._boot:
-            told = facts.boot_began + self._clocks.uptime()
+        if saved.boot == self._boot:
+            told = saved.boot_began + self._clocks.uptime()
             # Measured all through this boot, since someone may yet set the chip itself.
-            if rtc is not None and abs(told - rtc - facts.rtc_error) > RTC_GRAIN:
-                self._memory.update(rtc_error=told - rtc)
+            if rtc is not None and abs(told - rtc - saved.rtc_error) > RTC_GRAIN:
+                self._state.update(rtc_error=told - rtc)
             return told
-        return None if rtc is None else rtc + facts.rtc_error
+        return None if rtc is None else rtc + saved.rtc_error

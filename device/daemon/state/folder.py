@@ -16,7 +16,7 @@ class StateError(Exception):
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
+def locked_folder(folder: Path) -> Iterator[None]:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if folder.stat().st_uid != os.geteuid():  # root's files there would lock the daemon out
         raise StateError(f"{folder} is another user's: run this with sudo -u {folder.owner()}")

@@ -1,4 +1,4 @@
-"""Where the gallery's file lies, with room held for the next one. It judges no contents."""
+"""Stores the gallery atomically and reserves space for the next. Does not validate it."""
 
 import contextlib
 import os
@@ -15,7 +15,7 @@ HEADROOM = 1 << 20  # bytes kept beyond the gallery's size: a revocation may com
 
 
 class File:
-    """It stays open while anything can still read it: a presentation may outlast its gallery."""
+    """A file that stays open while it is referenced: a presentation may outlast its gallery."""
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
@@ -82,7 +82,7 @@ class GalleryFile:
         self._path.unlink(missing_ok=True)
 
     def reserve(self) -> None:
-        """Hold room for the next gallery, as far as there is any, and no more than that."""
+        """Reserve disk space for the next gallery, if there is any, and release any excess."""
         with contextlib.suppress(OSError):
             size = self._path.stat().st_size if self._path.exists() else 0
             spare = self._open_spare(0)

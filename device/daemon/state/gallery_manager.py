@@ -1,4 +1,4 @@
-"""The door's keys and its one gallery: which is in force, and what becomes of a new one."""
+"""Pairs the door with a site, and validates, installs and holds the gallery in force."""
 
 import hashlib
 import threading
@@ -10,7 +10,7 @@ from typing import BinaryIO
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from device.daemon.state.gallery_file import File, GalleryFile
-from device.daemon.state.heap import give_back
+from device.daemon.state.heap import trim_heap
 from device.daemon.state.persistent_state import PersistentState
 from device.daemon.state.warmup import warm_up
 from device.formats.envelope import Edition, GalleryError, check_size, unseal
@@ -26,7 +26,7 @@ UNUSABLE = "the stored gallery is unusable, so install a current one: {}"
 
 
 class StoredGallery(Gallery):
-    """Its palms are read from the disk as they are shortlisted. It remembers a failure to."""
+    """Reads palms from the disk as they are shortlisted, and notes in `damage` if that fails."""
 
     damage: str | None = None
 
@@ -39,7 +39,7 @@ class StoredGallery(Gallery):
 
 
 @dataclass(frozen=True)
-class Installed:
+class InstalledGallery:
     edition: Edition
     contents: Contents
     gallery: StoredGallery
@@ -50,23 +50,29 @@ class Installed:
 class GalleryManager:
     """`current` changes in one step, so it can be read from any thread."""
 
-    def __init__(self, folder: Path, key: X25519PrivateKey, memory: PersistentState) -> None:
-        self._gallery_file, self._key, self._memory = GalleryFile(folder), key, memory
+    def __init__(self, folder: Path, key: X25519PrivateKey, state: PersistentState) -> None:
+        self._gallery_file, self._key, self._state = (
+            GalleryFile(folder),
+            key,
+            state,
+        )
         self.public_key = show_key(key.public_key())
         self._changing = threading.Lock()
         self._unsaved: File | None = None
-        self._installed: Installed | None = None
-        self._former: weakref.ref[Installed] | None = None  # a hand may still be read against it
+        self._installed: InstalledGallery | None = None
+        self._former: weakref.ref[InstalledGallery] | None = (
+            None  # a hand may still be read against it
+        )
         self._failure: str | None = None
         try:
             self._load()
         except FileNotFoundError:
-            self._failure = EMPTY if memory.facts.site_key else UNPAIRED
+            self._failure = EMPTY if state.values.site_key else UNPAIRED
         except (GalleryError, OSError) as error:
             self._failure = UNUSABLE.format(error)
 
     @property
-    def current(self) -> Installed | None:
+    def current(self) -> InstalledGallery | None:
         installed = self._installed
         return None if not installed or installed.gallery.damage else installed
 
@@ -80,19 +86,19 @@ class GalleryManager:
         """Returns whether anything changed. A new site starts with no gallery, from number 1."""
         site_key = show_key(parse_site_key(site_key))
         with self._changing:
-            if self._memory.facts.site_key == site_key:
+            if self._state.values.site_key == site_key:
                 return False
-            if self._memory.facts.site_key and not replace:
+            if self._state.values.site_key and not replace:
                 raise GalleryError("this door is paired with another site: add --replace")
             self._installed, self._unsaved, self._failure = None, None, EMPTY
-            self._memory.update(site_key=site_key, latest=Edition())
-            try:  # after a loss of memory, the stored gallery still proves the site's last number
+            self._state.update(site_key=site_key, latest=Edition())
+            try:  # if the state was lost, the stored gallery still proves the site's last number
                 self._load()
             except (GalleryError, OSError):
                 self._gallery_file.drop()
             return True
 
-    def install(self, stream: BinaryIO, size: int, site_key: str | None = None) -> Installed:
+    def install(self, stream: BinaryIO, size: int, site_key: str | None = None) -> InstalledGallery:
         """Raises GalleryError, and changes nothing, unless the whole file is good.
 
         With another `site_key` than its own, the door obeys that key from this gallery on.
@@ -100,50 +106,50 @@ class GalleryManager:
         check_size(size)
         site_key = site_key and show_key(parse_site_key(site_key))
         with self._changing:
-            facts = self._memory.facts
-            rekey = site_key not in (None, facts.site_key)
-            trust = (site_key, Edition()) if rekey else (facts.site_key, facts.latest)
+            saved = self._state.values
+            rekey = site_key not in (None, saved.site_key)
+            trust = (site_key, Edition()) if rekey else (saved.site_key, saved.latest)
             try:
                 file, on_disk = self._gallery_file.receive(stream, size)
                 installed = self._check(file, *trust)
                 self._former = weakref.ref(self._installed) if self._installed else None
                 self._installed = installed
                 if rekey:  # before the file: a power cut must not leave the former key obeyed
-                    self._memory.update(site_key=site_key, latest=installed.edition)
+                    self._state.update(site_key=site_key, latest=installed.edition)
                 self._save(file, installed.edition, on_disk=on_disk)
             finally:
                 self._gallery_file.reserve()
-                give_back()
+                trim_heap()
             return installed
 
-    def catch_up(self) -> None:
-        """Try again to save a gallery, or to hold room for the next, and free the last."""
+    def retry_writes(self) -> None:
+        """Retry saving the gallery and reserving space, and free the former gallery's memory."""
         if not self._changing.acquire(blocking=False):
             return
         if self._unsaved:  # on an SD card, a large one would outlast the watchdog
-            threading.Thread(target=self._catch_up, name="save", daemon=True).start()
+            threading.Thread(target=self._retry_writes, name="save", daemon=True).start()
         else:
-            self._catch_up()
+            self._retry_writes()
 
-    def _catch_up(self) -> None:
+    def _retry_writes(self) -> None:
         try:
             if self._unsaved and self._installed:
                 self._save(self._unsaved, self._installed.edition, on_disk=False)
             self._gallery_file.reserve()
             if self._former and not self._former():
                 self._former = None
-                give_back()
+                trim_heap()
         finally:
             self._changing.release()
 
     def _load(self) -> None:
-        facts = self._memory.facts
-        self._installed = self._check(self._gallery_file.stored(), facts.site_key, facts.latest)
+        saved = self._state.values
+        self._installed = self._check(self._gallery_file.stored(), saved.site_key, saved.latest)
         self._failure = None
-        self._memory.update(latest=self._installed.edition)
+        self._state.update(latest=self._installed.edition)
         self._gallery_file.reserve()
 
-    def _check(self, file: File, site_key: str | None, latest: Edition) -> Installed:
+    def _check(self, file: File, site_key: str | None, latest: Edition) -> InstalledGallery:
         if not site_key:
             raise GalleryError(UNPAIRED)
         opened = unseal(file.read, file.size, parse_site_key(site_key), self._key, latest)
@@ -154,7 +160,9 @@ class GalleryManager:
         version = hashlib.sha256(model.to_bytes() + model.calibration.to_json().encode())
         gallery, recogniser = StoredGallery(contents.palms), Recogniser(model)
         warm_up(recogniser, gallery)
-        return Installed(opened.edition, contents, gallery, recogniser, version.hexdigest()[:12])
+        return InstalledGallery(
+            opened.edition, contents, gallery, recogniser, version.hexdigest()[:12]
+        )
 
     def _save(self, file: File, edition: Edition, *, on_disk: bool) -> None:
         try:
@@ -162,11 +170,11 @@ class GalleryManager:
                 (self._gallery_file.commit if on_disk else self._gallery_file.save)(file)
             except OSError:
                 # The old gallery may admit someone just revoked: it must not return at a restart.
-                self._memory.update(latest=edition)
+                self._state.update(latest=edition)
                 self._gallery_file.drop()
                 self._gallery_file.save(file)
             self._unsaved = self._failure = None
         except OSError as error:
             self._unsaved = file
             self._failure = f"the gallery is in force but could not be saved: {error.strerror}"
-        self._memory.update(latest=edition)
+        self._state.update(latest=edition)

@@ -13,7 +13,7 @@ def use_one_arena() -> None:
         _libc.mallopt(M_ARENA_MAX, 1)
 
 
-def give_back() -> None:
+def trim_heap() -> None:
     """Return to the system what loading a gallery has freed."""
     if hasattr(_libc, "malloc_trim"):
         _libc.malloc_trim(0)

@@ -3,17 +3,18 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from device.daemon.state.clock import Timekeeper
 from device.daemon.state.persistent_state import PersistentState
 from device.daemon.systemd import watchdog_extended
+from device.formats.events import Event, EventsLost
 from device.formats.log import EventLog, LogDamagedError, LogUnavailableError, salvage
 
 Result = TypeVar("Result")
-# Sequence numbers are claimed ahead in the door's memory, so that none is used again even if the
+# Sequence numbers are reserved in the persistent state, so that none is used again even if the
 # log is destroyed.
-CLAIM = 100
+RESERVED = 100
 # The longest that a repair may take, and the wait before another: one that fails for lack of room
 # must not be tried again while each hand waits.
 REPAIR_SECONDS = 600
@@ -25,12 +26,12 @@ class Journal:
     """Not safe for two threads at once."""
 
     def __init__(
-        self, path: Path, door: str, most: int, memory: PersistentState, time: Timekeeper
+        self, path: Path, door: str, most: int, state: PersistentState, time: Timekeeper
     ) -> None:
         self._path, self._door, self._most = path, door, most
-        self._memory, self._time = memory, time
+        self._state, self._time = state, time
         self._log: EventLog | None = None
-        self._damage: str | None = None  # found, and not yet told in the log
+        self._damage: str | None = None  # found, and not yet logged
         self._repair_at = 0.0
         self.failure: str | None = None
         self.last_time: float | None = None  # of the last event that this process wrote
@@ -39,14 +40,14 @@ class Journal:
     def last(self) -> int | None:
         return self._log.head.seq if self._log else None
 
-    def record(self, kind: str, **fields: Any) -> None:
-        if not self._attempt(lambda log: self._append(log, kind, fields)):
-            self._memory.update(events_lost=self._memory.facts.events_lost + 1)
+    def append(self, event: Event) -> None:
+        if not self._attempt(lambda log: self._append(log, event)):
+            self._state.update(events_lost=self._state.values.events_lost + 1)
 
-    def catch_up(self) -> None:
-        """Tell of a gap as soon as the log can be written again."""
+    def retry_writes(self) -> None:
+        """Log a gap as soon as the log can be written again."""
         if self.failure:
-            self._attempt(self._tell_gaps)
+            self._attempt(self._log_gaps)
 
     def read(self, after: int, count: int) -> list[bytes]:
         """Raises LogUnavailableError or LogDamagedError."""
@@ -82,27 +83,27 @@ class Journal:
     def _open(self) -> EventLog:
         if not self._log:
             self._log = EventLog(self._path, self._door, self._most)
-            facts = self._memory.facts
-            if self._log.head.seq < max(facts.events_below - CLAIM, facts.events_logged):
+            saved = self._state.values
+            if self._log.head.seq < max(saved.events_below - RESERVED, saved.events_logged):
                 self._damage = self._damage or "its latest events are missing"
         return self._log
 
-    def _append(self, log: EventLog, kind: str, fields: dict[str, Any]) -> None:
-        self._tell_gaps(log)
-        self._write(log, kind, fields)
+    def _append(self, log: EventLog, event: Event) -> None:
+        self._log_gaps(log)
+        self._write(log, event)
 
-    def _tell_gaps(self, log: EventLog) -> None:
+    def _log_gaps(self, log: EventLog) -> None:
         if self._damage:
-            fields = {"cause": "damaged", "lost": None, "detail": self._damage}
-            self._write(log, "gap", fields, self._memory.facts.events_below)
+            gap = EventsLost(cause="damaged", lost=None, detail=self._damage)
+            self._write(log, gap, self._state.values.events_below)
             self._damage = None
-        if lost := self._memory.facts.events_lost:
-            self._write(log, "gap", {"cause": "unwritable", "lost": lost})
-            self._memory.update(events_lost=0)
+        if lost := self._state.values.events_lost:
+            self._write(log, EventsLost(cause="unwritable", lost=lost))
+            self._state.update(events_lost=0)
 
-    def _write(self, log: EventLog, kind: str, fields: dict[str, Any], least_seq: int = 0) -> None:
+    def _write(self, log: EventLog, event: Event, least_seq: int = 0) -> None:
         stamp = {"time": round(self._time.now(), 3), "time_trusted": not self._time.doubt}
-        seq = log.append({"kind": kind, **stamp, **fields}, least_seq).seq
+        seq = log.append({"kind": event.kind, **stamp, **event.logged()}, least_seq).seq
         self.last_time = stamp["time"]
-        if seq + 1 >= self._memory.facts.events_below:
-            self._memory.update(events_below=seq + CLAIM)
+        if seq + 1 >= self._state.values.events_below:
+            self._state.update(events_below=seq + RESERVED)

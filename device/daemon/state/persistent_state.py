@@ -1,4 +1,4 @@
-"""The few facts that must outlive a restart, even on a full disk.
+"""The few values that must outlive a restart, even on a full disk.
 
 They are overwritten in place, twice over, so saving needs no free space and a power cut can spoil
 only one copy.
@@ -19,7 +19,7 @@ SLOT = 4096
 CHECK = 4
 
 
-class Facts(BaseModel, frozen=True):
+class StateValues(BaseModel, frozen=True):
     """Unknown keys are ignored, so that an upgrade can be rolled back."""
 
     site_key: str | None = None
@@ -42,10 +42,14 @@ class PersistentState:
         self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         self._lock = threading.Lock()
         slots = [os.pread(self._file, SLOT, offset) for offset in (0, SLOT)]
-        whole = [slot[CHECK:] for slot in slots if slot == _sealed(slot[CHECK:])]
+        whole = [slot[CHECK:] for slot in slots if slot == _with_checksum(slot[CHECK:])]
         self.damaged = not whole and (any(slots) or path.with_name("gallery").exists())
         # What was lost may have been a tamper or a lockdown, so someone must clear the alarm.
-        self.facts = Facts.model_validate_json(whole[0]) if whole else Facts(tampered=self.damaged)
+        self.values = (
+            StateValues.model_validate_json(whole[0])
+            if whole
+            else StateValues(tampered=self.damaged)
+        )
         self.failure: str | None = None
         self.update()
         sync_folder(path.parent)
@@ -53,8 +57,8 @@ class PersistentState:
     def update(self, **changes: Any) -> bool:
         """The change holds from now on. Returns whether it would hold after a restart too."""
         with self._lock:
-            self.facts = self.facts.model_copy(update=changes)
-            slot = _sealed(self.facts.model_dump_json().encode().ljust(SLOT - CHECK))
+            self.values = self.values.model_copy(update=changes)
+            slot = _with_checksum(self.values.model_dump_json().encode().ljust(SLOT - CHECK))
             try:
                 for offset in (0, SLOT):
                     os.pwrite(self._file, slot, offset)
@@ -68,5 +72,5 @@ class PersistentState:
         os.close(self._file)
 
 
-def _sealed(body: bytes) -> bytes:
+def _with_checksum(body: bytes) -> bytes:
     return zlib.crc32(body).to_bytes(CHECK) + body

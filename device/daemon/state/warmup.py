@@ -1,4 +1,4 @@
-"""One search before the first hand, which would otherwise wait for libraries to set up."""
+"""Runs one search early, so that the first hand does not wait for libraries to set up."""
 
 from functools import cache
 

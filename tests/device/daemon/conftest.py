@@ -80,13 +80,17 @@ class Bench:
         self.stack.close()
         settings = {"output": "relay", "state": self.folder, "pins": {"tamper": 5}} | settings
         config = Config.model_validate(settings)
-        memory = self.stack.enter_context(closing(PersistentState(self.folder / "memory")))
-        latch = partial(memory.update, tampered=True)
+        persistent_state = self.stack.enter_context(
+            closing(PersistentState(self.folder / "memory"))
+        )
+        latch = partial(persistent_state.update, tampered=True)
         how = {"has_relay": True, "clock": self.clocks, "threaded": False, "on_tamper": latch}
         self.wiring = Wiring(self.pins, config.pins, config.lock, **how)
         self.stack.callback(self.wiring.close)
         self.wiring.unlock = self._unlock
-        self.door = assemble(self.stack, config, memory, self.wiring, self.clocks, self.clocks)
+        self.door = assemble(
+            self.stack, config, persistent_state, self.wiring, self.clocks, self.clocks
+        )
         light = RingLight(self.pins, config.pins)
         self.camera = SimulatedCamera(light, self.folder / "stage", clock=self.clocks, seed=1)
         scanner = Scanner(self.camera, light, config.presentation, self.clocks)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from device.formats.events import breaks, intact_lines, link_of, write_line
+from device.formats.chain import breaks, intact_lines, link_of, write_line
 from device.formats.log import EventLog, LogDamagedError, LogUnavailableError, salvage
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from device.formats.chain import redact
 from tests.support.logbook import DAY, MONDAY, Logbook
 from tools.common.names import parse_id, show_id
 from tools.logs.chain import Gap
-from tools.logs.lines import redact
 from tools.logs.search import Choice
 from tools.logs.source import of_site
 from tools.logs.store import forget_person

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from device.formats.events import link_of
+from device.formats.chain import link_of
 from tests.support.logbook import DAY, MONDAY, Logbook
 from tools.common.errors import SiteError
 from tools.logs import store as logs

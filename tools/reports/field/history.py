@@ -13,8 +13,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from device.formats.events import ERASED
 from tools.logs.lines import Event
-from tools.logs.shape import ERASED
 from tools.logs.source import Source
 
 Column = np.ndarray

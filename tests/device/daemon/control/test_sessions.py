@@ -9,7 +9,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from device.daemon.control.server import Caller
-from device.daemon.control.sessions import Site
+from device.daemon.control.sessions import SiteSessions
 from device.daemon.state.folder import door_key
 from device.formats import control, session, stick
 from device.formats.control import ControlError
@@ -21,7 +21,7 @@ OTHER = Ed25519PrivateKey.generate()
 
 @pytest.fixture
 def site(bench):
-    return Site(door_key(bench.folder), bench.door.memory, bench.answer)
+    return SiteSessions(door_key(bench.folder), bench.door.persistent_state, bench.answer)
 
 
 @contextmanager

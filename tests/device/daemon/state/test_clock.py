@@ -8,9 +8,9 @@ from device.daemon.state.persistent_state import PersistentState
 
 @pytest.fixture
 def start(tmp_path, clocks):
-    with closing(PersistentState(tmp_path / "memory")) as memory:
-        memory.update(time=clocks.wall() - 10)
-        yield lambda trust=False: Timekeeper(memory, clocks, trust_system=trust)
+    with closing(PersistentState(tmp_path / "memory")) as persistent_state:
+        persistent_state.update(time=clocks.wall() - 10)
+        yield lambda trust=False: Timekeeper(persistent_state, clocks, trust_system=trust)
 
 
 def test_a_plausible_system_time_alone_is_not_trusted(start, clocks):

@@ -140,7 +140,7 @@ def test_a_gallery_stays_open_only_as_long_as_it_is_in_use(bench):
 def test_memory_is_given_back_once_the_last_hand_has_left_a_replaced_gallery(bench, monkeypatch):
     being_read, given = bench.door.gallery_manager.current, []
     bench.install({2: Terms()})
-    monkeypatch.setattr("device.daemon.state.gallery_manager.give_back", lambda: given.append(True))
+    monkeypatch.setattr("device.daemon.state.gallery_manager.trim_heap", lambda: given.append(True))
     bench.run(6)
     assert not given
     del being_read

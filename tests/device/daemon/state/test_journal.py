@@ -2,6 +2,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from device.formats.events import HoldEnded
 from device.formats.log import LogUnavailableError
 
 
@@ -9,7 +10,7 @@ def test_with_a_full_log_the_door_opens_and_the_gap_is_counted_across_a_restart(
     log = bench.door.journal._log
     log.db.execute("PRAGMA max_page_count = 1")  # no more than it has
     while not bench.door.journal.failure:
-        bench.door.record("filler")
+        bench.door.record(HoldEnded())
     for _ in range(2):
         bench.show(1)
     assert bench.unlocks == 2
