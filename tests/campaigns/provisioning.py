@@ -27,7 +27,8 @@ package._files = lambda folder, files=package._files: {{
 WORKS = ANOTHER_VERSION.format(line="\n# later\n")
 FAILS = ANOTHER_VERSION.format(line="\nraise SystemExit('error: it is broken')\n")
 REFUSES_GALLERIES = ANOTHER_VERSION.format(
-    line="\nfrom device.daemon.state.gallery_manager import GalleryManager\nKeeper.install = None\n"
+    line="\nfrom device.daemon.state import gallery_manager"
+    "\ngallery_manager.GalleryManager.install = None\n"
 )
 # On both ends, so that neither version can read the other's gallery.
 RECIPE = "\nfrom device.formats import envelope\nenvelope.RECIPE += 1\n"

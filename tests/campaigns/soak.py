@@ -103,7 +103,7 @@ class Soak:
         latency = np.percentile([ms["extract"] + ms["match"] for ms in granted], (50, 99))
         self.rounds.append(
             {
-                "PersistentState, MB": megabytes(pid),
+                "Memory, MB": megabytes(pid),
                 "Descriptors": len(list(Path(f"/proc/{pid}/fd").iterdir())),
                 "Threads": len(list(Path(f"/proc/{pid}/task").iterdir())),
                 "Median, ms": latency[0],
@@ -140,7 +140,7 @@ def checks(soak, shown, pulses):
         early, late = rounds[quarter : 2 * quarter] or rounds, rounds[-quarter:]
         return median(one[name] for one in late) - median(one[name] for one in early)
 
-    memory, descriptors, threads = map(growth, ("PersistentState, MB", "Descriptors", "Threads"))
+    memory, descriptors, threads = map(growth, ("Memory, MB", "Descriptors", "Threads"))
     held, disk = max(one["Events held"] for one in rounds), growth("State, MB")
     answers = ("let in", "kept out", "members missed", "wrongly let in", "errors")
     answered, missed = sum(counts[answer] for answer in answers), counts["members missed"]

@@ -82,7 +82,10 @@ class Reading:
             if not (best := decision.best):
                 frames.append(None)
                 continue
-            frames.append(frame := Frame(**_top_two(decision)[0], evidence=round(best.evidence, 4)))
+            person, score = show_id(best.palm.person), round(best.score, 3)
+            evidence = round(best.evidence, 4)
+            frame = Frame(person=person, palm=best.palm.id, score=score, evidence=evidence)
+            frames.append(frame)
             compared.append((best.evidence, frame, best.comparison.features))
         # Only for as many as must pass, to keep the event small.
         for _, frame, features in sorted(compared, key=lambda one: -one[0])[:AGREEING]:
