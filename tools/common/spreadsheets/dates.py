@@ -1,4 +1,4 @@
-"""Days as spreadsheets spell them. One that could be two days is never guessed."""
+"""Parses dates as spreadsheets spell them. An ambiguous date is refused, never guessed."""
 
 import re
 import unicodedata
@@ -6,24 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
 from enum import StrEnum
+from functools import cache
+
+from babel.dates import get_month_names
 
 from tools.common.errors import SiteError
 
-# English, German, French, Spanish, Italian, Dutch and Portuguese. Any start of one will do.
-MONTHS = (
-    "january januar janner janvier enero gennaio januari janeiro",
-    "february februar fevrier febrero febbraio februari fevereiro",
-    "march marz mrz mars marzo maart mrt marco",
-    "april avril abril aprile",
-    "may mai mayo maggio mei maio",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
-)
+LOCALES = ("en", "de", "de_AT", "fr", "es", "it", "nl", "pt")  # whose month names are read
 SERIAL_ZERO = date(1899, 12, 30)  # a cell that has lost its format shows the days since then
 YEARS_AHEAD = 30  # a year of two digits that would be further ahead is of the last century
 
@@ -40,14 +29,14 @@ class Order(StrEnum):
 
 
 def order_of(texts: Iterable[str]) -> Order | None:
-    """The one order that a file's dates show, such as by a day above 12."""
+    """The order that a file's dates prove, for example by a day above 12, if they agree on one."""
     readings = (_readings(text) for text in texts if not _DOTTED.match(text))
     shown = {next(iter(days)) for days in readings if len(days) == 1} - {None}
     return shown.pop() if len(shown) == 1 else None
 
 
 def parse_day(text: str, order: Order | None = None) -> date:
-    """Any time of day is dropped."""
+    """Reads one date, and drops any time of day."""
     days = _readings(text)
     if not days:
         raise SiteError(f'"{text}" is not a date: write YYYY-MM-DD')
@@ -62,9 +51,8 @@ def parse_day(text: str, order: Order | None = None) -> date:
 
 
 def _readings(text: str) -> dict[Order | None, date]:
-    """By the order that each assumes. None is for a spelling that needs no assumption."""
-    letters = unicodedata.normalize("NFKD", " ".join(text.lower().split()))
-    plain = "".join(c for c in letters if not unicodedata.combining(c)).replace("–", "-")
+    """The days that the text could mean, by the order assumed. The key is None if it needs none."""
+    plain = _unaccented(" ".join(text.split())).replace("–", "-")
     plain = _FILLER.sub("", _TIME.sub("", plain))
     if serial := re.fullmatch(r"([2-7][0-9]{4}|2958465)(?:[.,][0-9]+)?", plain):
         return {None: SERIAL_ZERO + timedelta(int(serial[1]))}
@@ -103,7 +91,20 @@ def _year(text: str) -> int:
 
 
 def _month(text: str) -> int:
+    """A name may be cut to three letters or more. Raises ValueError unless one month fits."""
     if text.isdigit():
         return int(text)
-    (month,) = (n for n, names in enumerate(MONTHS, 1) if text[2:] and f" {text}" in f" {names}")
+    (month,) = {n for name, n in _month_names() if len(text) >= 3 and name.startswith(text)}
     return month
+
+
+@cache
+def _month_names() -> list[tuple[str, int]]:
+    tables = [get_month_names(w, locale=one) for one in LOCALES for w in ("wide", "abbreviated")]
+    names = [(_unaccented(name), month) for table in tables for month, name in table.items()]
+    return [*names, ("mrz", 3)]  # German Excel's abbreviation, which Babel lacks
+
+
+def _unaccented(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.lower())
+    return "".join(c for c in letters if not unicodedata.combining(c))
