@@ -1,12 +1,12 @@
-"""Changing a door's config, as text, by `KEY=VALUE`. No I/O."""
+"""Applies `KEY=VALUE` changes to the text of a door's config. It does no I/O."""
 
 import difflib
-import json
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
+import tomlkit
 from pydantic import ValidationError
 
 from device.formats.config import LARGEST, Config
@@ -18,7 +18,7 @@ HEADING = "# Written by `palmgate door configure`. The site keeps a copy for `do
 
 
 def effective(config: Config) -> dict[str, Any]:
-    """Every key, with its value."""
+    """Every dotted key of the config with its value, defaults included."""
     return {
         key: value.as_posix() if isinstance(value, PurePath) else value
         for key, value in _flat(config.model_dump()).items()
@@ -26,7 +26,7 @@ def effective(config: Config) -> dict[str, Any]:
 
 
 def parse_changes(assignments: Iterable[str]) -> Changes:
-    keys, changes = _keys(), {}
+    keys, changes = list(effective(Config(output="relay"))), {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if key not in keys:
@@ -41,13 +41,12 @@ def parse_changes(assignments: Iterable[str]) -> Changes:
 
 
 def changed(text: str, changes: Changes) -> str:
-    """The config with these changes, checked. With none, it keeps its comments."""
+    """Returns the config with these changes, validated. Its comments and layout are kept."""
     try:
         before = _flat(tomllib.loads(text))
-        after = {key: value for key, value in {**before, **changes}.items() if value is not None}
-        if after != before:
-            lines = [f"{key} = {_toml(value)}\n" for key, value in after.items()]
-            text = "".join([HEADING, *lines])
+        for key, value in changes.items():
+            if value != before.get(key):
+                text = _with_value(text or HEADING, key, value)
         if len(text.encode()) > LARGEST:
             raise SiteError(f"a config has at most {LARGEST >> 10} KiB")
         Config.model_validate(tomllib.loads(text))
@@ -61,7 +60,7 @@ def changed(text: str, changes: Changes) -> str:
 
 
 def _value(text: str) -> Any:
-    """As in TOML, but a word needs no quotes, which a shell would eat."""
+    """Parses a TOML value. A string needs no quotes, as a shell would remove them."""
     if text.lower() in ("default", "none"):
         return None
     if text.lower() in ("true", "false"):
@@ -73,12 +72,19 @@ def _value(text: str) -> Any:
     return value if isinstance(value, str | int | float) else text
 
 
-def _toml(value: Any) -> str:
-    return (
-        repr(value)
-        if isinstance(value, float)
-        else json.dumps(value, ensure_ascii=False, default=str)
-    )
+def _with_value(text: str, key: str, value: Any) -> str:
+    document = tomlkit.parse(text)
+    section, _, name = key.rpartition(".")
+    table = document.setdefault(section, {}) if section else document
+    if not isinstance(table, dict):
+        raise SiteError(f"the config would be wrong: {section} must be a table")
+    if value is not None:
+        table[name] = value
+    else:
+        del table[name]
+        if section and not table and "#" not in tomlkit.dumps(table):
+            del document[section]
+    return tomlkit.dumps(document)
 
 
 def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -88,7 +94,3 @@ def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
             _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
         )
     return flat
-
-
-def _keys() -> list[str]:
-    return list(effective(Config(output="relay")))

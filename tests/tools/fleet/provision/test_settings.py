@@ -5,10 +5,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.formats.config import Config
+from tests.support.rig import ROOT
 from tools.common.errors import SiteError
 from tools.fleet.provision.settings import changed, effective, parse_changes
 
 BY_HAND = '# ours\noutput = "osdp"\n[lock]\nunlock_seconds = 2\n[pins]\ntamper = 16\n'
+# As `door configure` of 0.2.0 wrote it.
+DOTTED = 'lock.unlock_seconds = 2\npins.tamper = 16\noutput = "osdp"\nlock.held_open_seconds = 9\n'
+INLINE = 'lock = {unlock_seconds = 2, held_open_seconds = 9}\noutput = "osdp"\n'
+VALUES = {
+    "observe_only": True,
+    "lock.unlock_seconds": 1.5,
+    "lock.held_open_seconds": 7,
+    "pins.tamper": 26,
+    "pins.exit_button": 6,
+    "osdp.port": "/dev/ttyAMA0",
+    "osdp.address": 3,
+}
 
 
 def after(*assignments, text=BY_HAND):
@@ -26,6 +39,26 @@ def test_other_keys_stay_and_default_clears():
 
 def test_a_config_that_does_not_change_keeps_its_comments():
     assert changed(BY_HAND, parse_changes(["pins.tamper=16"])) == BY_HAND
+
+
+def test_a_change_keeps_the_comments():
+    template = (ROOT / "systemd/door.toml").read_text().replace("@OUTPUT@", "relay")
+    text = changed(template, parse_changes(["lock.unlock_seconds=2", "pins.tamper=16"]))
+    text = changed(text, parse_changes(["pins.tamper=default"]))
+    assert sorted(text.splitlines()) == sorted([*template.splitlines(), "unlock_seconds = 2"])
+
+
+@given(
+    st.sampled_from([BY_HAND, BY_HAND.replace("\n", "\r\n"), BY_HAND.strip(), DOTTED, INLINE]),
+    st.lists(st.tuples(st.sampled_from(sorted(VALUES)), st.booleans()), max_size=8),
+)
+def test_changes_reach_their_own_keys_in_any_layout(text, steps):
+    expected = effective(Config.model_validate(tomllib.loads(text)))
+    defaults = effective(Config(output="osdp"))
+    for key, given_a_value in steps:
+        text = changed(text, {key: VALUES[key] if given_a_value else None})
+        expected[key] = VALUES[key] if given_a_value else defaults[key]
+    assert effective(Config.model_validate(tomllib.loads(text))) == expected
 
 
 def test_every_key_can_be_set():
