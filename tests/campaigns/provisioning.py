@@ -15,6 +15,7 @@ from hatchling.builders.wheel import WheelBuilder
 from tests.campaigns.fleet_story import STALL
 from tests.support.office import Office
 from tests.support.pi import QUICK, Street
+from tests.support.released import released
 from tests.support.rig import ROOT, until
 from tests.support.sshd import new_key, script
 
@@ -58,6 +59,37 @@ def office(street):
 
 def version_of(pi):
     return (pi.root / "opt/palmgate/venv").readlink()
+
+
+def test_a_door_of_the_last_release_is_upgraded_and_keeps_everything(street):
+    with street.running(released()):
+        office = Office(street, "Ada", "Bo")
+        pi = office.add("front", "lock.held_open_seconds=7")
+        office("revoke", "Bo")
+    assert list(pi.root.glob("opt/palmgate/venv-*/lib/*/site-packages/device/daemon/keeper.py"))
+    assert office.admitted(pi) == ["Ada"]
+    kept = [pi.state / "door.key", pi.root / "etc/palmgate/door.toml"]
+    contents = [path.read_bytes() for path in kept]
+    first, status, log = version_of(pi), pi.status(), pi.lines()
+
+    assert "runs as before" in office("door", "upgrade", prelude=FAILS, status=2)
+    assert (version_of(pi), office.admitted(pi)) == (first, ["Ada"])
+
+    office("door", "upgrade")
+    assert version_of(pi) != first
+    assert not list(pi.root.glob("opt/palmgate/venv-*/lib/*/site-packages/device/daemon/keeper.py"))
+    assert [path.read_bytes() for path in kept] == contents
+    assert [pi.status()[key] for key in ("key", "revoked")] == [status["key"], 1]
+    assert pi.status()["gallery"]["number"] >= status["gallery"]["number"]
+    assert office.admitted(pi) == ["Ada"]
+    assert pi.lines()[: len(log)] == log
+    pi.command("log")  # which checks the chain
+
+    pi.power_off()
+    pi.power_on()
+    assert office.admitted(pi) == ["Ada"]
+    office("sync")
+    office("logs", "verify")
 
 
 def test_an_upgrade_that_fails_goes_back_and_keeps_a_revocation(street, office):

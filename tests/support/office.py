@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from tests.support.pi import QUICK
+from tests.support.rig import PRESENT
 from tools.cli.main import main
 from tools.demo.hands import Hand
 
@@ -54,6 +55,9 @@ class Office:
         return [name for name, event in shown.items() if event["decision"] == "granted"]
 
     def _here(self, *arguments):
-        """In this process, which has loaded the recogniser already."""
+        """In this process, which has loaded the recogniser already, unless the code is another."""
+        if self.street.code != PRESENT:
+            self(*arguments)
+            return
         with pytest.raises(SystemExit, match=r"^0$"):
             main(["--site", *map(str, (self.site, *arguments))])

@@ -12,6 +12,7 @@ environment's libraries and compiled kernels, and is sent one tiny library in pl
         front.sshd.cut()  # or stop(), start()
 """
 
+import functools
 import hashlib
 import os
 import secrets
@@ -22,12 +23,12 @@ import sys
 import sysconfig
 import tempfile
 import zipfile
-from importlib import import_module
+from contextlib import contextmanager
 from pathlib import Path
 
 from device.capture.stage import Stage
 from device.outputs.simulated import Header
-from tests.support.rig import ROOT, Rig, until
+from tests.support.rig import PRESENT, ROOT, Rig, until
 from tests.support.sshd import Laptop, Server, family, kill, require, script
 
 SYSTEM = Path(__file__).with_name("pi_system")
@@ -67,19 +68,17 @@ class Street:
         self.folder.chmod(0o711)
         self.laptop, self.pis = Laptop(self.folder / "laptop"), []
         self.password = secrets.token_urlsafe()
-        self.system = self.folder / "systemd"
-        shutil.copytree(ROOT / "systemd", self.system)
-        (self.system / "requirements.lock").write_text(tiny_library(self.folder / "index"))
+        self.system, self.lock = self.folder / "systemd", tiny_library(self.folder / "index")
         self.environment = {
             **{name: value for name, value in os.environ.items() if not name.startswith("PIP_")},
             **self.laptop.environment,
-            "PYTHONPATH": str(ROOT),
             "PALMGATE_WHEELS": str(self.folder / "wheels"),
             "PIP_NO_INDEX": "1",
             "PIP_FIND_LINKS": str(self.folder / "index"),
         }
         if self.environment.pop("PYTHONDONTWRITEBYTECODE", None):
             self.environment["PYTHONPYCACHEPREFIX"] = str(ROOT / "build" / "bytecode")
+        self._install(PRESENT)
 
     def __enter__(self):
         return self
@@ -88,6 +87,23 @@ class Street:
         for pi in self.pis:
             pi.power_off()
         shutil.rmtree(self.folder)
+
+    @contextmanager
+    def running(self, code):
+        """The laptop has this code meanwhile, and is then upgraded to the present code."""
+        self._install(code)
+        try:
+            yield
+        finally:
+            self._install(PRESENT)
+
+    def _install(self, code):
+        self.code, self.environment["PYTHONPATH"] = code, str(code.root)
+        shutil.rmtree(self.system, ignore_errors=True)
+        shutil.copytree(code.root / "systemd", self.system)
+        (self.system / "requirements.lock").write_text(self.lock)
+        for pi in self.pis:
+            pi.lend_kernels(code)
 
     def pi(self, *, cropped=False, in_place_of=None, lend=True):
         """A newly written card. One in another's place has its address, but a new host key."""
@@ -103,7 +119,7 @@ class Street:
 
     def launch(self, site, *arguments, prelude=""):
         main = MAIN.format(system=str(self.system), prelude=prelude)
-        command = [sys.executable, "-c", main, "--site", site, *map(str, arguments)]
+        command = [sys.executable, "-P", "-c", main, "--site", site, *map(str, arguments)]
         pipe = subprocess.PIPE
         return subprocess.Popen(
             command,
@@ -140,7 +156,7 @@ class Pi(Rig):
         packages.mkdir(parents=True)
         shutil.copy(SYSTEM / "simulated_pi.py", packages)
         (packages / "simulated.pth").write_text("/opt/lent\n" * lend + "import simulated_pi\n")
-        self._lend_kernels(folder / "opt/kernels")
+        self.lend_kernels(street.code)
         stage = folder / "var/stage"
         self.stage, self.header = Stage(stage), Header(stage)
         if cropped:
@@ -226,14 +242,22 @@ class Pi(Rig):
     def present(self, images, **how):
         return super().present(self.readable(images), **how)
 
-    def _lend_kernels(self, to):
-        for module in ("daemon.assembly", "daemon.watch", "models.load"):
-            import_module(f"device.{module}")
-        cache = import_module("device.pipeline.kernel").CACHE
-        for sources in (ROOT / "device/pipeline").iterdir():
+    def lend_kernels(self, code):
+        """Put this machine's compiled kernels where `simulated_pi.py` finds them."""
+        cache = kernel_cache(code)
+        for sources in (code.root / "device/pipeline", *(code.root / "device/pipeline").iterdir()):
             held = cache / f"{sources.name}_{hashlib.sha1(bytes(sources)).hexdigest()}"
             if held.exists():
-                shutil.copytree(held, to / cache.name / sources.name, copy_function=shutil.copyfile)
+                to = self.root / "opt/kernels" / cache.name / sources.name
+                shutil.copytree(held, to, copy_function=shutil.copyfile, dirs_exist_ok=True)
+
+
+@functools.cache
+def kernel_cache(code):
+    """Compile the daemon's kernels, unless they are already, and return their folder."""
+    modules = ", ".join((*code.daemon, "device.models.load", "device.pipeline.kernel"))
+    command = [sys.executable, "-c", f"import {modules}; print(device.pipeline.kernel.CACHE)"]
+    return Path(subprocess.check_output(command, cwd=code.root, text=True).strip())
 
 
 def tiny_library(folder):

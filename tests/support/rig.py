@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from device.capture.stage import Stage
 from device.cli.client import ask
@@ -24,6 +25,18 @@ lock.unlock_seconds = 0.1
 """
 
 
+class Code(NamedTuple):
+    """A copy of Palmgate's sources. `released.py` gives an earlier one."""
+
+    root: Path
+    door: str  # the package that runs as `palmgate-door`
+    daemon: tuple[str, ...]  # modules whose import compiles the daemon's kernels
+
+
+PRESENT = Code(ROOT, "device.cli", ("device.daemon.runtime.assembly", "device.daemon.access.watch"))
+PYTHON = [sys.executable, "-P"]  # without the working directory on the path, so PYTHONPATH decides
+
+
 def until(condition, seconds=60):
     """The condition's first true value. The limit only ends a hang: it is not a timing."""
     deadline = time.monotonic() + seconds
@@ -40,13 +53,14 @@ def keep_bytecode(environment):
 
 
 class Rig:
-    def __init__(self, folder, config='output = "relay"', options=()):
+    def __init__(self, folder, config='output = "relay"', options=(), code=PRESENT):
         folder.mkdir(exist_ok=True)
+        self.code = code
         self.folder, self.state, self.options = folder, folder / "state", list(options)
         self.configure(config)
         self.stage, self.header = Stage(folder / "stage"), Header(folder / "stage")
         self.environment = os.environ | {
-            "PYTHONPATH": str(ROOT),
+            "PYTHONPATH": str(code.root),
             "PALMGATE_DOOR_CONFIG": str(folder / "door.toml"),
         }
         keep_bytecode(self.environment)
@@ -62,11 +76,13 @@ class Rig:
         (self.folder / "door.toml").write_text(CONFIG + config)
 
     def launch(self, prelude=""):
-        script = f"{prelude}\nfrom device.cli.main import main; main()"
+        script = (
+            f"{prelude}\nimport runpy; runpy.run_module({self.code.door!r}, run_name='__main__')"
+        )
         arguments = ["run", *self.options, "--stage", self.folder / "stage", "--simulate"]
         with (self.folder / "stderr").open("w") as stderr:
             self.process = subprocess.Popen(
-                [sys.executable, "-c", script, *arguments], env=self.environment, stderr=stderr
+                [*PYTHON, "-c", script, *arguments], env=self.environment, stderr=stderr
             )
 
     def start(self, prelude=""):
@@ -93,7 +109,7 @@ class Rig:
 
     def command(self, *arguments, status=0):
         done = subprocess.run(
-            [sys.executable, "-m", "device.cli", *map(str, arguments)],
+            [*PYTHON, "-m", self.code.door, *map(str, arguments)],
             env=self.environment,
             capture_output=True,
             text=True,

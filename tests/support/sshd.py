@@ -150,7 +150,7 @@ class Sshd:
         """Returns the address at which `palmgate-door` is the rig's."""
         folder = self.folder / f"door-{len(self.servers)}"
         variables = [f"{k}={v}" for k, v in rig.environment.items() if k.startswith(("PY", "PALM"))]
-        command = shlex.join(["env", *variables, sys.executable, "-m", "device.cli"])
+        command = shlex.join(["env", *variables, sys.executable, "-m", rig.code.door])
         script(folder / "bin/palmgate-door", f'exec {command} "$@"')
         (folder / "authorized_keys").write_text(self.laptop.public_key)
         settings = (

@@ -8,7 +8,7 @@
 set -euo pipefail
 data=$(realpath "${1:?name the folder of real palms}")
 shift
-cd "$(dirname "$0")/../.."
+cd "$(dirname "$0")/../../.."
 arm=$PWD/build/arm
 python=${HOST_PYTHON:-.venv/bin/python}
 uv=${UV:-.uv/bin/uv}

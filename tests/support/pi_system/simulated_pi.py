@@ -22,6 +22,7 @@ if sys.argv[0] == "-c" and (cache := os.environ.get("NUMBA_CACHE_DIR")):
     from pathlib import Path
 
     for lent in Path("/opt/kernels").glob("*/*"):
-        sources = f"{sysconfig.get_path('purelib')}/device/pipeline/{lent.name}"
+        sources = f"{sysconfig.get_path('purelib')}/device/pipeline"
+        sources += "" if lent.name == "pipeline" else f"/{lent.name}"
         name = f"{lent.name}_{hashlib.sha1(sources.encode()).hexdigest()}"
         shutil.copytree(lent, Path(cache, lent.parent.name, name), dirs_exist_ok=True)

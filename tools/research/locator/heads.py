@@ -91,7 +91,7 @@ class RefinerHead(nn.Module):
         present = true_answer[:, 6]
         corners = functional.pad(torch.tensor(CORNERS, dtype=torch.float32), (0, 1), value=1.0)
         misses = ((answer - true_answer)[:, :6].reshape(-1, 2, 3) @ corners.T).norm(dim=1).mean(1)
-        # The logarithm favours the last pixel of an easy example over a reject_below one.
+        # The logarithm favours the last pixel of an easy example over a hopeless one.
         placing = (present * torch.log1p(misses / 0.05)).mean()
         judging = functional.binary_cross_entropy_with_logits(answer[:, 6], present)
         masking = functional.binary_cross_entropy_with_logits(
