@@ -47,10 +47,7 @@ def run_command(arguments: list[str]) -> None:
     try:
         if options.command is bench:
             sys.exit(bench(options))
-        if options.command in (
-            relay_off.main,
-            relay,
-        ):  # these work if the config is otherwise wrong
+        if options.command in (relay_off.main, relay):  # these work even with a faulty config
             sys.exit(options.command(path))
         sys.exit(options.command(read_config(path), options))
     except KeyboardInterrupt:

@@ -65,7 +65,7 @@ def stick(config: Config, options: Namespace) -> int:
 
         answer, _ = ask(config.control.socket, control.Stick(), payload, keep)
         for refusal in answer["refusals"]:
-            _warn(f"Refused: {refusal}.")
+            warn(f"Refused: {refusal}.")
         failed = _print_gallery(parse_status(answer))
         replies.seek(0)
         with replacing(reply) as out:
@@ -77,7 +77,7 @@ def stick(config: Config, options: Namespace) -> int:
 def capture(config: Config, options: Namespace) -> int:
     request = control.Capture(count=options.count, seconds=options.seconds)
     options.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _warn(f"Show one hand {request.count} times, taking it away after each green light.")
+    warn(f"Show one hand {request.count} times, taking it away after each green light.")
     reply, images = ask(config.control.socket, request)
     names = (options.folder / f"{number}.png" for number in count(1))
     for start, end in pairwise(accumulate(reply["sizes"], initial=0)):
@@ -86,9 +86,9 @@ def capture(config: Config, options: Namespace) -> int:
         path.write_bytes(images[start:end])
         print(path)
     if short := len(reply["sizes"]) < request.count:
-        _warn(f"Time ran out after {len(reply['sizes'])} of {request.count}.")
+        warn(f"Time ran out after {len(reply['sizes'])} of {request.count}.")
         for advice in reply["advice"]:
-            _warn(advice)
+            warn(advice)
     return int(short)
 
 
@@ -103,10 +103,10 @@ def log(config: Config, options: Namespace) -> int:
         sys.stdout.write(page.decode())
         first = json.loads(lines[0])
         if not last and 0 < options.after < first["seq"] - 1 and first["kind"] != "gap":
-            _warn(f"Events {options.after + 1} to {first['seq'] - 1} are no longer in the log.")
+            warn(f"Events {options.after + 1} to {first['seq'] - 1} are no longer in the log.")
             broken = True
         for fault in breaks(lines, last):
-            _warn(f"The chain is broken: {fault}.")
+            warn(f"The chain is broken: {fault}.")
             broken = True
         last = link_of(lines[-1])
 
@@ -133,7 +133,7 @@ def set_time(config: Config, options: Namespace) -> int:
     state = _status_after(config, control.SetTime(to=to))
     print(f"The door's time is {show_time(state.time)}.")
     if not state.time_trusted:
-        _warn("It is still not trusted: it disagrees with the system's time or the gallery's date.")
+        warn("It is still not trusted: it disagrees with the system's time or the gallery's date.")
     return int(not state.time_trusted)
 
 
@@ -170,7 +170,7 @@ def _print_gallery(state: DoorStatus) -> int:
         return 1
     print(f"Gallery {gallery.number} is in force. People: {gallery.people}.")
     if not gallery.saved:
-        _warn(f"{state.faults['gallery']}. Make room before the door restarts.")
+        warn(f"{state.faults['gallery']}. Make room before the door restarts.")
     return int(not gallery.saved)
 
 
@@ -178,7 +178,7 @@ def _order(config: Config, request: control.Request, done: str) -> int:
     state = _status_after(config, request)
     print(done)
     if failure := state.faults.get("storage"):
-        _warn(f"But {failure}.")
+        warn(f"But {failure}.")
     return int(bool(failure))
 
 
@@ -206,5 +206,5 @@ def _in_words(state: DoorStatus) -> str:
     return "\n".join(f"{name:<12}{value}" for name, value in rows)
 
 
-def _warn(line: str) -> None:
+def warn(line: str) -> None:
     print(line, file=sys.stderr, flush=True)

@@ -87,7 +87,7 @@ def evaluate(
     with loading():
         from tools.evaluation.results import measure
         from tools.evaluation.run import run
-        from tools.reports.evaluation import json_report as evaluation_json
+        from tools.reports.evaluation import files as evaluation_json
         from tools.reports.evaluation import table as evaluation_table
     try:
         results = measure(run(settings, Terminal()))

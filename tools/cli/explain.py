@@ -46,9 +46,8 @@ def explain(
     # The current folder need not be a site, but a site that is named must be there.
     store = open_site(context) if context.obj != Path() or Path(DATABASE).is_file() else None
     with loading():
-        from tools.reports.explain.explanation import examine
+        from tools.reports.explain.explanation import examine, verdict, why
         from tools.reports.explain.picture import save_picture
-        from tools.reports.explain.words import verdict, why
         from tools.site.palms.search import Search
     explanation = examine(pixels, cropped, Search(store, Terminal()) if store else None)
     save_picture(explanation, plain(image.name), output)

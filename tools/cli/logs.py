@@ -17,9 +17,9 @@ from tools.common.names import show_id
 from tools.logs import search
 from tools.logs import store as logs
 from tools.logs.export import export as write_export
+from tools.logs.export import happening, local
 from tools.logs.files import read_lines
 from tools.logs.lines import parse
-from tools.logs.rows import happening, local
 from tools.logs.search import Choice
 from tools.logs.source import of_site
 from tools.site.db.store import Store

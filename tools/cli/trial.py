@@ -104,14 +104,13 @@ def score(
     """
     from tools.reports.field import words
     from tools.reports.field.history import read
-    from tools.reports.field.labels import read_labels
+    from tools.reports.field.labels import match_labels, read_labels
     from tools.reports.field.trial import RATES, Trial
-    from tools.reports.field.truth import lay
 
     source, store = open_source(context, logs, doors, since, until, zone)
     labels = read_labels(file, source.names, encoding)
     history = read(source, labels)
-    figures = Trial(history, lay(history, labels)).figures(other_models(models, store))
+    figures = Trial(history, match_labels(history, labels)).figures(other_models(models, store))
     for flaw in source.flaws:
         warn(flaw)
     if as_json:

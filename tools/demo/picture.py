@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
 from tools.demo.story import Visit
-from tools.reports.explain.steps import code_colours
+from tools.reports.explain.panels import code_colours
 
 STEPS = ("1. Locate the palm", "2. Cut a crop", "3. Code its lines", "4. Compare and decide")
 GREEN, RED = "#12803c", "#b3261e"

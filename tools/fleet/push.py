@@ -20,7 +20,7 @@ from tools.fleet.rounds import DAY, Outcome, in_parallel, turn
 from tools.fleet.ssh import DoorError
 from tools.fleet.states import SyncState
 from tools.fleet.survey import survey
-from tools.logs.pull import pull
+from tools.logs.store import pull
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door
 from tools.site.privacy import audit

@@ -1,15 +1,44 @@
-"""Writing a site's events to a file. Without `named` it holds no name, of a person or a door."""
+"""Exports a site's events as JSON Lines or CSV. Names, of people or doors, are only on request."""
 
+import json
+from datetime import datetime
 from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field
 
 from tools.common.spreadsheets.write import beginning, write_csv
 from tools.logs import search
-from tools.logs.heading import BEGINS, Heading
-from tools.logs.rows import HEADER, row
+from tools.logs.chain import Gap
+from tools.logs.lines import Event
 from tools.logs.search import Choice
 from tools.logs.source import Source, of_site
 from tools.site.db.store import Store
 from tools.site.privacy.copies import exporting
+
+FORMAT = 1
+BEGINS = b'{"kind":"export",'
+
+COMMON = {"seq", "format", "id", "door", "kind", "time", "time_trusted", "person"}
+
+
+class Heading(BaseModel):
+    """The first line of an export as JSON Lines."""
+
+    kind: Literal["export"] = "export"
+    format: Annotated[int, Field(ge=1, le=FORMAT)] = FORMAT
+    events: int
+    selective: bool
+    time_zone: ZoneInfo
+    doors: dict[str, str]
+    removed: list[str]
+    names: dict[str, str]
+    gaps: list[Gap]
+
+    def line(self) -> bytes:
+        """In ASCII, like the events."""
+        return json.dumps(self.model_dump(mode="json"), separators=(",", ":")).encode()
 
 
 def export(
@@ -41,4 +70,50 @@ def _heading(source: Source, events: int) -> Heading:
         removed=sorted(source.removed),
         names=source.names,
         gaps=source.gaps,
+    )
+
+
+COMMON |= {"previous", "hash", "redacted"}
+HEADER = (
+    *("event", "time", "time_trusted", "door", "kind", "decision", "reason", "person", "name"),
+    *("candidate", "score", "threshold", "sharpness", "brightness", "ms", "observe_only"),
+    *("model", "detail"),
+)
+
+
+def local(event: Event, source: Source) -> datetime:
+    return datetime.fromtimestamp(event["time"], source.zone)
+
+
+def happening(event: Event) -> str:
+    """What the event says beyond its kind, in a few words."""
+    if event["kind"] == "presentation":
+        words = ": ".join(str(event[key]) for key in ("decision", "reason") if event.get(key))
+        return words + " (observed only)" * bool(event.get("observe_only"))
+    return " ".join(f"{k}={v}" for k, v in event.items() if k not in COMMON and v is not None)
+
+
+def row(event: Event, source: Source) -> tuple[Any, ...]:
+    """An event's cells, in the order of HEADER."""
+    best = (event.get("candidates") or [{}])[0]
+    quality, person = event.get("quality") or {}, event.get("person")
+    return (
+        event["id"],
+        local(event, source).isoformat(timespec="seconds"),
+        event.get("time_trusted"),
+        source.doors[event["door"]],
+        event["kind"],
+        event.get("decision"),
+        event.get("reason"),
+        person,
+        source.names.get(person or ""),
+        best.get("person"),
+        best.get("score"),
+        event.get("threshold"),
+        quality.get("sharpness"),
+        quality.get("brightness"),
+        (event.get("ms") or {}).get("total"),
+        event.get("observe_only"),
+        event.get("model"),
+        event.get("detail") if event["kind"] == "presentation" else happening(event),
     )

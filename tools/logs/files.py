@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from device.formats.chain import hash_of
 from tools.common.errors import SiteError
 from tools.logs.chain import Chain
-from tools.logs.heading import BEGINS, Heading
+from tools.logs.export import BEGINS, Heading
 from tools.logs.lines import Event, parse, refuse_newer
 from tools.logs.search import Choice
 from tools.logs.source import Source
@@ -21,7 +21,7 @@ FIRST_EVENT_WITHIN = 2**16  # bytes: a login's banner may stand above it
 
 
 def of_files(paths: Sequence[Path], choice: Choice, zone: ZoneInfo) -> Source:
-    """They may overlap. Chains are checked again."""
+    """Read events from files, which may overlap, and check their chains again."""
     source = Source(zone)
     headings = {path: heading for path in paths if (heading := _heading(path))}
     for heading in headings.values():
@@ -61,7 +61,7 @@ def of_files(paths: Sequence[Path], choice: Choice, zone: ZoneInfo) -> Source:
 
 
 def zone_of(paths: Sequence[Path]) -> ZoneInfo:
-    """A door's own log names none."""
+    """The time zone that an export names, or UTC: a door's own log names none."""
     headings = filter(None, map(_heading, paths))
     return next((heading.time_zone for heading in headings), ZoneInfo("UTC"))
 

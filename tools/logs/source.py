@@ -1,4 +1,4 @@
-"""Events to work on, with what is known about them; and a site's own as such."""
+"""A source of events, with its doors, names and gaps. `of_site` opens a site's own."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field

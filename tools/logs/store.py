@@ -1,8 +1,8 @@
-"""The events that a site holds: taking them in, and letting them go."""
+"""The events that a site holds: pulling and importing them, redacting and purging."""
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -18,6 +18,8 @@ from tools.site.doors.doors import Door
 
 DIGEST = 16  # letters of a hash: enough to tell two events with one number apart
 NAME = "coalesce((SELECT name FROM doors WHERE doors.id = logs.door), logs.name)"
+
+Pages = Callable[[int], Sequence[bytes]]  # some of a door's lines after a number; none at the end
 
 
 @dataclass
@@ -197,3 +199,22 @@ def told_gap(event: Event) -> str:
     if event.get("cause") == "unwritable":
         return f"the door could not write {event.get('lost')} events before event {event['seq']}"
     return f"the door found its log damaged before event {event['seq']}"
+
+
+def pull(store: Store, door: Door, page_after: Pages) -> Intake:
+    """Each page is kept as it comes, so a pull that is cut short goes on from there."""
+    seq, digest = head(store, door)
+    page = page_after(max(seq - 1, 0))  # with the last one held, to see that the door still has it
+    first = parse(page[0]) if page else None
+    intake = Intake()
+    if seq and (not page or (first and first["seq"] == seq and hash_of(first) != digest)):
+        rewind(store, door)
+        intake.breaks.append(f"the door no longer has event {seq} as it was pulled")
+        page = page_after(0)
+    reached = 0
+    while page:
+        intake += take_in(store, door, page)
+        if (seq := last_seq(store, door)) <= reached:
+            break
+        page, reached = page_after(seq), seq
+    return intake

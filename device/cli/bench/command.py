@@ -1,17 +1,17 @@
-"""The command itself. It reads no config, and nothing of the door's state."""
+"""The options and steps of `palmgate-door bench`. It reads no config, and no door's state."""
 
 import getpass
 import json
 import os
 import platform
 import signal
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 from device.cli.bench import BenchError
+from device.cli.commands import warn
 from device.formats.envelope import MOST_PALMS
 from device.models.drawn import DRAWN
 from device.version import VERSION
@@ -56,17 +56,16 @@ def bench(options: Namespace) -> int:
     _check_paths(options.scratch, options.hands)
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that no trial gallery or daemon is left
         signal.signal(number, signal.default_int_handler)
-    _warn("Loading the recogniser. The first time, it compiles for minutes.")
+    warn("Loading the recogniser. The first time, it compiles for minutes.")
     from device.cli.bench.hands import METHOD, Hands
-    from device.cli.bench.table import table
-    from device.cli.bench.trial import check_room, contents_of, run_trial, use_one_core
+    from device.cli.bench.trial import check_room, contents_of, run_trial, table, use_one_core
 
     check_room(options.scratch, sizes[-1])
     if not options.all_cores:
         use_one_core()
     hands, trials = Hands(options.hands or DRAWN), []
     for size in sizes:
-        _warn(f"Trying {size:,} palms...")
+        warn(f"Trying {size:,} palms...")
         contents, probes = contents_of(hands.palms(size), size), hands.probes(options.searches)
         trials.append(run_trial(contents, probes, hands.frames[0][0], options.scratch))
     height, width = hands.frames[0][0].shape
@@ -86,7 +85,7 @@ def bench(options: Namespace) -> int:
 
 
 def _check_paths(scratch: Path, hands: list[Path]) -> None:
-    """They name the user: under sudo it is the service's, who cannot read what root captured."""
+    """Errors name the user, since the service's user cannot read what root has captured."""
     if not (os.access(scratch, os.W_OK | os.X_OK) and scratch.is_dir()):
         raise BenchError(f"--scratch: user {getpass.getuser()} can write to no folder {scratch}")
     if len(bytes(scratch.absolute())) > LONGEST_SCRATCH:
@@ -98,7 +97,3 @@ def _check_paths(scratch: Path, hands: list[Path]) -> None:
                 f"{hand} is missing, or user {user} may not read it: "
                 f"if it is there, `sudo chown -R {user}` a copy in /var/tmp, and name that"
             )
-
-
-def _warn(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)

@@ -1,9 +1,9 @@
-"""One gallery's trial, in a temporary folder and under keys made for it."""
+"""Measures one gallery, in a temporary folder with its own keys, and tabulates the results."""
 
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from device.cli.bench import BenchError
 from device.cli.bench.daemon import megabytes, running
-from device.cli.bench.stages import Searches, time_searches
+from device.cli.bench.stages import STAGES, Searches, time_searches
 from device.daemon.state.folder import door_key
 from device.daemon.state.gallery_manager import GalleryManager
 from device.daemon.state.persistent_state import PersistentState
@@ -31,6 +31,17 @@ IDLE_SECONDS = 3
 PALM_BYTES = 60_000  # with five templates
 COPIES = 3  # of the gallery: in force, held in reserve, and being pushed
 LEFT_FREE = 200 << 20  # bytes, for the real door's log
+
+FIGURES = {
+    "file_mb": "Gallery file, MB",
+    "start_s": "Start to ready, s",
+    "resident_mb": "Resident memory, MB",
+    "peak_mb": "  at most, with a swap",
+    "idle_percent": "Idle, % of a core",
+    "swap_s": "Install a gallery, s",
+    "first_frame_ms": "A frame after start, ms",
+    "swapped_frame_ms": "A frame after a swap, ms",
+}
 
 
 @dataclass(frozen=True)
@@ -110,3 +121,16 @@ def _search(folder: Path, contents: Contents, probes: Iterable[Grey]) -> tuple[i
             raise BenchError(gallery_manager.failure)
         write(folder / "next", installed.contents, 2)
         return len(installed.gallery), time_searches(installed, probes)
+
+
+def table(trials: Sequence[Trial]) -> str:
+    rows = {"Palms": [f"{trial.palms:,}" for trial in trials], "Median / 99th percentile, ms": []}
+    for stage in STAGES:
+        spreads = (trial.searches.stages[stage] for trial in trials)
+        rows[f"  {stage}"] = [f"{one.median_ms:.1f} / {one.p99_ms:.1f}" for one in spreads]
+    counts = (trial.searches for trial in trials)
+    rows["Matched / refused / retry"] = [f"{n.matched}/{n.refused}/{n.retries}" for n in counts]
+    for key, label in FIGURES.items():
+        rows[label] = [f"{getattr(trial, key):g}" for trial in trials]
+    lines = (f"{label:<28}" + "".join(f"{cell:>15}" for cell in row) for label, row in rows.items())
+    return "\n".join(line.rstrip() for line in lines)

@@ -19,8 +19,7 @@ from statistics import median
 
 import cv2
 
-from device.cli.bench.table import table
-from device.cli.bench.trial import check_room, contents_of, run_trial, use_one_core
+from device.cli.bench.trial import check_room, contents_of, run_trial, table, use_one_core
 from device.models.load import load_extractor
 from device.pipeline.locate.crop import whole
 from device.pipeline.match.gallery import Palm

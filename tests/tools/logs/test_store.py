@@ -12,7 +12,7 @@ from tools.common.errors import SiteError
 from tools.logs import store as logs
 from tools.logs.chain import Chain
 from tools.logs.lines import parse
-from tools.logs.pull import pull
+from tools.logs.store import pull
 from tools.site.db.store import Store
 from tools.site.doors import doors
 

@@ -1,4 +1,4 @@
-"""Take one image as far through the recogniser as it goes, and keep what each step made."""
+"""Takes one image through the recogniser, keeps what each step made, and words the decision."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Sample
 from device.pipeline.frame import to_frame
 from device.pipeline.locate.crop import Crop
-from device.pipeline.match.decision import Decision
+from device.pipeline.match.decision import Decision, weigh
 from device.pipeline.retry import Reason, RetryError
 from tools.site.palms.search import Search
 from tools.site.people import people
@@ -16,16 +16,15 @@ from tools.site.people.people import Person
 
 @dataclass(frozen=True)
 class Finding:
-    """A search that had someone to rank."""
+    """The result of a search that found at least one candidate."""
 
     decision: Decision
     people: list[Person]  # one for each of the decision's candidates
-    discount: float  # evidence that the best lost because the runners-up resemble the image too
 
 
 @dataclass
 class Explanation:
-    """What a step did not reach stays None."""
+    """The result of each step. Steps that were not reached are None."""
 
     frame: Grey
     has_site: bool
@@ -57,5 +56,57 @@ def _search(search: Search, sample: Sample) -> Finding | None:
     if None in owners:  # erased by another command just now
         search.refresh()
         return _search(search, sample)
-    discount = decision.best.comparison.evidence - decision.best.evidence
-    return Finding(decision, list(filter(None, owners)), discount)
+    return Finding(decision, list(filter(None, owners)))
+
+
+def admitted(explanation: Explanation) -> bool:
+    finding = explanation.finding
+    return bool(finding and finding.decision.matched and not finding.people[0].revoked)
+
+
+def verdict(explanation: Explanation) -> str:
+    if explanation.retry:
+        return f"retry: {explanation.retry}"
+    if explanation.finding and admitted(explanation):
+        return f"match: {explanation.finding.people[0].name}"
+    return "no match" if explanation.has_site else "a usable palm"
+
+
+def why(explanation: Explanation) -> list[str]:
+    if explanation.retry:
+        return ["Nobody was searched for."]
+    if explanation.finding:
+        return _reasons(explanation.finding)
+    if explanation.has_site:
+        return ["Nobody is enrolled at this site."]
+    return ["Name a site with --site to see whose it is, and why."]
+
+
+def _reasons(finding: Finding) -> list[str]:
+    decision, person = finding.decision, finding.people[0]
+    best = decision.candidates[0]
+    blocks = best.comparison.alignment.blocks
+    passes = best.score >= decision.threshold
+    reasons = [
+        f"The closest palm is {person.name}'s. Its score of {best.score:.2f} "
+        f"{'reaches' if passes else 'is below'} the threshold of {decision.threshold:.2f}.",
+        f"{(blocks > 0).sum()} of {blocks.size} blocks fit best just where their neighbours put "
+        f"them, for evidence of {best.comparison.evidence:.2f}.",
+        f"{best.vote:.0%} of the forest votes for the same palm, "
+        f"which keeps {weigh(1, best.vote):.0%} of that evidence.",
+    ]
+    if round(discount := best.comparison.evidence - best.evidence, 2) > 0:
+        reasons.append(f"Other palms resemble it too, which costs {discount:.2f} evidence.")
+    others = [
+        (other, candidate.score)
+        for other, candidate in zip(finding.people, decision.candidates, strict=True)
+        if other.id != person.id
+    ]
+    if others:
+        other, score = others[0]
+        reasons.append(f"The next person is {other.name}, with {score:.2f}.")
+    if passes and not decision.matched:
+        reasons.append("A palm that passes as two people is taken for neither.")
+    if person.revoked:
+        reasons.append(f"{person.name} is revoked, and so never matches.")
+    return reasons

@@ -1,7 +1,6 @@
 """Lay an explanation out as one picture."""
 
 import io
-import os
 import textwrap
 import warnings
 from pathlib import Path
@@ -10,11 +9,10 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
+from device.formats.files import private
 from device.pipeline.lines.curve import moved
-from tools.reports.explain import match as match
-from tools.reports.explain import steps as steps
-from tools.reports.explain.explanation import Explanation
-from tools.reports.explain.words import admitted, verdict, why
+from tools.reports.explain import panels
+from tools.reports.explain.explanation import Explanation, admitted, verdict, why
 
 WIDTH, STEPS_HEIGHT, MATCH_HEIGHT, TEXT_HEIGHT = 16, 3.2, 4.0, 0.24  # inches
 COLUMNS = 170  # characters in a line of text
@@ -29,7 +27,7 @@ def save_picture(explanation: Explanation, title: str, path: Path) -> None:
         draw(explanation, title).savefig(
             picture, format=path.suffix[1:].lower(), dpi=100, bbox_inches="tight"
         )
-    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "wb", opener=private) as file:
         file.write(picture.getvalue())
 
 
@@ -41,33 +39,33 @@ def draw(explanation: Explanation, title: str) -> Figure:
     rows = figure.add_gridspec(len(heights), height_ratios=heights)
     head, own, *against = (figure.add_subfigure(rows[row]) for row in range(len(heights)))
     searched = explanation.has_site or explanation.retry
-    colour = match.GREEN if admitted(explanation) else match.RED if searched else "black"
+    colour = panels.GREEN if admitted(explanation) else panels.RED if searched else "black"
     heading = f"{verdict(explanation)}  ({title})"
     head.text(0.01, 1 - 0.12 / heights[0], heading, size=15, color=colour, va="top")
     head.text(0.01, 1 - 0.5 / heights[0], "\n".join(text), size=11, va="top", linespacing=1.4)
 
     crop, sample = explanation.crop, explanation.sample
-    panels = _panels(own, 6 if sample else 2 if crop else 1)
-    steps.draw_frame(panels[0], explanation.frame, crop)
+    axes = _axes(own, 6 if sample else 2 if crop else 1)
+    panels.draw_frame(axes[0], explanation.frame, crop)
     if crop:
-        steps.draw_crop(panels[1], crop)
+        panels.draw_crop(axes[1], crop)
     if sample:
         crop, lines = sample.crop, sample.template.lines
-        steps.draw_ridges(panels[2], crop)
-        steps.draw_lines(panels[3], crop, lines)
-        steps.draw_fractal(panels[4], crop)
-        steps.draw_code(panels[5], sample.code)
+        panels.draw_ridges(axes[2], crop)
+        panels.draw_lines(axes[3], crop, lines)
+        panels.draw_fractal(axes[4], crop)
+        panels.draw_code(axes[5], sample.code)
         if finding := explanation.finding:
             best = finding.decision.candidates[0]
             alignment = best.comparison.alignment
             means = moved(best.palm.lines, alignment.warp)
-            panels = _panels(against[0], 4)
-            match.draw_means(panels[0], crop, lines, means)
-            match.draw_geodesics(panels[1], lines, means)
-            match.draw_blocks(panels[2], crop, alignment)
-            match.draw_scores(panels[3], finding)
+            axes = _axes(against[0], 4)
+            panels.draw_means(axes[0], crop, lines, means)
+            panels.draw_geodesics(axes[1], lines, means)
+            panels.draw_blocks(axes[2], crop, alignment)
+            panels.draw_scores(axes[3], finding)
     return figure
 
 
-def _panels(row: SubFigure, count: int) -> list[Axes]:
+def _axes(row: SubFigure, count: int) -> list[Axes]:
     return list(row.subplots(1, count, squeeze=False, subplot_kw={"xticks": [], "yticks": []})[0])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tools.reports.field.finding import CHANCE, Finding, as_many
-from tools.reports.field.groups import Groups, share
-from tools.reports.field.history import SOMEBODY, Column, History
-from tools.reports.field.visits import COMFORTABLE, Visits
+from tools.reports.field.finding import CHANCE, Finding
+from tools.reports.field.history import ERASED_PERSON, Column, History
+from tools.reports.field.stats import Groups, chance_of_at_least, share
+from tools.reports.field.visits import SAFE_MARGIN, Visits
 
 FEWEST_PEOPLE = 3  # at a door, for their median to say what is usual there
 # Of the usual score. The weakest of 40 well enrolled Tongji palms had 0.67 of it, and palms
@@ -13,19 +13,21 @@ FEWEST_PEOPLE = 3  # at a door, for their median to say what is usual there
 WEAK, WEAK_IF_REFUSED = 0.55, 0.75
 LEAST_RATE = 0.05  # of poor days, that anyone may have with a plaster or a wet hand
 WINDOWS = (7, 30)  # a person's last days of use: a hand may have changed, or always have been weak
-CURED = 2  # good days at the end
+RECOVERED_DAYS = 2  # good days at the end
 
 
-def weak_enrolments(history: History, visits: Visits, sound: Column) -> list[Finding]:
-    """`sound` is which rows come from a door that was in order."""
+def weak_enrolments(history: History, visits: Visits, in_order: Column) -> list[Finding]:
+    """`in_order` marks the rows from a door whose images were good."""
     rows = history.rows
-    tried = np.flatnonzero((visits.whose > SOMEBODY) & np.isfinite(rows.score) & ~visits.smeared)
+    tried = np.flatnonzero(
+        (visits.whose > ERASED_PERSON) & np.isfinite(rows.score) & ~visits.smeared
+    )
     tried = tried[np.diff(visits.visit[tried], prepend=-1) != 0]  # later tries follow failures
-    tried = _not_anothers(history, visits, tried[sound[tried]])
+    tried = _not_anothers(history, visits, tried[in_order[tried]])
     person, score, refused = visits.whose[tried], rows.score[tried], visits.unrecognised[tried]
     usual, place = _usual(history, tried, person, score)
     weak = score < np.where(refused, WEAK_IF_REFUSED, WEAK) * usual
-    poor = weak & (score < rows.threshold[tried] + COMFORTABLE)
+    poor = weak & (score < rows.threshold[tried] + SAFE_MARGIN)
 
     # How often the others are poor there, without the weak, who would cover for one another.
     everyone, places, own = Groups(person), Groups(place), Groups(place, person)
@@ -35,7 +37,7 @@ def weak_enrolments(history: History, visits: Visits, sound: Column) -> list[Fin
         places.count(peer)[places.of] - own.count(peer)[own.of],
     )
     # A day is one trial: its visits share the state of the hand.
-    days = Groups(person, rows.day[tried] - rows.day.min(initial=0))
+    days = Groups(person, rows.day[tried])
     poor_day = days.mean(np.where(np.isnan(usual), np.nan, poor))
     people, expected = Groups(person[days.first]), days.mean(others)
     ago = people.count().cumsum()[people.of] - 1 - np.arange(len(days))
@@ -43,9 +45,9 @@ def weak_enrolments(history: History, visits: Visits, sound: Column) -> list[Fin
     for length in WINDOWS:
         within = (ago < length) & ~np.isnan(poor_day)
         rate = np.fmax(2 * people.mean(np.where(within, expected, np.nan)), LEAST_RATE)
-        tail = as_many(people.sum(poor_day * within), people.count(within), rate)
+        tail = chance_of_at_least(people.sum(poor_day * within), people.count(within), rate)
         window[tail < chance], chance = length, np.minimum(tail, chance)
-    cured = people.sum(poor_day * (ago < CURED)) == 0
+    cured = people.sum(poor_day * (ago < RECOVERED_DAYS)) == 0
     findings = []
     for one in np.flatnonzero((chance < CHANCE / len(WINDOWS) / max(len(people), 1)) & ~cured):
         their_days = (people.of == one) & (ago < window[one])
@@ -67,12 +69,14 @@ def _enrol_again(history: History, person: int, why: str) -> Finding:
         f"Take their hands again: `palmgate enroll {shown} --door DOOR --replace`. "
         "If it does not know a hand, use `--replace-palm 1` or `2` instead."
     )
-    return Finding("enrolment", f"Re-enrol {history.called(person)}", why, action, person=shown)
+    return Finding(
+        "enrolment", f"Re-enrol {history.display_name(person)}", why, action, person=shown
+    )
 
 
 def _not_anothers(history: History, visits: Visits, tried: Column) -> Column:
     """A faint likeness to someone who got in that day is more likely a stranger's."""
-    days = Groups(visits.whose[tried], history.rows.day[tried] - history.rows.day.min(initial=0))
+    days = Groups(visits.whose[tried], history.rows.day[tried])
     got_in = days.count(visits.recognised[tried])[days.of] > 0
     return np.asarray(tried[visits.recognised[tried] | visits.near[tried] | ~got_in])
 

@@ -1,15 +1,13 @@
 """The figures of a door's day, of a door, or of the whole site."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from tools.reports.field.groups import Groups
-from tools.reports.field.history import SOMEBODY, History
+from tools.reports.field.history import ERASED_PERSON, History
+from tools.reports.field.stats import Figures, Groups
 from tools.reports.field.visits import Visits
 
-Figures = dict[str, Any]
 COUNTS = (
     *("presentations", "visits", "people", "granted", "observed_only"),
     *("member_visits", "first_try", "gave_up", "stranger_visits"),
@@ -26,15 +24,15 @@ REASONS = {"retries": "retry", "refusals": "refused", "errors": "error"}
 
 
 def figures(history: History, visits: Visits, groups: Groups) -> list[Figures]:
-    """For each group of presentations. A visit belongs to that of its first."""
+    """The figures of each group of presentations. A visit counts in the group of its first."""
     rows, granted = history.rows, history.has(["granted"])
     first, last = visits.first, visits.last
     seconds = np.full(len(granted), np.nan)
     waited = np.abs(rows.time[last] - rows.time[first]) + rows.ms[first] / 1000
     seconds[first] = np.where(granted[last], waited, np.nan)
-    known = visits.whose >= SOMEBODY
+    known = visits.whose >= ERASED_PERSON
     margin = np.where(known, rows.score - rows.threshold, np.nan)
-    named = rows.person > SOMEBODY
+    named = rows.person > ERASED_PERSON
     people = Groups(groups.of[named], rows.person[named]).first
     counts = {
         "presentations": groups.count(),
@@ -69,8 +67,8 @@ def figures(history: History, visits: Visits, groups: Groups) -> list[Figures]:
     return each
 
 
-def nothing() -> Figures:
-    """Of a day, or a door, with no presentation."""
+def empty_figures() -> Figures:
+    """The figures of a day, or a door, with no presentation."""
     return dict.fromkeys(COUNTS, 0) | dict.fromkeys(MEASURES) | {key: {} for key in REASONS}
 
 

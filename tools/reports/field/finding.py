@@ -1,13 +1,8 @@
-"""Something to do, and how sure the logs must be before it is said."""
+"""A finding tells the operator what to do, and the evidence for it in the logs."""
 
 from dataclasses import dataclass
 
-import numpy as np
-from scipy.special import betainc
-
-from tools.reports.field.history import Column
-
-# That one kind of finding is made by chance anywhere in a report. Each test gets its part of this.
+# The chance of a false finding of one kind anywhere in a report, shared out among its tests.
 CHANCE = 0.001
 SECURITY = ("false_match", "tamper", "forced", "strangers", "log_changed")
 URGENT_FIRST = (
@@ -25,9 +20,3 @@ class Finding:
     door: str | None = None
     person: str | None = None  # the id
     since: str | None = None  # the day, if it is known
-
-
-def as_many(count: Column | float, trials: Column | float, rate: Column | float) -> Column:
-    """The chance of so many or more. A trial may count in part, which only makes it safer."""
-    tail = betainc(np.maximum(count, 1e-9), trials - count + 1, np.minimum(rate, 1))
-    return np.asarray(tail)

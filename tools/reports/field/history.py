@@ -18,14 +18,23 @@ from tools.logs.lines import Event
 from tools.logs.source import Source
 
 Column = np.ndarray
-NOBODY, SOMEBODY = 0, 1  # in place of a person's number: none, and one who has been erased
+NOBODY, ERASED_PERSON = 0, 1  # in place of a person's number: none, and one who has been erased
 FIRST_RECIPE = 2  # of the doors that do not log theirs with each presentation
 ROUTINE = {"door_opened", "door_closed", "exit_button", "keypad"}
-TOLD = {"start", "gallery", "gallery_refused", "fault", "alarm", "gap", "undelivered", "input"}
-LATELY = 14  # days for which a past incident is still something to do
+INCIDENT_KINDS = {
+    "start",
+    "gallery",
+    "gallery_refused",
+    "fault",
+    "alarm",
+    "gap",
+    "undelivered",
+    "input",
+}
+LATELY_DAYS = 14  # days for which a past incident is still something to do
 SET_BACK = 3600  # seconds by which a clock must be corrected to put its earlier times in doubt
-WHOLE = ("reader", "outcome", "person", "candidate", "model", "recipe", "trusted", "observing")
-REAL = ("score", "runner_up", "threshold", "sharpness", "brightness", "width", "ms")
+INTEGERS = ("reader", "outcome", "person", "candidate", "model", "recipe", "trusted", "observing")
+REALS = ("score", "runner_up", "threshold", "sharpness", "brightness", "width", "ms")
 
 
 class Numbering(dict[Any, int]):
@@ -37,7 +46,7 @@ class Numbering(dict[Any, int]):
 
 
 class Incident(NamedTuple):
-    """An event that is no presentation, and tells of the door's health."""
+    """An event about the door's health, such as a fault or an alarm."""
 
     reader: str
     seq: int
@@ -106,15 +115,15 @@ class History:
 
     @cached_property
     def lately(self) -> Column:
-        """For each door, the first day that is still news. One wrong clock moves no other's."""
+        """The first recent day of each door. One door's wrong clock does not move another's."""
         ends = dict.fromkeys(self.doors, 0)
         for reader, time in self.ended.items():
             door = self.source.doors[reader]
             ends[door] = max(ends[door], self.day_of(time))
         usual = median_low([day for day in ends.values() if day] or [0])
-        return np.array([max(day, usual) - LATELY + 1 for day in ends.values()], int)
+        return np.array([max(day, usual) - LATELY_DAYS + 1 for day in ends.values()], int)
 
-    def called(self, person: int) -> str:
+    def display_name(self, person: int) -> str:
         shown = self.people[person]
         return f"{self.source.names[shown]} ({shown})" if shown in self.source.names else shown
 
@@ -125,7 +134,7 @@ def show_day(day: int) -> str:
 
 def read(source: Source, with_frames: Container[str] = ()) -> History:
     readers, outcomes, models = Numbering(), Numbering(), Numbering()
-    people = Numbering({None: NOBODY, ERASED: SOMEBODY})
+    people = Numbering({None: NOBODY, ERASED: ERASED_PERSON})
     whole, real, times, seqs = array("i"), array("f"), array("d"), array("q")
     kinds: Counter[str] = Counter()
     reached: dict[str, int] = {}
@@ -137,7 +146,7 @@ def read(source: Source, with_frames: Container[str] = ()) -> History:
         if trusted and event["seq"] >= reached.get(reader := event["door"], 0):
             reached[reader], ended[reader] = event["seq"], event["time"]
         if kind != "presentation":
-            if kind in TOLD and str(event.get("event")) not in ROUTINE:
+            if kind in INCIDENT_KINDS and str(event.get("event")) not in ROUTINE:
                 incidents.append(_incident(event, trusted))
             elif kind == "revocation" and event.get("person"):
                 revocations.append((event["time"], event["person"], event.get("revoked") is True))
@@ -157,7 +166,7 @@ def read(source: Source, with_frames: Container[str] = ()) -> History:
                 quality.get("width") or nan, event.get("ms", _NONE).get("total", nan),
             ])  # fmt: skip
         except (KeyError, TypeError, AttributeError, OverflowError):
-            del whole[len(times) * len(WHOLE) :]
+            del whole[len(times) * len(INTEGERS) :]
             unreadable += 1
             continue
         times.append(event["time"])
@@ -166,7 +175,7 @@ def read(source: Source, with_frames: Container[str] = ()) -> History:
             frames[id_] = event.get("frames") or []
 
     columns: dict[str, Column] = {"time": np.asarray(times), "seq": np.asarray(seqs)}
-    for names, values in ((WHOLE, whole), (REAL, real)):
+    for names, values in ((INTEGERS, whole), (REALS, real)):
         columns |= zip(names, np.asarray(values).reshape(-1, len(names)).T, strict=True)
     doors = sorted(set(source.doors.values()), key=lambda name: (name.casefold(), name))
     standing = {person: revoked for _, person, revoked in sorted(revocations)}

@@ -1,4 +1,4 @@
-"""What the doors reported themselves: alarms, faults and gaps, and which of them need doing."""
+"""What the doors reported themselves: alarms, faults and gaps, and which need action."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tools.reports.field.finding import Finding
-from tools.reports.field.history import SOMEBODY, History, Incident, show_day
+from tools.reports.field.history import ERASED_PERSON, History, Incident, show_day
 from tools.reports.field.strangers import tried_by_strangers
 
 REPEATED = 3  # times, lately, from which something that ended by itself is a pattern
@@ -24,7 +24,7 @@ STATUS = "`palmgate status` says more."
 
 @dataclass(frozen=True)
 class Entry:
-    """A line of a door's diary."""
+    """An alarm, fault or gap, as the report lists it under its door."""
 
     day: int | None  # None if the door did not know it
     time: float
@@ -34,7 +34,7 @@ class Entry:
 
 
 def by_door(history: History) -> dict[str, list[Incident]]:
-    """Oldest reader first."""
+    """Each door's incidents, those of its oldest reader first."""
     ended: dict[str, float] = defaultdict(float)
     for one in history.incidents:
         ended[one.reader] = max(ended[one.reader], one.time)
@@ -44,7 +44,7 @@ def by_door(history: History) -> dict[str, list[Incident]]:
     return doors
 
 
-def diary(history: History, door: str, incidents: list[Incident]) -> list[Entry]:
+def incident_entries(history: History, door: str, incidents: list[Incident]) -> list[Entry]:
     entries = []
     for one in incidents:
         if one.kind in ("alarm", "fault") and one.raised:
@@ -68,7 +68,7 @@ def diary(history: History, door: str, incidents: list[Incident]) -> list[Entry]
     return sorted(entries, key=lambda entry: entry.time)
 
 
-def troubles(
+def findings(
     history: History, door: str, incidents: list[Incident], entries: list[Entry]
 ) -> Iterator[Finding]:
     recent = int(history.lately[history.doors.index(door)])
@@ -77,29 +77,31 @@ def troubles(
         if entry.day is None or entry.day >= recent:
             lately[entry.what].append(entry)
 
-    def told(kind: str, what: str, title: str, happened: str, action: str) -> Iterator[Finding]:
+    def finding(kind: str, what: str, title: str, happened: str, action: str) -> Iterator[Finding]:
         if found := lately[what]:
             times = "once" if len(found) == 1 else f"{len(found):,} times"
             why = f"{happened} {times}" + (f": {found[-1].detail}." if found[-1].detail else ".")
             since = None if found[0].day is None else show_day(found[0].day)
             yield Finding(kind, title, why, action, door, since=since)
 
-    standing = _standing(incidents)
+    standing = _unresolved(incidents)
     if (alarm := standing.get(("alarm", "tamper"))) and not lately["tamper"]:
         lately["tamper"] = [Entry(history.day_of(alarm.time), alarm.time, "alarms", "tamper")]
     inspect = "Look inside for anything added or changed. Then: `palmgate door clear-alarms DOOR`."
-    yield from told(
+    yield from finding(
         "tamper", "tamper", f"Inspect the reader at {door}", "Its tamper alarm went off", inspect
     )
     look = "See who it was. If people leave by the handle, the door needs an exit button or sensor."
-    yield from told(
+    yield from finding(
         "forced", "forced_open", f"{door} was forced open", "It opened without being unlocked", look
     )
-    for one in told("", "refusals", "", "Its alarm for 30 unknown palms in an hour went off", ""):
+    for one in finding(
+        "", "refusals", "", "Its alarm for 30 unknown palms in an hour went off", ""
+    ):
         yield tried_by_strangers(door, one.why, one.since)
     ask = "Ask who has had the SD card, or root on the door. Keep a backup of the site as it is."
     for what in ("broken", "restarted"):
-        yield from told(
+        yield from finding(
             "log_changed", what, f"The log of {door} was changed", "Its chain broke", ask
         )
     for what, happened, action in (
@@ -107,10 +109,10 @@ def troubles(
         ("damaged", "The door had to repair its log", "Replace the SD card."),
         ("unwritable", "The door could not write its log", FAULTS["storage"]),
     ):
-        yield from told("log_lost", what, f"Events of {door} are lost", happened, action)
+        yield from finding("log_lost", what, f"Events of {door} are lost", happened, action)
     if len(lately["undelivered"]) >= REPEATED:
         title, happened = f"{door} recognises people but stays shut", "A grant did not get through"
-        yield from told(
+        yield from finding(
             "undelivered", "undelivered", title, happened, "Check that output's wiring."
         )
     if one_ := standing.get(("gallery_refused", "")):
@@ -139,15 +141,15 @@ def misreadings(history: History) -> Iterator[Finding]:
         yield Finding("errors", f"{name} fails while reading hands", why, action, name)
     twice = np.bincount(rows.candidate[lately & history.has(reasons=["ambiguous"])])
     for person in np.flatnonzero(twice >= REPEATED).tolist():
-        if person > SOMEBODY:
+        if person > ERASED_PERSON:
             why = f"A palm passed as theirs and as someone else's {twice[person]:,} times lately."
             action = "`palmgate train` names the two entries. Remove the one that is wrong."
-            title = f"{history.called(person)} may be enrolled twice"
+            title = f"{history.display_name(person)} may be enrolled twice"
             yield Finding("lookalike", title, why, action, person=history.people[person])
 
 
-def _standing(incidents: list[Incident]) -> dict[tuple[str, str], Incident]:
-    """What had not ended when the log did. A door that starts raises again whatever lasts."""
+def _unresolved(incidents: list[Incident]) -> dict[tuple[str, str], Incident]:
+    """Incidents that had not ended when the log did. A restart raises lasting ones again."""
     standing: dict[tuple[str, str], Incident] = {}
     for one in incidents:
         if one.kind == "start":

@@ -1,4 +1,4 @@
-"""The labelling sheet of a field trial: who really held up each hand."""
+"""The labels of a field trial, which say whose each hand was: their sheet, and their events."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ import numpy as np
 from tools.common.errors import SiteError
 from tools.common.names import parse_id, show_id
 from tools.common.spreadsheets.read import read_table
-from tools.reports.field.history import History
+from tools.reports.field.history import ERASED_PERSON, NOBODY, Column, History, Numbering
 from tools.reports.field.visits import pauses
 
 HEADER = ("event", "time", "door", "who", "note")
@@ -30,7 +30,7 @@ NOT_KNOWN = ("", "?", "-", "n/a")
 
 @dataclass(frozen=True)
 class Label:
-    """Neither a person nor a stranger is no attempt at all."""
+    """A label with neither a person nor a stranger marks a presentation that was no attempt."""
 
     person: str | None = None  # the id of someone enrolled for that door
     stranger: str | None = None  # what tells them from other strangers, if anything does
@@ -109,8 +109,52 @@ def _cells(history: History, row: int) -> Iterator[str]:
     yield f"{when:%Y-%m-%d %H:%M:%S}" + " (clock not trusted)" * (not rows.trusted[row])
     yield from (history.doors[rows.door[row]], "", "")
     yield ": ".join(filter(None, history.outcomes[rows.outcome[row]]))
-    yield history.called(rows.person[row])
+    yield history.display_name(rows.person[row])
 
 
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").casefold().split())
+
+
+@dataclass
+class Truth:
+    """The labels as columns, with a row for each presentation."""
+
+    person: Column  # the enrolled person whose hand it was, or NOBODY
+    stranger: Column  # a number for each stranger, from 1; or 0
+    no_attempt: Column  # labelled, but it counts for nothing
+    unmatched: int  # labels of events that are not in the logs
+    unsure: int  # labels that cannot be checked: two events have that id, or its person is erased
+
+    @property
+    def attempts(self) -> Column:
+        return np.asarray((self.person != NOBODY) | (self.stranger != 0))
+
+
+def match_labels(history: History, labels: dict[str, Label]) -> Truth:
+    """Match labels to presentations. Labelled people who are in no event join `history.people`."""
+    rows, found = history.rows, {}
+    person, stranger = np.zeros((2, len(rows.seq)), np.int32)
+    no_attempt = history.has(["error"])  # the door was out of order, whatever the hand
+    people = Numbering({shown: number for number, shown in enumerate(history.people)})
+    logged, strangers, unsure = set(people), Numbering({None: 0}), set()
+    seqs = np.array([int(event.partition("-")[2]) for event in labels])
+    for row in np.flatnonzero(np.isin(rows.seq, seqs)).tolist():
+        if (event := history.event_id(row)) in labels:
+            if event in found:
+                unsure.add(event)
+            found[event] = row
+    if not found:
+        raise SiteError("none of the labelled events is a presentation in these logs")
+    for event, row in found.items():
+        label = labels[event]
+        if rows.candidate[row] == ERASED_PERSON and label.person and label.person not in logged:
+            unsure.add(event)
+        if event in unsure or no_attempt[row] or label == Label():
+            no_attempt[row] = True
+        elif label.person:
+            person[row] = people[label.person]
+        else:
+            stranger[row] = strangers[label.stranger]
+    history.people = list(people)
+    return Truth(person, stranger, no_attempt, len(labels) - len(found), len(unsure))

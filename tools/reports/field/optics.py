@@ -1,17 +1,18 @@
-"""Which lens needs cleaning, whose light has changed, and where scores fall for another reason."""
+"""Finds dirty lenses, changed light, badly placed readers and falling scores."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from tools.evaluation.rates import Rate
 from tools.reports.field.finding import CHANCE, Finding
-from tools.reports.field.groups import Groups
-from tools.reports.field.history import SOMEBODY, Column, History, show_day
-from tools.reports.field.trend import PERIODS, Change, Measure, Trend
+from tools.reports.field.history import ERASED_PERSON, NOBODY, Column, History, show_day
+from tools.reports.field.stats import Groups
+from tools.reports.field.trend import MOST_RECENT_DAYS, PERIODS, RECENT_DAYS, Change, Measure, Trend
 from tools.reports.field.visits import Visits
 
-# The spreads are of 40 Tongji palms between sittings two months apart, over which all of them
+# The spreads are of 40 Tongji palms between sessions two months apart, over which all of them
 # together changed by 1% in sharpness and 7% in brightness.
 SHARPNESS = Measure(spread=0.05, harmless=0.06, notable=0.12)  # notable: a blur of 0.8 px
 BRIGHTNESS = Measure(spread=0.21, harmless=0.10, notable=0.22)  # notable: 60% of the light
@@ -30,6 +31,24 @@ RELIGHT = (
     "Look at the ring light, its supply and any new shade or lamp, and run `palmgate door selftest "
     "DOOR`. If the change was meant, report from that day on with `--since`."
 )
+
+MORE = 0.15  # of the visits, surely, beyond the usual share: doors differ in who uses them
+ENOUGH_VISITS = 30
+SPELL = 600  # seconds within which visits that end with nobody recognised may be one person's
+CAUSES = {  # in the order of blame: in the dark, a hand is blurred and misplaced too
+    "light": (
+        ("too_dark", "glare", "daylight"),
+        "Check the light at",
+        "too little or too much light",
+        f"Shade it from the sun. {RELIGHT}",
+    ),
+    "lens": (("blurred",), "Clean the lens at", "blur", CLEAN),
+    "placement": (
+        ("too_far", "too_close", "off_centre", "tilted"),
+        *("Check the reader's position at", "a badly placed hand"),
+        "See if the reader has been turned or is hard to reach, and show where a hand belongs.",
+    ),
+}
 
 
 @dataclass
@@ -50,7 +69,7 @@ class Optics:
         self.findings.append(Finding(kind, title, why, action, self.door, since=since))
         self.changed_from = min(self.changed_from, day)
 
-    def sound(self, days: Column) -> Column:
+    def in_order(self, days: Column) -> Column:
         """On which of these days its images were good enough to judge their owners by."""
         blurred = _days_when(self.sharpness, lambda change: change < -SHARPNESS.notable)
         unharmed = _days_when(self.score, lambda change: change > -SCORE.harmless)
@@ -73,6 +92,7 @@ def examine(history: History, visits: Visits) -> list[Optics]:
         if change and not door.findings:
             others = [one.size for one in drifts[:at] + drifts[at + 1 :] if one]
             _scores(door, change, min(float(np.median(others or [0])), 0), chance)
+    _retries(history, visits, doors)
     return doors
 
 
@@ -86,7 +106,7 @@ def _days_when(trend: Trend, chosen: Callable[[Column], Column]) -> Column:
 
 def _trends(history: History, visits: Visits, door: int) -> Optics:
     rows, span = history.rows, history.span(door)
-    known = span.start + np.flatnonzero(visits.whose[span] > SOMEBODY)
+    known = span.start + np.flatnonzero(visits.whose[span] > ERASED_PERSON)
     # Another recipe crops otherwise, and another model scores otherwise.
     known = known[rows.recipe[known] == rows.recipe[known[-1:]]]
     person, day, same_model = visits.whose[known], rows.day[known], rows.model[known]
@@ -133,7 +153,7 @@ def _light(door: Optics, chance: float) -> None:
 
 
 def _lens(door: Optics, chance: float) -> None:
-    """Against every earlier period: the lens may have been dirty in the first."""
+    """Compare with every earlier period, since the lens may have been dirty in the first."""
     trend = door.sharpness
     for period in sorted(trend.periods, key=lambda period: trend.change(period).size):
         change = trend.change(period)
@@ -184,3 +204,59 @@ def _scores(door: Optics, change: Change, elsewhere: float, chance: float) -> No
         )
         action = "Look for scratches or spots on the window, and whether the reader has been moved."
         door.find("scores", f"Scores are falling at {door.door}", why, action, day)
+
+
+def _retries(history: History, visits: Visits, doors: list[Optics]) -> None:
+    """Find doors that ask for another try far more than they did, or than the others do.
+
+    A lens or a light can be so bad that no palm is usable, and then only this shows it.
+    """
+    rows, kept = history.rows, visits.member | visits.stranger
+    first, person = visits.first[kept], visits.person[kept]
+    spell = np.where(person == NOBODY, rows.time[first] % 86400 // SPELL, -1).astype(int) + 1
+    # One trial for each person and day, so that one clumsy regular is not a crowd.
+    trials = Groups(rows.door[first], rows.day[first], person, spell)
+    door, day = rows.door[first][trials.first], rows.day[first][trials.first]
+    edges = np.searchsorted(door, np.arange(len(doors) + 1))
+    spans = list(map(slice, edges, edges[1:]))
+    recent = np.concatenate([_recent(day[span]) for span in spans] or [np.zeros(0, bool)])
+    confidence = 1 - CHANCE / (2 * len(CAUSES) * max(len(doors), 1))
+    for kind, (reasons, title, cause, action) in CAUSES.items():
+        hit = history.has(reasons=reasons) | (visits.smeared & (kind == "lens"))
+        hit = visits.any(hit)[kept][trials.first]
+        everywhere = _rate(hit[recent])
+        for optics, span in zip(doors, spans, strict=True):
+            now, past = _rate(hit[span][recent[span]]), _rate(hit[span][~recent[span]])
+            if optics.findings or now.share < MORE:
+                continue
+            others = Rate(everywhere.count - now.count, everywhere.total - now.total)
+            latest = _rate(hit[span][day[span] == day[span][-1]])
+            for usual, where in ((past, "before"), (others, "at the other doors")):
+                sure = now.interval(confidence)[0] - usual.interval(confidence)[1] > MORE
+                if sure and latest.share > usual.share + MORE:
+                    why = (
+                        f"Lately {now.share:.0%} of visits here needed another try because of "
+                        f"{cause}, against {usual.share:.0%} {where}."
+                    )
+                    began = _began(day[span], hit[span], usual.share + MORE)
+                    optics.find(kind, f"{title} {optics.door}", why, action, began)
+                    optics.poor_from = began
+                    break
+
+
+def _recent(day: Column) -> Column:
+    days = np.unique(day)
+    if not len(days):
+        return np.zeros(0, bool)
+    enough = min(days[-RECENT_DAYS:][0], day[-ENOUGH_VISITS:][0])
+    return np.asarray(day >= max(enough, days[-min(max(len(days) // 2, 1), MOST_RECENT_DAYS)]))
+
+
+def _began(day: Column, hit: Column, limit: float) -> int:
+    days = Groups(day)
+    in_order = np.flatnonzero(days.mean(hit.astype(float)) <= limit)
+    return int(day[days.first[in_order[-1] + 1 if len(in_order) else 0]])
+
+
+def _rate(hit: Column) -> Rate:
+    return Rate(int(hit.sum()), len(hit))

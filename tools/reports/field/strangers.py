@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tools.reports.field.finding import CHANCE, Finding, as_many
-from tools.reports.field.groups import Groups, share
-from tools.reports.field.history import LATELY, NOBODY, Column, History, show_day
-from tools.reports.field.visits import COMFORTABLE, Visits
+from tools.reports.field.finding import CHANCE, Finding
+from tools.reports.field.history import LATELY_DAYS, NOBODY, Column, History, show_day
+from tools.reports.field.stats import Groups, chance_of_at_least, share
+from tools.reports.field.visits import SAFE_MARGIN, Visits
 
 LEAST_RATE = 0.03  # of visits, at any door: guests, and members who offer the wrong hand
 ENOUGH_VISITS = 20  # elsewhere or before, to say what is usual
@@ -16,27 +16,27 @@ ACTION = (
 )
 
 
-def tried_doors(history: History, visits: Visits, sound: Column) -> list[Finding]:
-    """`sound` is which rows come from a door that was in order."""
+def tried_doors(history: History, visits: Visits, in_order: Column) -> list[Finding]:
+    """`in_order` marks the rows from a door whose images were good."""
     rows = history.rows
     # However poor a door's images, members who pass it with ease are not taken for strangers.
-    days = Groups(rows.door, rows.day - rows.day.min(initial=0))
+    days = Groups(rows.door, rows.day)
     margin = np.where(visits.whose != NOBODY, rows.score - rows.threshold, np.nan)
-    sound = sound | (days.mean(margin) > COMFORTABLE)[days.of]
-    counted = (visits.stranger | (visits.person != NOBODY)) & sound[visits.first]
+    in_order = in_order | (days.mean(margin) > SAFE_MARGIN)[days.of]
+    counted = (visits.stranger | (visits.person != NOBODY)) & in_order[visits.first]
     first, stranger = visits.first[counted], visits.stranger[counted]
     refusals = visits.count(visits.unrecognised)[counted] * stranger
-    days = Groups(rows.door[first], rows.day[first] - rows.day.min(initial=0))
+    days = Groups(rows.door[first], rows.day[first])
     door, day = rows.door[first][days.first], rows.day[first][days.first]
     unknown, seen, dated = days.count(stranger), days.count(), rows.trusted[first][days.first]
     longest = days.quantiles(refusals.astype(float), 1)[0]
     # A door that does not know the date has only its own last days.
     last = np.array([day[door == one].max(initial=0) for one in range(len(history.doors))], int)
-    lately = np.where(dated, day >= history.lately[door], day > last[door] - LATELY)
+    lately = np.where(dated, day >= history.lately[door], day > last[door] - LATELY_DAYS)
     size = len(history.doors)
     totals = np.bincount(door, seen * lately, size)
     shares = share(np.bincount(door, unknown * lately, size), totals)
-    chance = CHANCE / (LATELY + 1) / max(size, 1)
+    chance = CHANCE / (LATELY_DAYS + 1) / max(size, 1)
 
     findings = []
     for number, name in enumerate(history.doors):
@@ -56,7 +56,10 @@ def tried_doors(history: History, visits: Visits, sound: Column) -> list[Finding
         why = since = None
         for chosen, usual, where in cases:
             count, total = unknown[chosen].sum(), seen[chosen].sum()
-            if count and as_many(count, total, np.maximum(2 * usual, LEAST_RATE)) < chance:
+            if (
+                count
+                and chance_of_at_least(count, total, np.maximum(2 * usual, LEAST_RATE)) < chance
+            ):
                 since = chosen[unknown[chosen] > 0][0]
                 why = (
                     f"{count} of {total} visits {'on one day' if len(chosen) == 1 else 'lately'} "

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from tools.reports.field.groups import Groups, share
 from tools.reports.field.history import Column
+from tools.reports.field.stats import Groups, share
 
 FEWEST_PEOPLE = 3
 # "Now" is the last few days of use, and more of them at a quiet door, until enough people are in.
@@ -23,14 +23,14 @@ PRIOR_PEOPLE = 8  # the weight of a measure's known spread, beside that of the p
 class Measure:
     """All three are differences of logarithms."""
 
-    spread: float  # of one palm's change between sittings at a sound reader
+    spread: float  # of one palm's change between sessions at a good reader
     harmless: float  # the change must be surely larger than this, which weather or season may give
     notable: float  # and seem at least this large
 
 
 @dataclass(frozen=True)
 class Change:
-    """Each person's own."""
+    """The change in a measure, for each person."""
 
     each: Column
 
@@ -59,7 +59,7 @@ class Trend:
     def __init__(self, person: Column, day: Column, values: Column) -> None:
         known = np.isfinite(values)
         person, day = person[known], day[known]
-        cells = Groups(day - day.min(initial=0), person)
+        cells = Groups(day, person)
         self._values, self._day = cells.mean(values[known]), day[cells.first]
         self.people, self._person = np.unique(person[cells.first], return_inverse=True)
         self.days = days = np.unique(day)
@@ -76,7 +76,7 @@ class Trend:
             self.periods = [past]
 
     def means(self, days: Column) -> Column:
-        """Each person's, over a run of days."""
+        """Each person's mean over a run of days."""
         span = slice(*np.searchsorted(self._day, [days[0], days[-1] + 1]) if len(days) else (0,))
         person, size = self._person[span], len(self.people)
         return share(np.bincount(person, self._values[span], size), np.bincount(person, None, size))
@@ -87,9 +87,7 @@ class Trend:
 
     def daily(self, period: Column) -> Column:
         """For each of `days`, the median change from a period."""
-        return Groups(self._day - self.days[0]).quantiles(
-            self._values - self.means(period)[self._person], 0.5
-        )[0]
+        return Groups(self._day).quantiles(self._values - self.means(period)[self._person], 0.5)[0]
 
     def began(self, period: Column, measure: Measure, sign: int) -> int | None:
         """The first day of the change that lasts to the end. None if it has been put right."""

@@ -7,12 +7,11 @@ import numpy as np
 from scipy.stats import fisher_exact
 
 from tools.evaluation.rates import Rate
-from tools.reports.field.alternatives import thresholds, with_model
-from tools.reports.field.figures import Figures
 from tools.reports.field.finding import Finding
 from tools.reports.field.history import NOBODY, Column, History
-from tools.reports.field.intervals import by_person, shown
-from tools.reports.field.truth import Truth
+from tools.reports.field.labels import Truth
+from tools.reports.field.replay import thresholds, with_model
+from tools.reports.field.stats import Figures, by_person, rate_figures
 from tools.reports.field.visits import pauses
 
 if TYPE_CHECKING:
@@ -62,7 +61,7 @@ class Trial:
             "attempts": int(attempts.sum()),
             "members": len(np.unique(self.truth.person[self.mated])),
             "strangers": len(np.unique(self.truth.stranger[self.strange])),
-            "labelled": {name: shown(rate) for name, rate in coverage.items()},
+            "labelled": {name: rate_figures(rate) for name, rate in coverage.items()},
             "rates": self.rates(attempts),
             "reweighted": self._reweighted(coverage),
             "doors": {
@@ -83,7 +82,7 @@ class Trial:
         rates, chosen = {}, np.flatnonzero(among & self.truth.attempts)
         for name, (trials, failed) in self.counted.items():
             rows = chosen[trials[chosen]]
-            rates[name] = shown(Rate(int(failed[rows].sum()), len(rows)))
+            rates[name] = rate_figures(Rate(int(failed[rows].sum()), len(rows)))
             rates[name]["by_person"] = by_person(failed[rows], self.who[rows])
         return rates
 
@@ -135,8 +134,8 @@ class Trial:
         return {
             "event": history.event_id(row),
             "door": history.doors[rows.door[row]],
-            "who": history.called(self.truth.person[row]) or "stranger",
-            "taken_for": history.called(rows.person[row]) or None,
+            "who": history.display_name(self.truth.person[row]) or "stranger",
+            "taken_for": history.display_name(rows.person[row]) or None,
         }
 
     def _notes(self, coverage: dict[str, Rate]) -> Iterator[str]:
@@ -163,8 +162,9 @@ class Trial:
         if len(unseen):
             door, person = divmod(int(unseen[0]), size)
             yield (
-                f"{history.called(person)} is labelled at {history.doors[door]} but was never the "
-                f"best candidate there (such cases: {len(unseen):,}). They count as misses. "
+                f"{history.display_name(person)} is labelled at {history.doors[door]} but was "
+                f"never the best candidate there (such cases: {len(unseen):,}). "
+                "They count as misses. "
                 'Someone who is not enrolled for a door should be labelled "stranger".'
             )
 

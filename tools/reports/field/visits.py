@@ -1,11 +1,11 @@
-"""What the presentations were, as far as can be told without labels: whose, and of which visit."""
+"""Groups presentations into visits, and infers whose they were, without labels."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from tools.reports.field.groups import Groups
 from tools.reports.field.history import NOBODY, Column, History
+from tools.reports.field.stats import Groups
 
 PAUSE = 20  # seconds between two tries of one visit: twice the door's longest delay
 # By the score's scale, under one stranger in two comes this near to the threshold at the very
@@ -14,7 +14,7 @@ NEAR = 5.0
 # A palm that the forest doubts scores as low as a stranger's, but stands clear of the next. Of
 # those strangers, 99% led by under 0.4.
 LEAD = 1.0
-COMFORTABLE = 6.0  # over the threshold. Whoever has that much gets in, whatever others score.
+SAFE_MARGIN = 6.0  # over the threshold. Whoever has that much gets in, whatever others score.
 # Of the sharpness of a door's best tenth, and of its mean that day. No palm in focus had under
 # 0.79 and 0.86 of them. The door lets some very blurred frames through, as noise looks like detail.
 SMEARED, SMEARED_THAT_DAY = 0.75, 0.82
@@ -86,11 +86,11 @@ def find_visits(history: History, labelled: Column | None = None) -> Visits:
 
 
 def _smeared(history: History) -> Column:
-    """Unless members were passing with ease, through images as soft."""
+    """Mark very blurred images, unless members were passing with ease through equally soft ones."""
     rows = history.rows
     passed = np.where(rows.person != NOBODY, rows.sharpness, np.nan)
     doors = Groups(rows.door, rows.recipe)
-    days = Groups(rows.door, rows.day - rows.day.min(initial=0))
-    easy = np.where(rows.score > rows.threshold + COMFORTABLE, passed, np.nan)
+    days = Groups(rows.door, rows.day)
+    easy = np.where(rows.score > rows.threshold + SAFE_MARGIN, passed, np.nan)
     soft = rows.sharpness < SMEARED * doors.quantiles(passed, 0.9)[0][doors.of]
     return np.asarray(soft & ~(rows.sharpness > SMEARED_THAT_DAY * days.mean(easy)[days.of]))

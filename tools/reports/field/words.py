@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any
 
-from tools.reports.field.figures import Figures
+from tools.reports.field.stats import Figures
 
 TERMS = {
     "no_match": "not recognised",
@@ -30,7 +30,7 @@ def term(word: str) -> str:
     return TERMS.get(word, word.replace("_", " "))
 
 
-def tally(counts: dict[str, int]) -> str:
+def counts_in_words(counts: dict[str, int]) -> str:
     ranked = sorted(counts.items(), key=lambda item: -item[1])
     return ", ".join(f"{term(word)} {count:,}" for word, count in ranked)
 
@@ -93,7 +93,7 @@ def reweighted(trial: Figures) -> list[str]:
 
 
 def verdict(report: Figures) -> str:
-    """When there are no findings."""
+    """The summary of a report that has no findings."""
     if not report["events"]:
         return "There are no events to judge. Pull the doors' logs, or choose another period."
     if report["judged"]:

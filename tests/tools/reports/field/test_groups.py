@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.reports.field.groups import Groups
+from tools.reports.field.stats import Groups
 
 VALUES = st.floats(-100, 100) | st.just(math.nan)
 

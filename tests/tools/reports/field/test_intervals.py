@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tools.evaluation.rates import Rate
-from tools.reports.field.intervals import by_person, shown
+from tools.reports.field.stats import by_person, rate_figures
 
 
 def test_the_interval_by_person_holds_the_true_rate_where_the_plain_one_mostly_fails():
@@ -10,7 +10,7 @@ def test_the_interval_by_person_holds_the_true_rate_where_the_plain_one_mostly_f
     held = np.zeros(2)
     for _ in range(200):
         failed = luck.random(len(who)) < luck.beta(0.5, 4.5, 30)[who]  # a tenth, on average
-        both = shown(Rate(failed.sum(), len(who))), by_person(failed, who)
+        both = rate_figures(Rate(failed.sum(), len(who))), by_person(failed, who)
         held += [one["low"] < 0.1 < one["high"] for one in both]
     assert held[0] < 130
     assert held[1] > 180
