@@ -1,4 +1,4 @@
-"""Loads the locator's networks. NOTICE and docs/locator.md say where they came from."""
+"""Loads the locator's networks. NOTICE and docs/design/locator.md say where they came from."""
 
 from functools import cache
 from pathlib import Path

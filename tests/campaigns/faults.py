@@ -196,7 +196,7 @@ def main(data, count):
 
 if __name__ == "__main__":
     if not Path(sys.argv[1]).is_dir():
-        sys.exit(f"There are no data sets at {sys.argv[1]}: see docs/accuracy.md.")
+        sys.exit(f"There are no data sets at {sys.argv[1]}: see docs/measurements/data.md.")
     if INSIDE not in os.environ and subprocess.run([*UNSHARE, "true"]).returncode == 0:
         os.execvpe(UNSHARE[0], UNSHARE + sys.orig_argv, os.environ | {INSIDE: "1"})
     sys.exit(main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 200))

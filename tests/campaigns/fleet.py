@@ -41,7 +41,7 @@ def main(data, palms):
 
 if __name__ == "__main__":
     if not Path(sys.argv[1]).is_dir():
-        sys.exit(f"There are no data sets at {sys.argv[1]}: see docs/accuracy.md.")
+        sys.exit(f"There are no data sets at {sys.argv[1]}: see docs/measurements/data.md.")
     try:
         sys.exit(main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else 1000))
     except (pytest.skip.Exception, pytest.fail.Exception) as missing:

@@ -198,6 +198,6 @@ def main(data, folder, count):
 
 if __name__ == "__main__":
     if not Path(sys.argv[1]).is_dir():
-        sys.exit(f"There are no data sets at {sys.argv[1]}: see docs/accuracy.md.")
+        sys.exit(f"There are no data sets at {sys.argv[1]}: see docs/measurements/data.md.")
     with tempfile.TemporaryDirectory() as at:
         sys.exit(main(Path(sys.argv[1]), Path(at), int((sys.argv[2:] or [PRESENTATIONS])[0])))

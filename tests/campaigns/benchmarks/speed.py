@@ -1,7 +1,7 @@
 """`speed.py DATA [PALMS...]`: real 640×480 hands to a decision on one core, against the baseline.
 
 Half of the people of COEP and 11k are enrolled, and every other image of everyone is searched for.
-docs/speed.md has the method. It measures time: `make accuracy` judges the decisions.
+docs/measurements/speed.md has the method. It measures time: `make accuracy` judges the decisions.
 """
 
 import os

@@ -30,7 +30,7 @@ STUDIES = {
 
 def main(data: Path, names: list[str]) -> int | str:
     if not data.is_dir():
-        return f"There are no data sets at {data}: see docs/accuracy.md."
+        return f"There are no data sets at {data}: see docs/measurements/data.md."
     if not set(names) <= set(STUDIES):
         return f"The studies are: {', '.join(STUDIES)}."
     jobs = [partial(STUDIES[name], data) for name in names or STUDIES]
