@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from tools.logs.lines import Event
 from tools.reports.field.history import NOBODY, History
 from tools.reports.field.labels import Truth
 from tools.reports.field.stats import Figures, bounded
-
-if TYPE_CHECKING:
-    from tools.reports.field.other_model import OtherModel
 
 UNKNOWN = "?"
 # The log does not say how many frames a burst was allowed, which is 2 to 10.
@@ -56,8 +53,8 @@ def thresholds(history: History, truth: Truth) -> list[Figures]:
     ]
 
 
-def with_model(history: History, truth: Truth, other: "OtherModel") -> Figures:
-    return {"model": other.name} | _replayed(history, truth, other.rescore, 0)
+def with_model(history: History, truth: Truth, name: str, rescore: Scorer) -> Figures:
+    return {"model": name} | _replayed(history, truth, rescore, 0)
 
 
 def _as_logged(frames: list[Event], _: int) -> list[Frame]:

@@ -73,7 +73,9 @@ class Trial:
                 for model in np.unique(rows.model[attempts])
             },
             "thresholds": thresholds(history, self.truth),
-            "other_models": [with_model(history, self.truth, one) for one in others],
+            "other_models": [
+                with_model(history, self.truth, one.name, one.rescore) for one in others
+            ],
             "errors": [self._error(row) for row in errors[:LISTED]],
             "notes": list(self._notes(coverage)),
         }
