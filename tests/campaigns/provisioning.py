@@ -36,8 +36,8 @@ RECIPE = "\nfrom device.formats import envelope\nenvelope.RECIPE += 1\n"
 NEW_RECIPE = RECIPE + ANOTHER_VERSION.format(line=RECIPE)
 VANISHES = """
 import time
-from tools.cli import door_setup
-door_setup._test = lambda _: print("gone", flush=True) or time.sleep(600)
+from tools.services import door_setup
+door_setup._selftest = lambda _: print("gone", flush=True) or time.sleep(600)
 """
 PAUSES = """
 from tools.fleet.provision import setup

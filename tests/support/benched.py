@@ -19,6 +19,7 @@ from device.formats.control import ControlError
 from device.models.load import load_extractor
 from device.outputs.simulated import SimulatedPins
 from tests.device.daemon.conftest import Bench, Clocks
+from tools.common.errors import OfflineError
 from tools.demo.hands import Hand
 from tools.fleet import ssh
 from tools.site.db.store import Store
@@ -83,7 +84,7 @@ class Fleet:
     def _open_channel(self, login, argv, **_):
         door = self.doors[login.host]
         if not door.online:
-            raise ssh.OfflineError("No route to host")
+            raise OfflineError("No route to host")
         near, far = socket.socketpair()
         thread = threading.Thread(target=door.serve, args=[far])
         thread.start()

@@ -11,37 +11,37 @@ import typer
 from typer.core import TyperGroup
 
 from tools.cli import options
-from tools.cli.terminal import warn
+from tools.cli.terminal import warn, why
 from tools.common.errors import SiteError
 
 # Each command's module in this package, and its function or group there.
 COMMANDS = {
-    "demo": "demo.demo",
-    "init": "init.init",
-    "settings": "settings.settings",
-    "door": "door.app",
-    "people": "people.app",
-    "group": "group.app",
-    "enroll": "enroll.enroll",
-    "identify": "identify.identify",
-    "train": "train.train",
-    "push": "push.push",
-    "sync": "push.sync",
-    "status": "status.status",
-    "stick": "stick.app",
-    "revoke": "access.revoke",
-    "reinstate": "access.reinstate",
-    "erase": "erase.erase",
-    "logs": "logs.app",
-    "report": "report.report",
-    "trial": "trial.app",
-    "audit": "audit.audit",
-    "purge": "purge.purge",
-    "backup": "backup.backup",
-    "restore": "backup.restore",
-    "rekey": "rekey.rekey",
-    "evaluate": "evaluate.evaluate",
-    "explain": "explain.explain",
+    "demo": "palms.demo.demo",
+    "init": "site.init",
+    "settings": "privacy.settings",
+    "door": "doors.door.app",
+    "people": "people.people.app",
+    "group": "people.group.app",
+    "enroll": "palms.enroll.enroll",
+    "identify": "palms.identify.identify",
+    "train": "palms.identify.train",
+    "push": "doors.sync.push",
+    "sync": "doors.sync.sync",
+    "status": "doors.status.status",
+    "stick": "doors.sync.app",
+    "revoke": "people.access.revoke",
+    "reinstate": "people.access.reinstate",
+    "erase": "privacy.erase",
+    "logs": "logs.logs.app",
+    "report": "logs.reports.report",
+    "trial": "logs.reports.app",
+    "audit": "privacy.audit",
+    "purge": "privacy.purge",
+    "backup": "site.backup",
+    "restore": "site.restore",
+    "rekey": "doors.rekey.rekey",
+    "evaluate": "palms.evaluate.evaluate",
+    "explain": "palms.identify.explain",
 }
 STYLE: dict[str, Any] = {
     "add_completion": False,
@@ -59,7 +59,7 @@ class OnDemand(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        module, name = COMMANDS[cmd_name].split(".")
+        module, name = COMMANDS[cmd_name].rsplit(".", 1)
         found, holder = getattr(import_module(f"tools.cli.{module}"), name), typer.Typer(**STYLE)
         if isinstance(found, typer.Typer):
             holder.add_typer(found, name=cmd_name)
@@ -84,7 +84,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="palmgate")
     except (SiteError, OSError) as error:
-        warn(f"error: {error}")
+        warn(f"error: {why(error)}")
     except sqlite3.Error as error:
         warn(f"error: the site's database cannot be used: {error}")
     except Exception:

@@ -1,5 +1,6 @@
 """What the commands share: the site, common options and exit statuses."""
 
+import getpass
 import sys
 from enum import IntEnum
 from pathlib import Path
@@ -7,11 +8,16 @@ from typing import Annotated
 
 import typer
 
-from tools.cli.terminal import plain, warn
+from tools.cli.terminal import Terminal, plain, warn
 from tools.common.errors import SiteError
-from tools.site.db.store import Store, is_private
+from tools.services import actor as sites
+from tools.services.actor import Actor
 
 Who = Annotated[str, typer.Argument(metavar="NAME", help="A person's name or id.")]
+DoorName = Annotated[str, typer.Argument(metavar="DOOR", help="What you call the door.")]
+DoorNames = Annotated[
+    list[str] | None, typer.Argument(metavar="[DOOR]...", help="Only these. Default: all.")
+]
 Cropped = Annotated[
     bool, typer.Option("--cropped", help="The images are palm crops already, of any size.")
 ]
@@ -39,12 +45,20 @@ def choose_site(
     context.obj = site.expanduser()
 
 
-def open_site(context: typer.Context) -> Store:
+def open_site(context: typer.Context) -> Actor:
     """The chosen site, which is closed when the command ends."""
-    store = context.with_resource(Store(context.obj))
-    if not is_private(store.folder):
-        warn(f"Other users can open {store.folder.absolute()}: `palmgate init` on it closes it.")
-    return store
+    actor = context.with_resource(sites.open_site(context.obj, operator(), Terminal()))
+    if not actor.site_is_private:
+        warn(f"Other users can open {context.obj.absolute()}: `palmgate init` on it closes it.")
+    return actor
+
+
+def operator() -> str:
+    """Whom the audit trail names."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # an account without a name, as in a container
+        return "unknown"
 
 
 def confirm(question: str, otherwise: str, yes: bool) -> None:

@@ -1,5 +1,6 @@
 """Everything that the commands print. Results go to standard output, the rest to standard error."""
 
+import getpass
 import re
 import sys
 import threading
@@ -11,6 +12,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
+from tools.cli.remedies import in_words
+from tools.common.errors import Notice, Remedy, notice_of
 from tools.common.progress import Feedback
 
 # What would move the cursor, break a line or reorder it, and the bytes of a non-UTF-8 file name.
@@ -28,6 +31,10 @@ def say(line: str = "") -> None:
 
 def warn(line: str) -> None:
     print(plain(line), file=sys.stderr, flush=True)
+
+
+def why(error: Exception) -> str:
+    return in_words(notice_of(error))
 
 
 def results_aside(as_json: bool) -> AbstractContextManager[object]:
@@ -68,8 +75,17 @@ def loading() -> Iterator[None]:
 class Terminal(Feedback):
     """A progress bar on a terminal, and a line now and then in a log."""
 
-    def note(self, message: str) -> None:
-        warn(message)
+    def note(self, message: str, remedy: Remedy | None = None) -> None:
+        warn(in_words(Notice(message, remedy)) + "." * bool(remedy))
+
+    def secret(self, question: str) -> str | None:
+        """Without a terminal, each password is a line of standard input."""
+        if not sys.stdin.isatty():
+            return sys.stdin.readline().rstrip("\r\n")
+        try:
+            return getpass.getpass(plain(question))
+        except EOFError:
+            return None
 
     @contextmanager
     def progress(self, task: str) -> Iterator[Callable[[int, int], None]]:

@@ -1,9 +1,110 @@
-"""What can stop a command on a site. Every message is meant for the user."""
+"""The errors that can stop an operation, and the remedies that may be offered with them.
+
+A message names no command or flag, since any front end may show it. Each front end puts a `Remedy`
+into its own words.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Remedy(Enum):
+    ADD_DOOR = auto()
+    ADD_GROUP = auto()
+    ADD_PERSON = auto()
+    ADMIT_GROUP = auto()
+    BACK_UP = auto()
+    CARRY_STICK = auto()
+    CHOOSE_EVENTS = auto()
+    CHOOSE_PALM = auto()
+    CHOOSE_SITE = auto()
+    CONFIRM_ADDRESS = auto()
+    CONFIRM_CLOCK = auto()
+    CONFIRM_CONSENT = auto()
+    CONFIRM_NAMESAKE = auto()
+    CONFIRM_NEW_READER = auto()
+    CONFIRM_RENAME = auto()
+    CORRECT_ADDRESS = auto()
+    EXPORT_LOGS = auto()
+    FETCH_LIBRARIES = auto()
+    FORCE_REMOVAL = auto()
+    GIVE_STAFF_NUMBER = auto()
+    LIST_DOORS = auto()
+    LIST_PEOPLE = auto()
+    LIST_SETTINGS = auto()
+    MAP_COLUMN = auto()
+    NAME_DOOR = auto()
+    OVERWRITE = auto()
+    OVERWRITE_BY_STICK = auto()
+    PULL_LOGS = auto()
+    PURGE = auto()
+    PUSH = auto()
+    REINSTATE = auto()
+    REKEY = auto()
+    REPLACE_DOOR = auto()
+    RESUME_REKEY = auto()
+    REVOKE = auto()
+    SET_TIME_ZONE = auto()
+    SETTLE_REVOCATION = auto()
+    TAKE_OVER = auto()
+    TRAIN = auto()
+    UPGRADE_DOOR = auto()
+    WRITE_SHEET = auto()
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something to tell the operator that does not stop the operation."""
+
+    text: str
+    remedy: Remedy | None = None
 
 
 class SiteError(Exception):
-    """The request cannot be carried out."""
+    """The request cannot be carried out. The message is meant for the operator."""
+
+    def __init__(self, message: str, remedy: Remedy | None = None) -> None:
+        super().__init__(message)
+        self.remedy = remedy
 
 
-class RefusedError(SiteError):
+class NotFoundError(SiteError):
+    """The site has no such person, group, door or file."""
+
+
+class InvalidError(SiteError):
+    """A value or a file cannot be understood, or is outside its limits."""
+
+
+class ConflictError(SiteError):
+    """The request is well formed, but does not fit the present state of the site."""
+
+
+class RefusedError(ConflictError):
     """These images may not be enrolled under this name."""
+
+
+class DoorError(SiteError):
+    """The door answered, but refused the request or is not the door that was expected."""
+
+
+class OfflineError(SiteError):
+    """The door cannot be reached, or the connection was lost."""
+
+
+def notice_of(error: Exception, before: str = "") -> Notice:
+    return Notice(f"{before}{error}", error.remedy if isinstance(error, SiteError) else None)
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Put the name of a door or a person before the message of any error."""
+    try:
+        yield
+    except SiteError as error:
+        error.args = (f"{subject}: {error}",)
+        raise
+    except OSError as error:
+        raise SiteError(f"{subject}: {error}") from error

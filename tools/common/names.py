@@ -5,9 +5,10 @@ import secrets
 import unicodedata
 
 from device.formats.members import show_id as show_id
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError
 
 LONGEST_NAME = 200
+MOST_LISTED = 5  # names in one message
 ID = re.compile(r"P-([0-9A-F]{10})", re.IGNORECASE)
 NO_GROUPS = ("none", "null", "n/a", "-", "--", "–", "—")
 BETWEEN_GROUPS = re.compile(r"[,;|\r\n]")
@@ -40,14 +41,16 @@ def staff_key(number: str) -> str:
 
 def clean_staff_number(text: str) -> str:
     if not (number := text.strip()).isprintable() or not 0 < len(number) <= LONGEST_NAME:
-        raise SiteError(f"a staff number is one line of 1 to {LONGEST_NAME} characters")
+        raise InvalidError(f"a staff number is one line of 1 to {LONGEST_NAME} characters")
     return number
 
 
 def clean_group(text: str) -> str:
     name = clean_name(text)
     if BETWEEN_GROUPS.search(name) or fold(name) in NO_GROUPS:
-        raise SiteError(f"{name} cannot name a group: it would read as several groups, or as none")
+        raise InvalidError(
+            f"{name} cannot name a group: it would read as several groups, or as none"
+        )
     return name
 
 
@@ -62,13 +65,18 @@ def clean_name(text: str) -> str:
     name = unicodedata.normalize("NFC", text).strip()
     categories = {unicodedata.category(character) for character in name}
     if categories <= {"Cf", "Zs"}:
-        raise SiteError("a name cannot be empty")
+        raise InvalidError("a name cannot be empty")
     if len(name) > LONGEST_NAME:
-        raise SiteError(f"a name can have at most {LONGEST_NAME} characters")
+        raise InvalidError(f"a name can have at most {LONGEST_NAME} characters")
     if "Cs" in categories:
-        raise SiteError("the name is not valid UTF-8")
+        raise InvalidError("the name is not valid UTF-8")
     if categories & {"Cc", "Zl", "Zp"}:
-        raise SiteError("a name cannot hold line breaks, tabs or other control characters")
+        raise InvalidError("a name cannot hold line breaks, tabs or other control characters")
     if parse_id(name) is not None:
-        raise SiteError(f"{name} is an id, and cannot be a name")
+        raise InvalidError(f"{name} is an id, and cannot be a name")
     return name
+
+
+def name_some(names: list[str]) -> str:
+    more = len(names) - MOST_LISTED
+    return ", ".join(names[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -1,17 +1,23 @@
-"""How long work on a site speaks to whoever started it."""
+"""Progress reporting for long operations."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from tools.common.errors import Remedy
+
 Item = TypeVar("Item")
 
 
 class Feedback:
-    """Says nothing. The commands pass in a subclass that writes to the terminal."""
+    """This one is silent. Each front end passes in a subclass of its own."""
 
-    def note(self, message: str) -> None:
-        """Something that the user should know, but did not ask for."""
+    def note(self, message: str, remedy: Remedy | None = None) -> None:
+        """Tell the operator something that they did not ask for, but should know."""
+
+    def secret(self, question: str) -> str | None:
+        """Ask for a password. None means that there is nobody to answer."""
+        return None
 
     @contextmanager
     def progress(self, task: str) -> Iterator[Callable[[int, int], None]]:

@@ -1,8 +1,10 @@
 """The demonstration: members enrol, then they and some strangers come to the door."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from PIL import Image
 
@@ -10,7 +12,9 @@ from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Sample
 from device.pipeline.retry import RetryError
 from tools.common.images import read_image
+from tools.common.progress import Feedback
 from tools.demo.hands import Hand
+from tools.site.db.store import Store
 from tools.site.palms.enrolment import Enrolment, Request, enrol
 from tools.site.palms.photos import read_photos
 from tools.site.palms.search import Answer, Search
@@ -40,6 +44,12 @@ class Visit:
     def admitted(self) -> str | None:
         answer = self.answer
         return answer.candidate.name if answer and answer.matched and answer.candidate else None
+
+
+@contextmanager
+def scratch_site(feedback: Feedback) -> Iterator[Search]:
+    with TemporaryDirectory() as scratch, Store(Path(scratch), create=True) as store:
+        yield Search(store, feedback)
 
 
 def enrol_members(search: Search, folder: Path) -> Iterator[Enrolment]:

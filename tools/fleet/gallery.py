@@ -45,7 +45,7 @@ def make_gallery(
     feedback: Feedback = SILENT,
 ) -> Made:
     """Any thread may call this, outside `store.writing()`: it opens the site again for itself."""
-    with Store(store.folder) as own:
+    with store.reopen() as own:
         try:
             return _make(own, door, members, out, after, revocations, feedback)
         except GalleryError as error:

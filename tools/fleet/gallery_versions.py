@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 from device.formats.control import Lineage
 from device.formats.envelope import Edition
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, Remedy
 from tools.common.progress import Feedback
 from tools.fleet.gallery import SILENT, Made, make_gallery
 from tools.site.db.store import Store
@@ -21,7 +21,7 @@ def issue(
 ) -> Made:
     """Write the door's next gallery, numbered above `after`."""
     if after > LAST_NUMBER:
-        raise SiteError(f"no site has made {after} galleries: run `palmgate rekey`")
+        raise ConflictError(f"no site has made {after} galleries", Remedy.REKEY)
     with store.reading():
         members, revoked = members_of(store, door.id), revocations.ledger(store).pack()
     made = make_gallery(store, door, members, out, after, revocations=revoked, feedback=feedback)

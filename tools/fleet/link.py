@@ -23,8 +23,9 @@ from device.formats.messages import (
 )
 from device.formats.revocations import Ledger, LedgerError
 from device.formats.status import DoorStatus, parse_status
+from tools.common.errors import DoorError, OfflineError, Remedy
 from tools.fleet import ssh
-from tools.fleet.ssh import DoorError, OfflineError, make_private
+from tools.fleet.ssh import make_private
 from tools.site.db.store import Store
 from tools.site.doors import identity
 from tools.site.doors.address import Login, parse_address
@@ -36,10 +37,11 @@ CHECKING_RATE = 1 << 20  # bytes of a gallery a second: far less than a Pi is ex
 MOST_CHATTER = 200  # lines that the account's shell may print before the door speaks
 # By ssh's own words, which are never translated.
 REMEDIES = {
-    "Host key verification failed": "ssh does not know this address yet: "
-    "`palmgate door configure DOOR --address {address}` lets it ask",
-    "Permission denied (": "This copy of the site may be from before a rekey; "
-    "if not, run `palmgate door add` again",
+    "Host key verification failed": ("ssh does not know {address} yet", Remedy.CONFIRM_ADDRESS),
+    "Permission denied (": (
+        "Unless this copy of the site is from before a rekey, set the door up again",
+        Remedy.ADD_DOOR,
+    ),
 }
 
 
@@ -101,9 +103,11 @@ def connect(store: Store, door: Door, *, may_ask: bool = False) -> Iterator[Link
             channel.stdin.write(session.invite(secret, session.LIVE + challenge, site, key))
             yield Link(channel, secret)
     except OfflineError as error:
-        for words, remedy in REMEDIES.items():
+        for words, (cause, remedy) in REMEDIES.items():
             if words in str(error):
-                raise OfflineError(f"{error} {remedy.format(address=door.address)}") from error
+                raise OfflineError(
+                    f"{error} {cause.format(address=door.address)}", remedy
+                ) from error
         raise
     except (CutError, ConnectionError) as error:
         raise OfflineError("the connection was lost") from error
@@ -139,12 +143,9 @@ def _check(greeting: Message, door: Door, site_key: str) -> bytes:
     if "error" in greeting:
         raise OfflineError(str(greeting["error"]))
     if greeting.get("key") != door.key:
-        raise ControlError(
-            f"another reader answers at {door.address}: correct the address, "
-            "or run `palmgate door replace` if the door has a new SD card"
-        )
+        raise DoorError(f"another reader answers at {door.address}", Remedy.CORRECT_ADDRESS)
     if not greeting.get("site_key"):
-        raise ControlError("it is not paired with a site: run `palmgate door add` again")
+        raise DoorError("it is not paired with a site", Remedy.ADD_DOOR)
     if greeting["site_key"] != site_key:
         raise ControlError("it obeys another key: this copy of the site may be from before a rekey")
     try:

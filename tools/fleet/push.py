@@ -8,21 +8,27 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import BinaryIO, cast
 
+from pydantic import TypeAdapter, ValidationError
+
 from device.formats import control
+from device.formats.control import ControlError
+from device.formats.members import Terms
 from device.formats.messages import Payload
 from device.formats.status import DoorStatus
 from device.pipeline.recipe import RECIPE
+from tools.common.errors import DoorError, Notice, Remedy
+from tools.common.names import name_some
 from tools.fleet import clocks, gallery_versions, states
 from tools.fleet.clocks import Clock, Credit, Step
-from tools.fleet.differences import differences
-from tools.fleet.link import connect
+from tools.fleet.link import Link, connect
 from tools.fleet.rounds import DAY, Outcome, in_parallel, turn
-from tools.fleet.ssh import DoorError
 from tools.fleet.states import SyncState
 from tools.fleet.survey import survey
 from tools.logs.store import pull
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door
+from tools.site.people import people, revocations
+from tools.site.people.admission import members_of
 from tools.site.privacy import audit
 
 GALLERIES_AT_ONCE = 8  # each waits on this computer's disk while it is sent
@@ -83,7 +89,8 @@ class _Delivery:
         if outcome.status.recipe != RECIPE:
             raise DoorError(
                 f"it runs version {outcome.status.version}, which cannot read this site's "
-                "galleries: run `palmgate door upgrade`"
+                "galleries",
+                Remedy.UPGRADE_DOOR,
             )
         if self.computer is Credit.DOUBTED and outcome.status.time_source and outcome.skew < -DAY:
             raise DoorError("no gallery was sent: its date would make the door doubt its clock")
@@ -99,7 +106,8 @@ class _Delivery:
             raise DoorError(
                 f"this site has gone backwards, or is a second copy: it did not make the door's "
                 f"gallery {status.latest_gallery}{made}. Its own {change}. Use the newer copy; "
-                "or put those people right here, and run `palmgate push --overwrite`"
+                "or put those people right here, and replace it",
+                Remedy.OVERWRITE,
             )
         outcome.notes.append(f"in place of another copy's gallery, this one {change}")
 
@@ -122,7 +130,7 @@ class _Delivery:
             outcome.notes.append("it had gone back to an earlier gallery")
         outcome.sent, outcome.standing = made, states.sync_state(store, door)
         if failure := status.faults.get("gallery"):
-            outcome.problems.append(failure)
+            outcome.problems.append(Notice(failure))
 
 
 def _set_clock(store: Store, outcome: Outcome) -> None:
@@ -137,14 +145,37 @@ def _set_clock(store: Store, outcome: Outcome) -> None:
     outcome.status, outcome.skew = status, 0
 
 
-def _clock_question(status: DoorStatus, skew: float) -> str:
+def _clock_question(status: DoorStatus, skew: float) -> Notice:
     if status.time_source == "system":
-        return (
+        return Notice(
             f"its clock follows a time server, and is {clocks.in_words(skew)} by this computer's: "
             "correct the one that is wrong"
         )
     state = clocks.in_words(skew) if status.time_source else "not trusted"
-    return (
+    return Notice(
         f"its clock is {state}, and was not set, as this computer's may be wrong. "
-        f"If it is {datetime.now(UTC):%Y-%m-%d %H:%M} UTC, run `palmgate push --set-clock`"
+        f"If it is {datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        Remedy.CONFIRM_CLOCK,
     )
+
+
+def differences(store: Store, door: Door, link: Link) -> str:
+    try:
+        theirs = TypeAdapter(dict[int, Terms]).validate_json(link.ask(control.Members())[1])
+    except ValidationError as error:
+        raise ControlError("its list of members cannot be read") from error
+    enrolled = {person for (person,) in store.db.execute("SELECT person FROM palms")}
+    ours = {id: terms for id, terms in members_of(store, door.id).items() if id in enrolled}
+    changes = {
+        "drops": theirs.keys() - ours.keys() - revocations.ledger(store).barred,
+        "lets in": ours.keys() - theirs.keys(),
+        "changes the card, dates or hours of": {
+            id for id in ours.keys() & theirs.keys() if ours[id] != theirs[id]
+        },
+    }
+    told = [
+        f"{verb} {name_some(people.labels(store, sorted(ids)))}"
+        for verb, ids in changes.items()
+        if ids
+    ]
+    return "; ".join(told) or "has the same people, but other palms, training or time zone"

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from filelock import FileLock, Timeout
 
 from device.formats.status import DoorStatus
-from tools.common.errors import SiteError
+from tools.common.errors import Notice, OfflineError, Remedy, SiteError, notice_of
+from tools.common.names import name_some
 from tools.fleet.gallery import Made
-from tools.fleet.ssh import OfflineError
 from tools.fleet.states import SyncState
 from tools.logs.store import Intake
 from tools.site.db.store import Store
@@ -28,13 +28,13 @@ class Outcome:
     status: DoorStatus | None = None  # if it answered
     skew: float = 0  # seconds by which its clock was ahead of this computer's
     standing: SyncState = SyncState.UNKNOWN
-    offline: str | None = None
-    adopted: list[int] = field(default_factory=list)  # people whom only it knew to be revoked
-    disputed: list[int] = field(default_factory=list)  # revoked here, and reinstated there
+    offline: Notice | None = None
+    adopted: list[str] = field(default_factory=list)  # people whom only it knew to be revoked
+    disputed: list[str] = field(default_factory=list)  # revoked here, and reinstated there
     sent: Made | None = None
     intake: Intake = field(default_factory=Intake)
     notes: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    problems: list[Notice] = field(default_factory=list)
 
     @property
     def reached(self) -> bool:
@@ -48,6 +48,19 @@ class Outcome:
     @property
     def ok(self) -> bool:
         return not (self.offline or self.problems or self.disputed or self.intake.breaks)
+
+    @property
+    def remarks(self) -> list[Notice]:
+        """Everything about this door that the operator should be told."""
+        said = [Notice(f"offline: {one.text}", one.remedy) for one in [self.offline] if one]
+        if names := name_some(self.adopted):
+            said.append(Notice(f"it knew of revocations, which now hold here: {names}"))
+        if names := name_some(self.disputed):
+            text = f"revoked here, but reinstated there by another copy of the site: {names}"
+            said.append(Notice(text, Remedy.SETTLE_REVOCATION))
+        said += [Notice(f"a gap in its log: {gap}") for gap in self.intake.gaps]
+        said += [Notice(f"its log's chain is broken: {fault}") for fault in self.intake.breaks]
+        return [*said, *map(Notice, self.notes), *self.problems]
 
 
 def networked(store: Store) -> list[Door]:
@@ -64,12 +77,12 @@ def in_parallel(
 
     def attempt(outcome: Outcome) -> None:
         try:
-            with Store(store.folder) as own:
+            with store.reopen() as own:
                 work(own, outcome)
         except OfflineError as error:
-            outcome.offline = str(error)
+            outcome.offline = notice_of(error)
         except (SiteError, OSError) as error:
-            outcome.problems.append(str(error))
+            outcome.problems.append(notice_of(error))
 
     pool = ThreadPoolExecutor(width)
     try:

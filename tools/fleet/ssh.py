@@ -14,7 +14,7 @@ from io import BufferedReader, BufferedWriter
 from pathlib import Path
 from typing import IO, cast
 
-from tools.common.errors import SiteError
+from tools.common.errors import OfflineError, Remedy, SiteError
 from tools.site.doors.address import Login
 
 # A door is on the local network, or one VPN away. A cut cable is noticed after 15 s.
@@ -29,21 +29,13 @@ SSH_FAILED = 255
 FAREWELL = 3  # seconds for ssh to end by itself, and so to say why
 
 
-class DoorError(SiteError):
-    """The door answered, and refused or is not what it should be."""
-
-
-class OfflineError(SiteError):
-    """The door cannot be reached, or was lost. The message is ssh's own reason."""
-
-
 class HostKeyError(OfflineError):
     """Another machine answers at the address, or the same one with a new SD card."""
 
     def __init__(self, host: str, file: str) -> None:
         super().__init__(
-            "its ssh host key has changed: if it has a new SD card, run `palmgate door replace`; "
-            "if not, another machine is answering in its place"
+            "its ssh host key has changed, so another machine may be answering in its place",
+            Remedy.REPLACE_DOOR,
         )
         self.host, self.file = host, file
 

@@ -11,7 +11,7 @@ from device.formats.keys import parse_door_key
 from device.formats.messages import Payload, RefusalError, Source, await_reply, send
 from device.formats.revocations import Ledger, LedgerError
 from device.formats.status import DoorStatus, parse_status
-from tools.common.errors import SiteError
+from tools.common.errors import Notice, SiteError, notice_of
 from tools.fleet import gallery_versions, states, survey
 from tools.fleet.gallery import Made
 from tools.fleet.rounds import Outcome, turn
@@ -59,7 +59,7 @@ def read(store: Store, door: Door, folder: Path) -> Outcome | None:
         with path.open("rb") as file:
             _take(store, outcome, stick.open_reply(file, identity.signing_key(store, door), key))
     except (ControlError, LedgerError, SiteError) as error:
-        outcome.problems.append(f"{path.name}: {error}")
+        outcome.problems.append(notice_of(error, f"{path.name}: "))
     outcome.standing = states.sync_state(store, door)
     audit.record(store, "stick read", door=door.name, events=outcome.intake.new)
     return outcome
@@ -73,11 +73,11 @@ def _take(store: Store, outcome: Outcome, replies: Source) -> None:
         try:
             await_reply(replies, keep)
         except RefusalError as refusal:
-            outcome.problems.append(f"its {subject}: {refusal}")
+            outcome.problems.append(Notice(f"its {subject}: {refusal}"))
     reply, theirs = await_reply(replies)
     status, door = parse_status(reply), outcome.door
     if (seen := states.last_sighting(store, door)) and _progress(status) < _progress(seen.status):
-        outcome.adopted = revocations.adopt(store, door.name, Ledger.unpack(theirs))
+        survey.adopt(store, outcome, Ledger.unpack(theirs))
         outcome.notes.append("the stick is older than what the site has heard from this door")
         return
     if seen and status.latest_gallery > seen.status.latest_gallery:

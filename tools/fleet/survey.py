@@ -6,6 +6,7 @@ from functools import partial
 
 from device.formats.revocations import Ledger
 from device.formats.status import DoorStatus
+from tools.common.errors import Notice
 from tools.fleet import states
 from tools.fleet.link import connect
 from tools.fleet.rounds import Outcome, in_parallel, networked
@@ -34,10 +35,14 @@ def take_in(store: Store, outcome: Outcome, status: DoorStatus, theirs: Ledger) 
     """Learn from what a door has said, by ssh or by stick."""
     outcome.status = status
     states.record(store, outcome.door, status, theirs)
-    outcome.adopted += revocations.adopt(store, outcome.door.name, theirs)
+    adopt(store, outcome, theirs)
     ours = revocations.ledger(store)
     undone = ours.barred - (ours | theirs).barred
-    outcome.disputed = sorted(person for person in undone if people.get(store, person))
+    outcome.disputed = people.labels(store, sorted(p for p in undone if people.get(store, p)))
+
+
+def adopt(store: Store, outcome: Outcome, theirs: Ledger) -> None:
+    outcome.adopted += people.labels(store, revocations.adopt(store, outcome.door.name, theirs))
 
 
 def _visit(store: Store, outcome: Outcome, *, send: bool) -> None:
@@ -46,5 +51,5 @@ def _visit(store: Store, outcome: Outcome, *, send: bool) -> None:
         # Half a second, as the door's time comes rounded down.
         outcome.skew = status.time.timestamp() + 0.5 - time.time()
     if send and (failure := status.faults.get("revocations")):
-        outcome.problems.append(failure)
+        outcome.problems.append(Notice(failure))
     take_in(store, outcome, status, theirs)

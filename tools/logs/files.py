@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import ValidationError
 
 from device.formats.chain import hash_of
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError, Remedy
 from tools.logs.chain import Chain
 from tools.logs.export import BEGINS, Heading
 from tools.logs.lines import Event, parse, refuse_newer
@@ -80,10 +80,7 @@ def _lines(path: Path) -> Iterator[bytes]:
             start = start.decode("utf-16", "replace").encode()
             lines = map(str.encode, io.TextIOWrapper(file, "utf-16", "replace"))
         if EVENT_BEGINS not in start and BEGINS not in start:
-            raise SiteError(
-                f"{path} holds no events: give what `palmgate logs export FILE.jsonl` wrote, "
-                "or what `palmgate-door log` printed"
-            )
+            raise InvalidError(f"{path} holds no events", Remedy.EXPORT_LOGS)
         yield next(lines).removeprefix(codecs.BOM_UTF8)
         yield from lines
 
@@ -96,7 +93,7 @@ def _heading(path: Path) -> Heading | None:
         return Heading.model_validate_json(first)
     except ValidationError as error:
         refuse_newer(error, str(path))
-        raise SiteError(f"the first line of {path} is damaged: export it again") from None
+        raise InvalidError(f"the first line of {path} is damaged: export it again") from None
 
 
 def _events(path: Path, heading: Heading | None, flaws: list[str]) -> Iterator[Event]:

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from device.formats.chain import PAGE, is_sealed
 from device.formats.events import LOGGED_EVENT
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError
 
 Event = dict[str, Any]  # a LoggedEvent, with the further keys of its kind
 LONGEST = 2 * PAGE
@@ -26,7 +26,9 @@ def parse(line: bytes) -> Event | None:
 
 
 def refuse_newer(error: ValidationError, what: str) -> None:
-    """Raise SiteError if the fault is a later format, which must not pass for damage."""
+    """Raise InvalidError if the fault is a later format, which must not pass for damage."""
     for fault in error.errors():
         if (fault["loc"], fault["type"]) == (("format",), "less_than_equal"):
-            raise SiteError(f"reading {what}, of format {fault['input']}, needs a newer Palmgate")
+            raise InvalidError(
+                f"reading {what}, of format {fault['input']}, needs a newer Palmgate"
+            )

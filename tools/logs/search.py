@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError, NotFoundError
 from tools.common.names import clean_name
 from tools.logs.store import door_names
 from tools.site.db.store import Store
@@ -26,14 +26,16 @@ class Choice:
 
     def __post_init__(self) -> None:
         if self.since >= self.until:
-            raise SiteError("--since must be before --until")
+            raise InvalidError("the start of the period must be before its end")
 
     def readers(self, doors: dict[str, str]) -> dict[str, str]:
         """The chosen ones of some readers, each with its door's name."""
         wanted = {doors.get(door, clean_name(door)) for door in self.doors}
         if unknown := wanted - set(doors.values()):
             known = ", ".join(dict.fromkeys(doors.values())) or "none"
-            raise SiteError(f"there is no log of a door {min(unknown)}. There are logs of: {known}")
+            raise NotFoundError(
+                f"there is no log of a door {min(unknown)}. There are logs of: {known}"
+            )
         return {reader: name for reader, name in doors.items() if name in wanted or not wanted}
 
 
@@ -50,7 +52,7 @@ def moment(text: str, zone: ZoneInfo, *, end: bool = False) -> float:
         day = date.fromisoformat(text) if ago is None else today - timedelta(ago)
         return datetime.combine(day + timedelta(end), time(), zone).timestamp()
     except (ValueError, OverflowError):
-        raise SiteError(
+        raise InvalidError(
             f'{text} is not a day or a time: write 2030-06-30, "2030-06-30 14:05", today, '
             "yesterday, or 7d for seven days ago"
         ) from None

@@ -9,7 +9,7 @@ from datetime import datetime
 from device.formats.chain import PERSON, hash_of, redact, without
 from device.formats.events import EventsLost
 from device.formats.keys import door_id, parse_door_key
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError
 from tools.common.names import show_id
 from tools.logs.chain import Chain, Gap
 from tools.logs.lines import Event, parse
@@ -152,7 +152,7 @@ class _Log:
         own = reader == reader_of(door)
         known = self._db.execute("SELECT door FROM logs WHERE reader = ?", (reader,)).fetchone()
         if not (own or known == (door.id,) or (adopt and known in (None, (None,)))):
-            raise SiteError(f"these events are from the reader {reader}, not from {door.name}")
+            raise InvalidError(f"these events are from the reader {reader}, not from {door.name}")
         self._id, self._seq, self._hash, self._purged, chain = self._db.execute(
             """INSERT INTO logs (reader, door, name) VALUES (?, ?, ?) ON CONFLICT (reader)
             DO UPDATE SET door = excluded.door, name = excluded.name

@@ -3,8 +3,10 @@
 import sqlite3
 from dataclasses import dataclass
 
-from tools.common.errors import SiteError
+from tools.common.errors import Remedy, SiteError
 from tools.logs import store as logs
+from tools.services.access import Delivery, deliver
+from tools.services.actor import Actor
 from tools.site.db.store import Store
 from tools.site.people import revocations
 from tools.site.people.people import Person
@@ -21,8 +23,30 @@ class Erasure:
     copies: list[Copy]  # out of reach
 
 
-def erase(store: Store, person: Person, *, purged: bool = False) -> Erasure:
-    """Remove a person and all that was made from them. Follow it with `scrub`."""
+@dataclass(frozen=True)
+class Erasures:
+    erased: list[Erasure]
+    delivery: Delivery
+    failure: SiteError | None  # why scraps may remain in the site's file
+
+
+def erase(actor: Actor, person: Person) -> Erasures:
+    """Remove a person from the site and from its doors, for good."""
+    return finish(actor, [delete(actor.store, person)])
+
+
+def finish(actor: Actor, erased: list[Erasure]) -> Erasures:
+    """Tell the doors first, since rewriting a large site's file takes time."""
+    try:
+        gone = [one.withdrawal for one in erased]
+        delivery = deliver(actor, gone, erased=True) if gone else Delivery([], {})
+    finally:
+        failure = _scrub(actor.store)
+    return Erasures(erased, delivery, failure)
+
+
+def delete(store: Store, person: Person, *, purged: bool = False) -> Erasure:
+    """Delete a person's rows, and all that was made from them. `finish` must follow."""
     with store.writing():
         held = copies.holding(store, person.id) + backup.drop_snapshots(store)
         withdrawal = revocations.withdraw(store, person)
@@ -37,16 +61,16 @@ def erase(store: Store, person: Person, *, purged: bool = False) -> Erasure:
     return Erasure(person, withdrawal, events, dropped.rowcount > 0, held)
 
 
-def scrub(store: Store) -> None:
+def _scrub(store: Store) -> SiteError | None:
     """Rewrite the site's file, if anyone has been erased since that was last done."""
-    due = store.db.execute("SELECT value FROM settings WHERE name = 'scrub_due'").fetchone()
-    if not due:
-        return
-    try:
-        store.scrub()
-    except sqlite3.OperationalError as error:
-        raise SiteError(
-            f"the erasure is made, but the site's file could not be rewritten ({error}): "
-            "scraps may stay in it until the next `purge` or `sync`"
-        ) from error
-    store.db.execute("DELETE FROM settings WHERE name = 'scrub_due' AND value = ?", due)
+    if due := store.db.execute("SELECT value FROM settings WHERE name = 'scrub_due'").fetchone():
+        try:
+            store.scrub()
+        except sqlite3.OperationalError as error:
+            return SiteError(
+                f"the erasure is made, but the site's file could not be rewritten ({error}), "
+                "so scraps may stay in it until the next purge",
+                Remedy.PURGE,
+            )
+        store.db.execute("DELETE FROM settings WHERE name = 'scrub_due' AND value = ?", due)
+    return None

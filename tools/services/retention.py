@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError, Notice, Remedy
 from tools.logs import store as logs
 from tools.services import erasure
+from tools.services.actor import Actor
 from tools.site.db.store import Store
 from tools.site.people import people, terms
 from tools.site.people.people import Person
@@ -29,9 +30,11 @@ class Due:
         return bool(self.leavers or self.events or self.entries)
 
 
-def periods(store: Store) -> dict[str, int | None]:
+def periods(actor: Actor) -> dict[str, int | None]:
     """In days, by subject. None is for ever."""
-    stored = dict(store.db.execute("SELECT name, value FROM settings WHERE name LIKE 'keep%'"))
+    stored = dict(
+        actor.store.db.execute("SELECT name, value FROM settings WHERE name LIKE 'keep%'")
+    )
     return {subject: stored.get(f"keep_{subject}") for subject in SUBJECTS}
 
 
@@ -39,27 +42,21 @@ def parse_period(text: str) -> int | None:
     if (word := text.strip().lower()) == "forever":
         return None
     if not word.isdecimal() or len(word) > 5 or not 1 <= int(word) <= LONGEST:
-        raise SiteError(f"{text} is not a period: give days, from 1 to {LONGEST}, or forever")
+        raise InvalidError(f"{text} is not a period: give days, from 1 to {LONGEST}, or forever")
     return int(word)
 
 
-def set_period(store: Store, subject: str, days: int | None) -> None:
-    name = f"keep_{subject}"
-    with store.writing():
-        store.db.execute("DELETE FROM settings WHERE name = ?", (name,))
-        if days is not None:
-            store.db.execute("INSERT INTO settings VALUES (?, ?)", (name, days))
-        audit.record(store, "settings", setting=name, days=days)
-        accept_clock(store)
+def set_periods(actor: Actor, wanted: dict[str, int | None]) -> None:
+    with (store := actor.store).writing():
+        for subject, days in wanted.items():
+            store.db.execute("DELETE FROM settings WHERE name = ?", (name := f"keep_{subject}",))
+            if days is not None:
+                store.db.execute("INSERT INTO settings VALUES (?, ?)", (name, days))
+            audit.record(store, "settings", setting=name, days=days)
+            _accept_clock(store)
 
 
-def leapt_from(store: Store) -> date | None:
-    """The last day that was accepted as today, if that is too long ago to trust the clock."""
-    last = _accepted(store)
-    return last if last and today() - last > LEAP else None
-
-
-def accept_clock(store: Store) -> None:
+def _accept_clock(store: Store) -> None:
     if _accepted(store) != today():
         store.db.execute("INSERT OR REPLACE INTO settings VALUES ('purge_day', ?)", (str(today()),))
 
@@ -68,9 +65,9 @@ def today() -> date:
     return datetime.now(UTC).date()
 
 
-def due(store: Store, *, unattended: bool = False) -> Due:
+def due(actor: Actor, *, unattended: bool = False) -> Due:
     """Unattended, it spares those whose last day was entered only just now."""
-    limits = _limits(store)
+    store, limits = actor.store, _limits(actor)
     leavers, events, entries = {}, 0, 0
     with store.reading():
         if limit := limits.get("leavers"):
@@ -88,24 +85,42 @@ def due(store: Store, *, unattended: bool = False) -> Due:
     return Due(leavers, events, entries)
 
 
-def purge(store: Store, agreed: Due) -> list[erasure.Erasure]:
-    """Delete what is due, but no person who is not among the `agreed`. Follow it with `scrub`."""
-    with store.writing():
-        limits, found = _limits(store), due(store)
-        leavers = [person for person in found.leavers if person in agreed.leavers]
-        erasures = [erasure.erase(store, person, purged=True) for person in leavers]
-        if limit := limits.get("logs"):
-            logs.purge(store, limit)
-        if limit := limits.get("audit"):
-            store.db.execute("DELETE FROM audit WHERE at < ?", (limit.isoformat(),))
-        audit.record(store, "purge", people=len(leavers), events=found.events, audit=found.entries)
-    return erasures
+def purge(actor: Actor, agreed: Due) -> tuple[Due, erasure.Erasures]:
+    """Delete what is due, but no person who is not among the `agreed`. Returns what went."""
+    store, found, erased = actor.store, agreed, []
+    _accept_clock(store)
+    if agreed:
+        with store.writing():
+            limits, found = _limits(actor), due(actor)
+            leavers = {one: day for one, day in found.leavers.items() if one in agreed.leavers}
+            found = Due(leavers, found.events, found.entries)
+            erased = [erasure.delete(store, person, purged=True) for person in leavers]
+            if limit := limits.get("logs"):
+                logs.purge(store, limit)
+            if limit := limits.get("audit"):
+                store.db.execute("DELETE FROM audit WHERE at < ?", (limit.isoformat(),))
+            audit.record(
+                store, "purge", people=len(erased), events=found.events, audit=found.entries
+            )
+    return found, erasure.finish(actor, erased)
 
 
-def _limits(store: Store) -> dict[str, datetime]:
+def purge_unattended(actor: Actor) -> tuple[Due, erasure.Erasures] | Notice:
+    """Purge with nobody watching, unless the computer's date has leapt since the last time."""
+    found, last = due(actor, unattended=True), _accepted(actor.store)
+    if not last or today() - last <= LEAP:
+        return purge(actor, found)
+    scrubbed = erasure.finish(actor, [])
+    if not found or scrubbed.failure:
+        return Due({}, 0, 0), scrubbed
+    leap = f"Nothing was purged: this computer's date has gone from {last} to {today()}"
+    return Notice(f"{leap}. If that is right, purge once by hand", Remedy.PURGE)
+
+
+def _limits(actor: Actor) -> dict[str, datetime]:
     """What is older is due. They move once a day, so a frequent `sync` mostly has nothing to do."""
     midnight = datetime.combine(today(), time(), UTC)
-    kept = {subject: timedelta(days) for subject, days in periods(store).items() if days}
+    kept = {subject: timedelta(days) for subject, days in periods(actor).items() if days}
     if "audit" in kept:
         kept["audit"] = max(kept["audit"], GRACE)  # `_just_dated` reads it
     return {subject: midnight - period for subject, period in kept.items()}

@@ -1,13 +1,16 @@
-"""All that a site holds about one person, as a zip file that they can be given."""
+"""What a site has recorded: its audit trail, and all that it holds about one person."""
 
 import json
 from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from tools.common.names import parse_id, show_id
 from tools.logs import store as logs
-from tools.site.db.store import Store
-from tools.site.people import admission, records
+from tools.services.actor import Actor
+from tools.site.people import admission, people, records
 from tools.site.people.people import Person
 from tools.site.privacy import audit, copies
 
@@ -24,8 +27,9 @@ audit.jsonl   What administrators did to their record: one action a line.
 """
 
 
-def export_subject(store: Store, person: Person, path: Path) -> tuple[int, int]:
+def export_subject(actor: Actor, person: Person, path: Path) -> tuple[int, int]:
     """Returns the numbers of images and events."""
+    store = actor.store
     select = """SELECT number, frames.id, source, added_at, png
         FROM palms JOIN frames ON palm = palms.id WHERE person = ? ORDER BY number, frames.id"""
     with (
@@ -37,7 +41,8 @@ def export_subject(store: Store, person: Person, path: Path) -> tuple[int, int]:
         for palm, frame, source, added_at, png in store.db.execute(select, (person.id,)):
             archive.writestr(name := f"images/palm-{palm}-{frame}.png", png)
             images.append({"file": name, "palm": palm, "source": source, "added_at": added_at})
-        record = {"format": FORMAT, **records.listing(store, person), "images": images}
+        listed = records.listing(person, records.of_person(store, person))
+        record = {"format": FORMAT, **listed, "images": images}
         record["doors"] = list(admission.doors_of(store, person.id).values())
         events = logs.of_person(store, person.id)
         archive.writestr("README.txt", README)
@@ -45,6 +50,18 @@ def export_subject(store: Store, person: Person, path: Path) -> tuple[int, int]:
         archive.writestr("events.jsonl", _lines(events))
         archive.writestr("audit.jsonl", _lines(audit.entries(store, person=person.id)))
     return len(images), len(events)
+
+
+def audit_trail(
+    actor: Actor, who: str | None, door: str | None, since: date | None
+) -> list[dict[str, Any]]:
+    """Oldest first, with names. `who` may be the id of someone who was erased."""
+    store, person = actor.store, None
+    if who is not None and (person := parse_id(who)) is None:
+        person = people.find(store, who).id
+    names = {show_id(one.id): one.name for one in people.everyone(store)}
+    entries = audit.entries(store, person=person, door=door, since=since)
+    return [entry | {"name": names.get(entry["person"])} for entry in entries]
 
 
 def _lines(objects: Iterable[object]) -> str:

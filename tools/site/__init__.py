@@ -1,1 +1,1 @@
-"""A site: its people, their palms, and what is derived from them."""
+"""The records of a site: its people, their palms, its doors, and what is derived from them."""

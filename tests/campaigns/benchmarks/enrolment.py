@@ -16,9 +16,10 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from device.formats.keys import show_key
 from tests.campaigns.benchmarks.distractors import write_folders
-from tools.cli.enrolling import enrol_folder
+from tools.cli.palms.enrolling import enrol_folder
 from tools.common.progress import Feedback
 from tools.fleet.gallery import fingerprint, make_gallery
+from tools.services.actor import Actor
 from tools.site.db.store import DATABASE, Store
 from tools.site.doors import doors, identity
 from tools.site.palms.search import Search
@@ -39,7 +40,7 @@ def seconds(work, *arguments, **options):
 def grow(store, door, data, scratch, had, size):
     def enrol(count, skip):
         write_folders(data, folder := scratch / str(skip), count, skip)
-        return seconds(enrol_folder, store, folder, cropped=True, replace=False)
+        return seconds(enrol_folder, Actor(store, Feedback()), folder, cropped=True, replace=False)
 
     added = size - had - 1
     each = [1000 * spent / added for spent in enrol(added, had)]

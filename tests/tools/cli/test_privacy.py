@@ -9,9 +9,11 @@ from zipfile import ZipFile
 import pytest
 
 from tests.support.logbook import DAY, Logbook
-from tools.cli.purge import run_purge
+from tools.cli.privacy import report_purge
+from tools.common.progress import Feedback
 from tools.logs import store as logs
 from tools.services import retention
+from tools.services.actor import Actor
 from tools.site.db.store import Store
 from tools.site.doors import doors
 from tools.site.privacy.backup import SNAPSHOT
@@ -125,12 +127,12 @@ def test_a_scheduled_purge_leaves_a_week_to_notice_a_wrong_date(site, capsys):
     site.sql(f"UPDATE audit SET at = '{ago(3)}'")
     site.sql(f"UPDATE people SET revoked_at = '{ago(40)}' WHERE name = 'Lovelace'")
     with Store(site.site) as store:
-        run_purge(store)
+        report_purge(retention.purge_unattended(Actor(store, Feedback())))
         assert "Purged 1 leaver" in capsys.readouterr().out
-        run_purge(store)
+        report_purge(retention.purge_unattended(Actor(store, Feedback())))
         assert (capsys.readouterr().out, names(site)) == ("", ["Bo"])
         site.sql(f"UPDATE audit SET at = '{ago(9)}'")
-        run_purge(store)
+        report_purge(retention.purge_unattended(Actor(store, Feedback())))
     capsys.readouterr()
     assert names(site) == []
 

@@ -8,8 +8,9 @@ import pytest
 from device.formats import control
 from tests.support import benched
 from tests.support.benched import ADA, BO, CY
-from tools.fleet import gallery, ssh
-from tools.fleet.provision import upkeep
+from tools.common.errors import DoorError
+from tools.fleet import gallery
+from tools.fleet.provision import setup
 from tools.fleet.rounds import turn
 from tools.site.db.store import Store
 from tools.site.doors import doors
@@ -236,9 +237,9 @@ def test_a_hold_needs_a_time_within_the_limit(palmgate, text):
 
 def test_a_door_that_cannot_be_wiped_gives_up_its_log_first(palmgate, fleet, monkeypatch):
     def refuse(*_):
-        raise ssh.DoorError("the sudo password is wrong")
+        raise DoorError("the sudo password is wrong")
 
     front = fleet.door("front")
-    monkeypatch.setattr(upkeep, "as_root", refuse)
+    monkeypatch.setattr(setup, "as_root", refuse)
     assert "forgotten" in palmgate("door", "remove", "front", "--yes", "--force", status=1).err
     assert palmgate.sql("SELECT count(*) FROM events") == [(len(front.events()),)]

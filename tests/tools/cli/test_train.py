@@ -68,7 +68,7 @@ def test_a_model_that_no_longer_fits_gives_way_to_the_default(adapted, photo, fa
 def test_an_erasure_goes_through_during_training_and_voids_it(adapted, monkeypatch):
     def adapt(palms, current, progress):
         with Store(adapted.site) as other:
-            erasure.erase(other, people.find(other, "Bob"))
+            erasure.delete(other, people.find(other, "Bob"))
         return Outcome(default_model(), [], "Fitted.")
 
     monkeypatch.setattr(training, "adapt", adapt)

@@ -87,7 +87,7 @@ def test_the_fingerprint_changes_just_when_the_gallery_would(store, door):
     members = {(ada := enrolled(store, "Ada", 0)): Terms()}
     seen = [made(store, door, members)[0].fingerprint]
     enrolled(store, "Bo", 1)
-    people.rename(store, "Ada", "Ida")
+    people.rename(store, ada, "Ida")
     palmless = people.add(store, "Cy").id
     assert fingerprint(store, members | {palmless: Terms()}) == seen[0]
     seen += [fingerprint(store, other) for other in ({}, {ada: Terms(card=1)}, everyone(store))]

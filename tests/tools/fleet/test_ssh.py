@@ -1,9 +1,10 @@
 import pytest
 
 from tests.support.rig import Rig
+from tests.support.sites import as_worded
 from tests.support.sshd import Sshd, new_key
-from tools.common.errors import SiteError
-from tools.fleet.ssh import HostKeyError, OfflineError, open_channel
+from tools.common.errors import OfflineError, SiteError
+from tools.fleet.ssh import HostKeyError, open_channel
 from tools.site.doors.address import Login, parse_address
 
 
@@ -57,7 +58,7 @@ def test_each_failure_has_its_reason(sshd):
     with pytest.raises(OfflineError, match="Host key verification failed"):
         first_line(sshd.login, "echo")
     sshd.laptop.trust(sshd["front"])
-    with pytest.raises(HostKeyError, match="door replace"):
+    with pytest.raises(HostKeyError, match="door replace"), as_worded():
         first_line(sshd.login, "echo")
     sshd["front"].stop()
     with pytest.raises(OfflineError, match="Connection refused"):

@@ -12,7 +12,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from platformdirs import user_cache_path
 
-from tools.common.errors import SiteError
+from tools.common.errors import Remedy, SiteError
 from tools.common.progress import Feedback
 from tools.fleet.provision import package
 
@@ -104,8 +104,8 @@ def _download(libraries: Sequence[Library], target: Target, folder: Path) -> Non
             said = done.stderr.strip().splitlines() or ["it failed"]
             reason = next((line for line in reversed(said) if line.startswith("ERROR")), said[-1])
             raise SiteError(
-                f"the door's libraries could not be fetched. pip said: {reason}. "
-                "Run `palmgate door fetch` where there is internet; after that, none is needed"
+                f"the door's libraries could not be fetched. pip said: {reason}",
+                Remedy.FETCH_LIBRARIES,
             )
         for path in Path(temporary).glob("*.whl"):
             path.replace(folder / path.name)

@@ -14,15 +14,14 @@ from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 from device.formats.envelope import Edition
 from device.formats.places import config_text
 from device.formats.revocations import Ledger, Revocation
-from tools.common.errors import SiteError
+from tools.common.errors import DoorError, InvalidError, Remedy, SiteError
 from tools.common.progress import Feedback
 from tools.fleet import gallery_versions
-from tools.fleet.differences import differences
 from tools.fleet.link import connect
-from tools.fleet.provision import claims, setup, sudo
-from tools.fleet.provision.passwords import Passwords
-from tools.fleet.provision.session import as_root
-from tools.fleet.provision.upkeep import address_of
+from tools.fleet.provision import claims, setup
+from tools.fleet.provision.session import Passwords, as_root, guard_sudo
+from tools.fleet.provision.setup import address_of
+from tools.fleet.push import differences
 from tools.fleet.rounds import turn
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
@@ -54,15 +53,15 @@ def rekeyed(door: Door) -> Door:
 
 def switch(store: Store, door: Door, passwords: Passwords, ssh_key: str | None) -> int:
     """Returns how many ssh keys it removed. The door serves throughout."""
-    new = setup.site_key(store, None)
+    new = identity.site_key(store, None)
     with as_root(address_of(door), passwords) as session:
         facts = session.inspect()
         # Whichever key it obeys by now: a thief with root may have given it theirs.
         claims.check_same(door, replace(facts, site_key=None), new)
         if not facts.key:
-            raise SiteError("its service is not running: run `palmgate door upgrade` on it first")
+            raise DoorError("its service is not running", Remedy.UPGRADE_DOOR)
         session.ask("check_lock_out", key=ssh_key, site_key=new)
-        if not sudo.guard(session, facts) and facts.user != "root":
+        if not guard_sudo(session, facts) and facts.user != "root":
             raise SiteError("its sudo asks for no password, and none was given to change that")
         removed = int(session.ask("lock_out", key=ssh_key, site_key=new))
         with turn(store, "push"):
@@ -84,7 +83,7 @@ def read_ssh_key(path: Path) -> str:
     try:
         load_ssh_public_key(" ".join(words[:2]).encode())
     except (ValueError, UnsupportedAlgorithm):
-        raise SiteError(
+        raise InvalidError(
             f"{path} is not an ssh public key: name the file that ends in .pub"
         ) from None
     return " ".join(words[:2])
@@ -116,7 +115,8 @@ def _learn_revocations(store: Store, door: Door, feedback: Feedback) -> None:
         if barred:
             feedback.note(
                 f"{door.name} knew of {len(barred)} revoked since the backup. They stay revoked, "
-                "even if reinstated since: `palmgate people` shows whom."
+                "even if reinstated since",
+                Remedy.LIST_PEOPLE,
             )
 
 

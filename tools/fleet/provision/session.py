@@ -11,10 +11,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from tools.common.errors import DoorError
+from tools.common.progress import Feedback
 from tools.fleet import ssh
 from tools.fleet.provision import package
-from tools.fleet.provision.passwords import Passwords
-from tools.fleet.ssh import Channel, DoorError
+from tools.fleet.ssh import Channel
 from tools.site.doors.address import parse_address
 
 PROMPT, READY = b"palmgate-wants-a-password:", b"palmgate-is-root\n"
@@ -31,6 +32,7 @@ BOOT = (
     "runpy.run_path(d.name+'/admin',run_name='__main__')"
 )
 COMMAND = ["sh", "-c", AS_ROOT, "sh", "/usr/bin/python3", "-I", "-B", "-c", BOOT, "serve"]
+TRIES = 3  # at a password
 LONGEST = 1 << 20  # bytes of a reply, or of what comes before the first
 
 
@@ -47,6 +49,23 @@ class Facts:
     latest: dict[str, Any]  # the number and digest of the last gallery that it took
     linked: bool  # it has the account for daily traffic
     faults: list[str]
+
+
+class Passwords:
+    """The sudo password, which is asked for once and held only in memory."""
+
+    def __init__(self, installer: Feedback) -> None:
+        self.installer = installer
+        self.right: str | None = None  # the last that a door took
+
+    def guesses(self, question: str) -> Iterator[str]:
+        """Ask for the next only if this one is wrong. Doors often share a password."""
+        if self.right:
+            yield self.right
+        for attempt in range(TRIES):
+            if not (password := self.installer.secret("Wrong. " * bool(attempt) + question)):
+                return
+            yield password
 
 
 class Session:
@@ -112,3 +131,28 @@ def as_root(address: str, passwords: Passwords) -> Iterator[Session]:
 
 def _last_line(said: bytes) -> str:
     return said.decode(errors="replace").strip().rpartition("\n")[2] or "it gave no reason"
+
+
+def guard_sudo(session: Session, facts: Facts) -> bool:
+    """Make sudo ask for a password, so that the laptop's ssh key alone does not give root.
+
+    Returns whether it asks from now on. With no password given, nothing changes.
+    """
+    if session.sudo_asked:
+        return True
+    if facts.user == "root":
+        return False
+    passwords, installer = session.passwords, session.passwords.installer
+    installer.note(
+        f"sudo asks {facts.user} for no password, so a stolen laptop would have root on this door. "
+        "Give the password, and sudo will ask for it from now on."
+    )
+    question = f"{'Password' if facts.has_password else 'New password'} for {session.address}: "
+    for password in passwords.guesses(question):
+        unproven = not facts.has_password and password != passwords.right
+        if unproven and installer.secret("Once more: ") != password:
+            continue
+        if session.ask("guard_sudo", password=password):
+            passwords.right = password
+            return True
+    return False

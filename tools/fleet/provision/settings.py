@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from device.formats.config import LARGEST, Config
 from device.formats.record import explain
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError, Remedy
 
 Changes = Mapping[str, Any]  # by dotted key; None brings the default back
 HEADING = "# Written by `palmgate door configure`. The site keeps a copy for `door replace`.\n"
@@ -32,10 +32,11 @@ def parse_changes(assignments: Iterable[str]) -> Changes:
         if key not in keys:
             close = difflib.get_close_matches(key, keys, n=1)
             close = [known for known in keys if known.endswith(f".{key}")] or close
-            hint = f"did you mean {close[0]}?" if close else "`door configure DOOR` lists the keys"
-            raise SiteError(f"a door's config has no key {key}: {hint}")
+            if close:
+                raise InvalidError(f"a door's config has no key {key}: did you mean {close[0]}?")
+            raise InvalidError(f"a door's config has no key {key}", Remedy.LIST_SETTINGS)
         if not equals or not text:
-            raise SiteError(f"give {key} a value, as {key}=VALUE or {key}=default")
+            raise InvalidError(f"give {key} a value, as {key}=VALUE or {key}=default")
         changes[key] = _value(text)
     return changes
 
@@ -48,14 +49,16 @@ def changed(text: str, changes: Changes) -> str:
             if value != before.get(key):
                 text = _with_value(text or HEADING, key, value)
         if len(text.encode()) > LARGEST:
-            raise SiteError(f"a config has at most {LARGEST >> 10} KiB")
+            raise InvalidError(f"a config has at most {LARGEST >> 10} KiB")
         Config.model_validate(tomllib.loads(text))
     except ValidationError as error:
         if any(fault["loc"] == ("output",) for fault in error.errors()):
-            raise SiteError("say what the door is wired to: output=relay or output=osdp") from error
-        raise SiteError(f"the config would be wrong: {explain(error)}") from error
+            raise InvalidError(
+                "say what the door is wired to: output=relay or output=osdp"
+            ) from error
+        raise InvalidError(f"the config would be wrong: {explain(error)}") from error
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise SiteError(f"the config is not TOML: {error}") from error
+        raise InvalidError(f"the config is not TOML: {error}") from error
     return text
 
 
@@ -77,7 +80,7 @@ def _with_value(text: str, key: str, value: Any) -> str:
     section, _, name = key.rpartition(".")
     table = document.setdefault(section, {}) if section else document
     if not isinstance(table, dict):
-        raise SiteError(f"the config would be wrong: {section} must be a table")
+        raise InvalidError(f"the config would be wrong: {section} must be a table")
     if value is not None:
         table[name] = value
     else:

@@ -3,22 +3,23 @@
 import hashlib
 import io
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import BinaryIO, cast
 
 from device.formats.envelope import Edition
-from device.formats.keys import show_key
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, DoorError, Remedy
 from tools.fleet import gallery_versions
-from tools.fleet.provision import claims, libraries, package, settings, sudo
+from tools.fleet.provision import claims, libraries, package, settings
 from tools.fleet.provision.claims import Claim
-from tools.fleet.provision.session import Facts, Session
+from tools.fleet.provision.session import Facts, Passwords, Session, as_root, guard_sudo
 from tools.fleet.rounds import turn
-from tools.fleet.ssh import DoorError
 from tools.fleet.survey import survey
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
 from tools.site.doors.doors import Door
+from tools.site.doors.identity import site_key
 from tools.site.privacy import audit
 
 
@@ -39,8 +40,11 @@ def set_up(store: Store, session: Session, order: Order) -> Door:
     text = (kept or facts.config) if order.claim.new_card else (facts.config or kept)
     config = settings.changed(text or "", order.changes)
     target = libraries.Target(facts.machine, facts.python)
-    if not sudo.guard(session, facts):
-        installer.note("Until `palmgate rekey`, whoever can log in as you has root on this door.")
+    if not guard_sudo(session, facts):
+        installer.note(
+            "Whoever can log in as you has root on this door, until the site is rekeyed",
+            Remedy.REKEY,
+        )
     is_new = session.ask("prepare", wheel=_send_wheels(session, target))
     if is_new and facts.key:
         installer.note("Switching to the new version.")
@@ -58,10 +62,6 @@ def set_up(store: Store, session: Session, order: Order) -> Door:
         action = f"door {order.command}"
         audit.record(store, action, door=name, installed=is_new, changes=order.changes)
         return doors.set_config(store, doors.set_address(store, door, session.address), config)
-
-
-def site_key(store: Store, door: Door | None) -> str:
-    return show_key(identity.signing_key(store, door).public_key())
 
 
 def send_gallery(store: Store, session: Session, door: Door, after: int) -> None:
@@ -115,7 +115,23 @@ def _refuse_if_behind(store: Store, door: Door, facts: Facts, *, overwrite: bool
         not gallery_versions.lineage(store, door).includes(Edition(**facts.latest))
         and not overwrite
     ):
-        raise SiteError(
+        raise ConflictError(
             "its gallery is from a later state of this site, or from a second copy, so it was not "
-            "upgraded. Use that copy; or revoke again whoever has left, and add --overwrite"
+            "upgraded. Use that copy; or revoke again whoever has left, and replace it",
+            Remedy.OVERWRITE,
         )
+
+
+def address_of(door: Door) -> str:
+    if not door.address:
+        raise ConflictError(f"{door.name} has no address", Remedy.ADD_DOOR)
+    return door.address
+
+
+@contextmanager
+def visit(store: Store, door: Door, passwords: Passwords) -> Iterator[tuple[Session, Facts]]:
+    """As root, once it is known to be this door."""
+    with as_root(address_of(door), passwords) as session:
+        facts = session.inspect()
+        claims.check_same(door, facts, site_key(store, door))
+        yield session, facts

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError, Remedy
 from tools.common.names import parse_id, show_id
 from tools.common.spreadsheets.read import read_table
 from tools.reports.field.history import ERASED_PERSON, NOBODY, Column, History, Numbering
@@ -44,9 +44,10 @@ def sheet_rows(history: History, sample: int | None, answers: bool) -> list[tupl
         lot = np.random.default_rng().permutation(visit.max() + 1)[visit]
         chosen = chosen[lot <= np.sort(lot)[sample - 1]]
     if len(chosen) > MOST_ROWS:
-        raise SiteError(
+        raise InvalidError(
             f"a sheet holds up to {MOST_ROWS:,} presentations, and these are {len(chosen):,}: "
-            "choose some with --sample, --since or --door"
+            "choose fewer",
+            Remedy.CHOOSE_EVENTS,
         )
     return [
         tuple(_cells(history, row))[: len(HEADER) + answers * len(ANSWERS)]
@@ -58,7 +59,7 @@ def read_labels(path: Path, names: dict[str, str], encoding: str | None = None) 
     """By event id, without the rows left empty. `names` are by id. Every bad row is named."""
     table = read_table(path, COLUMNS, encoding=encoding)
     if missing := [column for column in COLUMNS if column not in table.headings]:
-        raise SiteError(f"{path} has no column {missing[0]}: start from `palmgate trial sheet`")
+        raise InvalidError(f"{path} has no column {missing[0]}", Remedy.WRITE_SHEET)
     called = defaultdict(list)
     for shown, name in names.items():
         called[_plain(name)].append(shown)
@@ -69,17 +70,17 @@ def read_labels(path: Path, names: dict[str, str], encoding: str | None = None) 
             continue
         try:
             if not (event := EVENT.fullmatch(_plain(row.cells["event"]))):
-                raise SiteError(f'"{row.cells["event"]}" is not an event id such as mzxw6ytb-17')
+                raise InvalidError(f'"{row.cells["event"]}" is not an event id such as mzxw6ytb-17')
             label = _label(who, row.cells["who"], called)
             if labels.setdefault(event[1], label) != label:
-                raise SiteError(f"{event[1]} has another label further up")
-        except SiteError as fault:
+                raise InvalidError(f"{event[1]} has another label further up")
+        except InvalidError as fault:
             faults.append(f"line {row.line}: {fault}")
     if faults:
         more = f"; and {len(faults) - 5} more" if faults[5:] else ""
-        raise SiteError(f"{path}, {'; '.join(faults[:5])}{more}")
+        raise InvalidError(f"{path}, {'; '.join(faults[:5])}{more}")
     if not labels:
-        raise SiteError(f"{path} has no labels yet: fill in the column who")
+        raise InvalidError(f"{path} has no labels yet: fill in the column who")
     return labels
 
 
@@ -93,12 +94,12 @@ def _label(who: str, typed: str, called: dict[str, list[str]]) -> Label:
         meanings.append(Label())
     if len(meanings) > 1:
         ids = " or ".join(label.person for label in meanings if label.person)
-        raise SiteError(f'"{typed}" has more than one meaning: write {ids}')
+        raise InvalidError(f'"{typed}" has more than one meaning: write {ids}')
     if not meanings:
         wanted = (
             "a name or id" if called else "an id such as P-0123456789 (these logs have no names)"
         )
-        raise SiteError(f'nobody is called "{typed}": write {wanted}, "stranger" or "no hand"')
+        raise InvalidError(f'nobody is called "{typed}": write {wanted}, "stranger" or "no hand"')
     return meanings[0]
 
 
@@ -145,7 +146,7 @@ def match_labels(history: History, labels: dict[str, Label]) -> Truth:
                 unsure.add(event)
             found[event] = row
     if not found:
-        raise SiteError("none of the labelled events is a presentation in these logs")
+        raise InvalidError("none of the labelled events is a presentation in these logs")
     for event, row in found.items():
         label = labels[event]
         if rows.candidate[row] == ERASED_PERSON and label.person and label.person not in logged:

@@ -5,7 +5,7 @@ To change the format, append a step from `migrations`. Never edit one that has b
 
 import sqlite3
 
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError
 from tools.site.db.migrations import format_1, format_2
 
 APPLICATION_ID = int.from_bytes(b"Palm")
@@ -20,9 +20,9 @@ def version_of(db: sqlite3.Connection) -> int:
         FROM pragma_application_id, pragma_user_version"""
     ).fetchone()
     if application != APPLICATION_ID and (application or version or tables):
-        raise SiteError("the site's database belongs to another program")
+        raise ConflictError("the site's database belongs to another program")
     if version > len(STEPS):
-        raise SiteError(
+        raise ConflictError(
             f"the site has format {version}, from a newer Palmgate; this one reads up to "
             f"{len(STEPS)}: upgrade Palmgate"
         )

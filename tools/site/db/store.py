@@ -2,13 +2,14 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, NotFoundError, Remedy, SiteError
 from tools.site.db import schema
 
 DATABASE = "site.db"
@@ -18,8 +19,9 @@ PATIENCE = 120  # seconds to wait for another command: the longest lock is `eras
 class Store:
     """An open site. The other modules of this package each keep their own tables in `db`."""
 
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
+    def __init__(self, folder: Path, *, create: bool = False, actor: str = "unknown") -> None:
         self.folder = folder
+        self.actor = actor  # whom the audit trail names for the changes made through this
         if create:
             private_folder(folder)
             if not (folder / DATABASE).exists():
@@ -34,12 +36,17 @@ class Store:
             if version == 0 and not create:
                 raise _no_site(folder)
             self.is_new = version == 0
+            self.db.execute("PRAGMA journal_mode = WAL")  # so that no reader holds up a writer
             if version < len(schema.STEPS):
                 with self.writing():
                     schema.migrate(self.db)
         except BaseException:
             self.db.close()
             raise
+
+    def reopen(self) -> "Store":
+        """Another connection for the same actor. Each thread needs its own."""
+        return Store(self.folder, actor=self.actor)
 
     def __enter__(self) -> Self:
         return self
@@ -59,7 +66,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """See one state of the site throughout. Writers wait meanwhile, so keep it short."""
+        """See one state of the site throughout. Other connections may write meanwhile."""
         if self.db.in_transaction:
             yield
             return
@@ -77,6 +84,14 @@ class Store:
             self.db.execute("VACUUM")
         finally:
             self.db.execute("PRAGMA temp_store_directory = ''")
+        # The old pages remain in both files until every reader that began earlier has finished.
+        # Waiting inside SQLite would block writers, so the waiting is done between attempts.
+        deadline = time.monotonic() + PATIENCE
+        with closing(sqlite3.connect(self.folder / DATABASE, timeout=0)) as db:
+            while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise sqlite3.OperationalError("another program is still reading it")
+                time.sleep(0.1)
 
 
 def is_private(folder: Path) -> bool:
@@ -90,17 +105,14 @@ def now() -> str:
 
 def private_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
-        raise SiteError(f"{folder} is a file: a site needs a folder")
+        raise ConflictError(f"{folder} is a file: a site needs a folder")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not is_private(folder):
         held = {entry.name for entry in folder.iterdir()} - {".DS_Store"}
         if held and DATABASE not in held:  # closing it could lock others out of their files
-            raise SiteError(f"{folder} holds other files: give the site a new or empty folder")
+            raise ConflictError(f"{folder} holds other files: give the site a new or empty folder")
         folder.chmod(0o700)
 
 
 def _no_site(folder: Path) -> SiteError:
-    return SiteError(
-        f"no site in {folder.absolute()}: name one with --site or PALMGATE_SITE, "
-        "or make one with `palmgate init DIR`"
-    )
+    return NotFoundError(f"no site in {folder.absolute()}", Remedy.CHOOSE_SITE)

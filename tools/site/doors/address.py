@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError
 
 # No part can begin with a dash, or hold what a shell in the user's ProxyCommand would expand.
 ADDRESS = re.compile(
@@ -26,7 +26,7 @@ class Login:
 def parse_address(address: str) -> Login:
     found = ADDRESS.fullmatch(address)
     if not found or not 0 < int(found["port"] or 22) < 1 << 16:
-        raise SiteError(
+        raise InvalidError(
             f"{address} is not an address: give user@host, user@host:port, "
             "or a Host of your ssh config"
         )

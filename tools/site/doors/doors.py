@@ -1,12 +1,13 @@
 """The doors that a site is paired with."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from device.formats.config import Config
 from device.formats.keys import KeyTextError, parse_door_key, show_key
 from device.outputs.cards import FORMATS, CardFormat
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, InvalidError, NotFoundError, Remedy
 from tools.common.names import clean_name
 from tools.site.db.store import Store, now
 from tools.site.doors.address import parse_address
@@ -33,6 +34,12 @@ class Door:
     def settings(self) -> Config | None:
         return Config.model_validate(tomllib.loads(self.config)) if self.config else None
 
+    @property
+    def card_format(self) -> CardFormat | None:
+        """None unless it is known to send card numbers to a panel."""
+        settings = self.settings
+        return FORMATS[settings.osdp.card_bits] if settings and settings.output == "osdp" else None
+
 
 def every_door(store: Store) -> list[Door]:
     return [Door(*row) for row in store.db.execute(f"{SELECT} ORDER BY name")]
@@ -46,7 +53,16 @@ def look_up(store: Store, name: str) -> Door | None:
 def find(store: Store, name: str) -> Door:
     if door := look_up(store, name):
         return door
-    raise SiteError(f"no door is called {name}: `palmgate door list` lists them")
+    raise NotFoundError(f"no door is called {name}", Remedy.LIST_DOORS)
+
+
+def chosen(store: Store, names: Sequence[str] | None) -> list[Door]:
+    """The named doors, each once; or with no names, every door."""
+    if names:
+        return list(dict.fromkeys(find(store, name) for name in names))
+    if every := every_door(store):
+        return every
+    raise NotFoundError("the site has no door", Remedy.ADD_DOOR)
 
 
 def pair(store: Store, name: str, key: str, *, replace: bool = False) -> Door:
@@ -55,14 +71,14 @@ def pair(store: Store, name: str, key: str, *, replace: bool = False) -> Door:
     try:
         key = show_key(parse_door_key(key))
     except KeyTextError as error:
-        raise SiteError(str(error)) from error
+        raise InvalidError(str(error)) from error
     with store.writing():
         for door in every_door(store):
             if door.key == key and door.name != name:
-                raise SiteError(f"that key is already paired, as {door.name}")
+                raise ConflictError(f"that key is already paired, as {door.name}")
             if door.name == name and door.key != key:
                 if not replace:
-                    raise SiteError(f"{name} has another key: if its reader is new, add --replace")
+                    raise ConflictError(f"{name} has another key", Remedy.CONFIRM_NEW_READER)
                 copies.remember(store, "gallery", f"a former SD card of the door {name}")
         store.db.execute(
             """INSERT INTO doors (name, key, paired_at) VALUES (?, ?, ?) ON CONFLICT (name)
@@ -87,11 +103,7 @@ def set_config(store: Store, door: Door, config: str) -> Door:
 
 def card_formats(store: Store) -> dict[Door, CardFormat]:
     """The doors that are known to send card numbers to a panel, each with its format."""
-    return {
-        door: FORMATS[settings.osdp.card_bits]
-        for door in every_door(store)
-        if (settings := door.settings) and settings.output == "osdp"
-    }
+    return {door: cards for door in every_door(store) if (cards := door.card_format)}
 
 
 def next_number(store: Store, door: Door, after: int = 0) -> int:

@@ -11,7 +11,8 @@ from cryptography.hazmat.primitives.serialization import (
     PublicFormat,
 )
 
-from tools.common.errors import SiteError
+from device.formats.keys import show_key
+from tools.common.errors import ConflictError, InvalidError, Remedy, SiteError
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door
 from tools.site.privacy import audit
@@ -26,6 +27,10 @@ def signing_key(store: Store, door: Door | None = None) -> Ed25519PrivateKey:
         fresh = Ed25519PrivateKey.generate().private_bytes_raw()
         store.db.execute("INSERT OR IGNORE INTO settings VALUES ('signing_key', ?)", (fresh,))
     return Ed25519PrivateKey.from_private_bytes(row[0])
+
+
+def site_key(store: Store, door: Door | None) -> str:
+    return show_key(signing_key(store, door).public_key())
 
 
 def drop_former_key(store: Store, door: Door) -> None:
@@ -53,7 +58,7 @@ def time_zone(store: Store) -> ZoneInfo:
     try:
         return set_time_zone(store, tzlocal.get_localzone_name() or "")
     except (LookupError, SiteError):
-        raise SiteError("set the site's time zone first: `palmgate door time-zone ZONE`") from None
+        raise ConflictError("set the site's time zone first", Remedy.SET_TIME_ZONE) from None
 
 
 def set_time_zone(store: Store, name: str) -> ZoneInfo:
@@ -67,5 +72,5 @@ def parse_zone(name: str) -> ZoneInfo:
     if not (zone := zones.get(name.strip().lower())):
         close = difflib.get_close_matches(name.lower(), zones, n=1, cutoff=0.5)
         example = zones[close[0]] if close else "Europe/Berlin"
-        raise SiteError(f"{name} is not a time zone: give a name such as {example}")
+        raise InvalidError(f"{name} is not a time zone: give a name such as {example}")
     return ZoneInfo(zone)

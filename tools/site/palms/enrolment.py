@@ -5,7 +5,7 @@ from pathlib import Path
 
 from device.pipeline.locate.quality import sharpness
 from device.pipeline.retry import Reason
-from tools.common.errors import RefusedError, SiteError
+from tools.common.errors import NotFoundError, RefusedError, Remedy
 from tools.common.names import clean_name
 from tools.site.db.store import Store
 from tools.site.palms import frames, summaries, templates
@@ -55,6 +55,7 @@ class Enrolment:
     palms: list[PalmChange]
     set_aside: list[tuple[Path, str]]
     was_erased: bool  # someone of this name, before
+    total_palms: int  # that the person has now
 
 
 def check(store: Store, request: Request) -> Person | None:
@@ -64,7 +65,7 @@ def check(store: Store, request: Request) -> Person | None:
     else:
         person = None if request.new else people.look_up(store, request.who)
     if person and person.revoked:
-        raise RefusedError("this person is revoked: `palmgate reinstate` them first")
+        raise RefusedError("this person is revoked", Remedy.REINSTATE)
     if not person and not request.new:
         _refuse_false_newcomer(store, request)
     return person
@@ -75,7 +76,7 @@ def _refuse_false_newcomer(store: Store, request: Request) -> None:
     for other in people.alike(store, request.who):
         if other.staff_number or not people.has_palm(store, other.id):
             raise RefusedError(
-                f"the site has {other}: give that spelling or id, or for another person --new"
+                f"the site has {other}: give that spelling or id", Remedy.CONFIRM_NAMESAKE
             )
     if request.in_bulk and erased.resembles(store, clean_name(request.who), None):
         raise RefusedError("someone of this name was erased or purged: enrol them by name")
@@ -93,7 +94,7 @@ def enrol(search: Search, request: Request, photos: Photos) -> Enrolment:
         known = check(store, request)
         before = {palm.number: palm for palm in frames.palms_of(store, known.id)} if known else {}
         if request.replace_palm and request.replace_palm not in before:
-            raise SiteError(f"this person has no palm {request.replace_palm}")
+            raise NotFoundError(f"this person has no palm {request.replace_palm}")
         staying = [palm for palm in before.values() if palm.number != request.replace_palm]
         plan = _plan(search, groups, staying, photos)
         _refuse_palms_of_others(search, plan, known)
@@ -108,7 +109,9 @@ def enrol(search: Search, request: Request, photos: Photos) -> Enrolment:
         if added := sum(change.added for change in changes):
             audit.record(store, "enroll", person=person.id, images=added, replaced=sorted(replaced))
     set_aside = [(photo.path, why) for photo, why in plan.set_aside]
-    return Enrolment(person, not known, changes, set_aside, was_erased)
+    return Enrolment(
+        person, not known, changes, set_aside, was_erased, len(before.keys() | plan.palms.keys())
+    )
 
 
 def _plan(
@@ -169,21 +172,19 @@ def _refuse_palms_of_others(search: Search, plan: Plan, person: Person | None) -
 def _replaced(request: Request, plan: Plan, before: dict[int, PalmRecord]) -> set[int]:
     """The numbers of the palms whose frames go. Raises if the plan does not do what was asked."""
     if not plan.palms:
-        raise RefusedError(_why_nothing(plan))
+        full = any(why == NO_ROOM for _, why in plan.set_aside)
+        raise RefusedError(_why_nothing(plan), Remedy.CHOOSE_PALM if full else None)
     if request.replace_palm:
         if request.replace_palm not in plan.palms:
             raise RefusedError(f"the images show the other palm, not palm {request.replace_palm}")
         return {request.replace_palm}
     if request.replace and before and not plan.palms.keys() & before.keys():
-        raise RefusedError("the images match no enrolled palm: say which with --replace-palm")
+        raise RefusedError("the images match no enrolled palm", Remedy.CHOOSE_PALM)
     return plan.palms.keys() & before.keys() if request.replace else set()
 
 
 def _why_nothing(plan: Plan) -> str:
-    advice = {
-        NO_ROOM: "fits neither of the person's palms; to change a hand, use --replace-palm",
-        ALONE: "no two of the images show the same palm; give several of each hand",
-    }
+    advice = {ALONE: "no two of the images show the same palm; give several of each hand"}
     files: dict[str, list[str]] = {}
     for photo, why in plan.set_aside:
         files.setdefault(advice.get(why, why), []).append(photo.path.name)

@@ -4,6 +4,7 @@ from device.models.load import default_model
 from device.pipeline.match.calibration import Calibration
 from device.pipeline.match.model import Model
 from device.pipeline.recipe import RECIPE
+from tools.common.errors import Remedy
 from tools.common.progress import Feedback
 from tools.site.db.store import Store, now
 
@@ -23,9 +24,7 @@ def load_model(store: Store, feedback: Feedback) -> Model:
         except ValueError:
             fault = "is damaged"
     store.db.execute("DELETE FROM model WHERE recipe = ? AND calibration = ? AND forest IS ?", row)
-    feedback.note(
-        f"The site's model {fault}. The default is in use until you run `palmgate train`."
-    )
+    feedback.note(f"The site's model {fault}. The default is in use", Remedy.TRAIN)
     return default_model()
 
 

@@ -11,7 +11,7 @@ from device.pipeline.arrays import Words
 from device.pipeline.lines.curve import LINES_SHAPE, Lines
 from device.pipeline.match.gallery import MAX_TEMPLATES, Palm, spread
 from device.pipeline.shortlist import WORDS
-from tools.common.errors import SiteError
+from tools.common.errors import Remedy, SiteError
 from tools.common.progress import Feedback
 from tools.site.db.store import Store
 from tools.site.palms import templates
@@ -57,7 +57,8 @@ def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary |
     if not summary and (owner := people.get(store, state.person)):
         feedback.note(
             f"A palm of {owner} cannot be recognised: this version finds no palm in its "
-            "frames. They are kept; enrol that hand again with --replace-palm."
+            "frames. They are kept; enrol that hand again",
+            Remedy.CHOOSE_PALM,
         )
     return summary
 

@@ -9,7 +9,7 @@ from device.models.load import load_extractor
 from device.pipeline.locate.crop import Crop
 from device.pipeline.match.gallery import MAX_TEMPLATES, spread
 from device.pipeline.retry import RetryError
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError
 from tools.common.progress import Feedback
 from tools.site.db.store import Store
 from tools.site.palms import frames
@@ -73,7 +73,9 @@ def train(store: Store, feedback: Feedback) -> Training:
 def _keep(store: Store, outcome: Outcome, trained_on: set[Person]) -> None:
     with store.writing():
         if outcome.model and not all(people.get(store, person.id) for person in trained_on):
-            raise SiteError("someone was erased during training, so its result was dropped: rerun")
+            raise ConflictError(
+                "someone was erased during training, so its result was dropped: rerun"
+            )
         save_model(store, outcome.model)
         adapted, suspects = bool(outcome.model), len(outcome.duplicates)
         audit.record(store, "train", people=len(trained_on), adapted=adapted, duplicates=suspects)

@@ -2,7 +2,7 @@
 
 from device.formats.members import LARGEST_CARD
 from device.outputs.cards import CardFormat
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door, card_formats
 from tools.site.people import admission, people, terms
@@ -13,7 +13,7 @@ Formats = dict[Door, CardFormat]
 def parse_card(text: str) -> int:
     """Digits alone: "12,345" may be a facility code and a number."""
     if not text.isdecimal() or len(text) > 30 or int(text) > LARGEST_CARD:
-        raise SiteError(
+        raise InvalidError(
             f"{text} is not a card number: give its digits, without separators or facility code"
         )
     return int(text)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from device.formats.members import Hours
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, NotFoundError, Remedy
 from tools.common.names import clean_group, fold
 from tools.site.db.migrations.format_2 import EVERYONE as EVERYONE
 from tools.site.db.store import Store
@@ -39,14 +39,14 @@ def find(store: Store, name: str) -> Group:
     if group := look_up(store, name):
         return group
     known = ", ".join(group.name for group in every_group(store))
-    raise SiteError(f"no group is called {name}: there is {known}; `palmgate group add` makes one")
+    raise NotFoundError(f"no group is called {name}, only {known}", Remedy.ADD_GROUP)
 
 
 def add(store: Store, name: str, hours: Hours | None = None) -> Group:
     """No door admits it yet."""
     name = clean_group(name)
     with store.writing():
-        _refuse_taken(store, name)
+        refuse_taken(store, name)
         row = name, fold(name), json.dumps(hours)
         store.db.execute("INSERT INTO groups VALUES (NULL, ?, ?, ?)", row)
         audit.record(store, "group add", group=name, hours=show_hours(hours))
@@ -57,25 +57,6 @@ def set_hours(store: Store, group: Group, hours: Hours | None) -> None:
     with store.writing():
         store.db.execute("UPDATE groups SET hours = ? WHERE id = ?", (json.dumps(hours), group.id))
         audit.record(store, "group hours", group=group.name, hours=show_hours(hours))
-
-
-def rename(store: Store, group: Group, name: str) -> None:
-    name = clean_group(name)
-    _refuse_built_in(group, "renamed")
-    with store.writing():
-        if fold(name) != fold(group.name):
-            _refuse_taken(store, name)
-        update = "UPDATE groups SET name = ?, folded = ? WHERE id = ?"
-        store.db.execute(update, (name, fold(name), group.id))
-        audit.record(store, "group rename", group=group.name, to=name)
-
-
-def remove(store: Store, group: Group) -> None:
-    """Its members lose what it gave them. A door left without groups admits nobody."""
-    _refuse_built_in(group, "removed")
-    with store.writing():
-        store.db.execute("DELETE FROM groups WHERE id = ?", (group.id,))
-        audit.record(store, "group remove", group=group.name)
 
 
 def of_person(store: Store, person: int) -> list[str]:
@@ -126,11 +107,6 @@ def set_door_groups(store: Store, door_id: int, names: Iterable[str]) -> None:
         audit.record(store, "door groups", door=door, groups=of_door(store, door_id))
 
 
-def _refuse_taken(store: Store, name: str) -> None:
+def refuse_taken(store: Store, name: str) -> None:
     if taken := look_up(store, name):
-        raise SiteError(f"there is already a group called {taken.name}")
-
-
-def _refuse_built_in(group: Group, verb: str) -> None:
-    if group.id == EVERYONE:
-        raise SiteError(f"{group.name} always holds every person, and cannot be {verb}")
+        raise ConflictError(f"there is already a group called {taken.name}")

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from itertools import groupby
 
 from device.formats.members import DAY, WEEK, Hours
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _TIME = r"(\d\d?)(?:[:.]([0-5]\d))?"
@@ -22,7 +22,7 @@ def parse_hours(text: str) -> Hours | None:
     if plain in ("always", "never"):
         return None if plain == "always" else ()
     if not plain or _RULE.sub("", plain):
-        raise SiteError(f'"{text}" cannot be read: {_HOW}')
+        raise InvalidError(f'"{text}" cannot be read: {_HOW}')
     minutes = {
         (day * DAY + minute) % WEEK
         for days, spans in _RULE.findall(plain)
@@ -85,17 +85,17 @@ def _day(word: str) -> int:
     for number, name in enumerate(DAYS):
         if len(word) >= 2 and name.startswith(word):
             return number
-    raise SiteError(f'"{word}" is not a day: {_HOW}')
+    raise InvalidError(f'"{word}" is not a day: {_HOW}')
 
 
 def _minutes(span: str) -> range:
     if not (found := _SPAN.fullmatch(span)):
-        raise SiteError(f'"{span}" is not a span of time: {_HOW}')
+        raise InvalidError(f'"{span}" is not a span of time: {_HOW}')
     start, end = (int(found[at]) * 60 + int(found[at + 1] or 0) for at in (1, 3))
     if start >= DAY or end > DAY or start == end:
-        raise SiteError(f'"{span}" is not a span of time: a whole day is 00:00-24:00')
+        raise InvalidError(f'"{span}" is not a span of time: a whole day is 00:00-24:00')
     if 0 < end < start < 13 * 60 and len(found[3]) == 1:  # "9-5" would give twenty hours
-        raise SiteError(f'"{span}" is unclear: use the 24-hour clock, as in 09:00-17:00')
+        raise InvalidError(f'"{span}" is unclear: use the 24-hour clock, as in 09:00-17:00')
     return range(start, end if end > start else end + DAY)
 
 

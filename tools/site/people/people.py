@@ -1,10 +1,11 @@
 """The people of a site."""
 
 import difflib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, NotFoundError, Remedy
 from tools.common.names import clean_name, name_key, new_id, parse_id, show_id
 from tools.site.db.store import Store, now
 from tools.site.privacy import audit, erased
@@ -55,11 +56,11 @@ def look_up(store: Store, who: str) -> Person | None:
     if (number := parse_id(who)) is not None:
         if person := get(store, number):
             return person
-        raise SiteError(f"nobody has the id {show_id(number)}")
+        raise NotFoundError(f"nobody has the id {show_id(number)}")
     found = named(store, who)
     if len(found) > 1:
         listed = ", ".join(map(str, found))
-        raise SiteError(f"{len(found)} people have that name, so give an id: {listed}")
+        raise ConflictError(f"{len(found)} people have that name, so give an id: {listed}")
     return found[0] if found else None
 
 
@@ -67,9 +68,15 @@ def find(store: Store, who: str) -> Person:
     if person := look_up(store, who):
         return person
     names = {person.name.casefold(): person.name for person in everyone(store)}
-    close = difflib.get_close_matches(who.casefold(), names, n=1)
-    hint = f"did you mean {names[close[0]]}?" if close else "`palmgate people` lists everyone"
-    raise SiteError(f"nobody is called {who}: {hint}")
+    if close := difflib.get_close_matches(who.casefold(), names, n=1):
+        raise NotFoundError(f"nobody is called {who}: did you mean {names[close[0]]}?")
+    raise NotFoundError(f"nobody is called {who}", Remedy.LIST_PEOPLE)
+
+
+def labels(store: Store, ids: Iterable[int]) -> list[str]:
+    """Each person's name and id, also for an id that this site does not know."""
+    found = ((show_id(id), get(store, id)) for id in ids)
+    return [f"{one.name} ({id})" if one else f"{id} (unknown here)" for id, one in found]
 
 
 def with_staff_number(store: Store, number: str | None) -> Person | None:
@@ -117,30 +124,12 @@ def set_consent(store: Store, person: int, day: date | None) -> None:
 def set_staff_number(store: Store, person: int, number: str | None) -> None:
     with store.writing():
         if (holder := with_staff_number(store, number)) and holder.id != person:
-            raise SiteError(f"staff number {number} belongs to {holder}")
+            raise ConflictError(f"staff number {number} belongs to {holder}")
         store.db.execute("UPDATE people SET staff_number = ? WHERE id = ?", (number, person))
         audit.record(store, "people set", person=person, changed=["staff_number"])
 
 
-def rename(store: Store, who: str, name: str) -> Person:
-    """Returns the person as they were."""
+def rename(store: Store, person: int, name: str) -> None:
     with store.writing():
-        person = find(store, who)
-        store.db.execute("UPDATE people SET name = ? WHERE id = ?", (clean_name(name), person.id))
-        audit.record(store, "people rename", person=person.id)
-    return person
-
-
-def remove_palm(store: Store, who: str, number: int) -> Person:
-    with store.writing():
-        person = find(store, who)
-        palms = dict(
-            store.db.execute("SELECT number, id FROM palms WHERE person = ?", (person.id,))
-        )
-        if number not in palms:
-            raise SiteError(f"{person} has no palm {number}")
-        if len(palms) == 1:
-            raise SiteError(f"that is the only palm of {person}: use `enroll --replace-palm`")
-        store.db.execute("DELETE FROM palms WHERE id = ?", (palms[number],))
-        audit.record(store, "people remove-palm", person=person.id, palm=number)
-    return person
+        store.db.execute("UPDATE people SET name = ? WHERE id = ?", (clean_name(name), person))
+        audit.record(store, "people rename", person=person)

@@ -1,13 +1,12 @@
 """All that is written down about a person, besides their palms: reading it and changing it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any
 
 from device.formats.members import Hours, Terms
-from tools.common.errors import SiteError
-from tools.common.names import fold, show_id
+from tools.common.errors import ConflictError
+from tools.common.names import show_id
 from tools.site.db.store import Store
 from tools.site.doors.doors import card_formats
 from tools.site.people import cards, groups, people, terms
@@ -43,15 +42,15 @@ def of_person(store: Store, person: Person) -> Record:
     )
 
 
-def listing(store: Store, person: Person) -> dict[str, Any]:
-    """The record, with the person's id and standing, as JSON holds it."""
+def listing(person: Person, record: Record) -> dict[str, Any]:
+    """The record, with the person's id and status, as JSON holds it."""
     return {
         "id": show_id(person.id),
         "name": person.name,
         "status": "revoked" if person.revoked else "active",
         "enrolled_at": person.enrolled_at,
         "revoked_at": person.revoked_at,
-        **of_person(store, person).shown(),
+        **record.shown(),
     }
 
 
@@ -64,7 +63,7 @@ def change(
         before = of_person(store, person)
         changes = {key: value for key, value in changes.items() if value != getattr(before, key)}
         if "name" in changes:
-            people.rename(store, show_id(person.id), changes["name"])
+            people.rename(store, person.id, changes["name"])
         if "staff_number" in changes:
             people.set_staff_number(store, person.id, changes["staff_number"])
         if "consent" in changes:
@@ -76,25 +75,5 @@ def change(
         after = of_person(store, people.find(store, show_id(person.id)))
         is_new = after.card != before.card or set(after.groups) - set(before.groups)
         if is_new and (why := cards.misfit(store, person.id, after.card, formats)):
-            raise SiteError(why)
+            raise ConflictError(why)
         return after
-
-
-def join(store: Store, group: groups.Group, persons: Iterable[Person]) -> None:
-    with store.writing():
-        for person in persons:
-            try:
-                change(store, person, {"groups": (*groups.of_person(store, person.id), group.name)})
-            except SiteError as error:
-                raise SiteError(f"{person}: {error}") from error
-
-
-def leave(store: Store, group: groups.Group, persons: Iterable[Person]) -> None:
-    if group.id == groups.EVERYONE:
-        raise SiteError(f"nobody can leave {group.name}: `palmgate revoke` keeps a person out")
-    with store.writing():
-        for person in persons:
-            names = groups.of_person(store, person.id)
-            groups.set_person_groups(
-                store, person.id, [name for name in names if fold(name) != fold(group.name)]
-            )

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass
 
 from device.formats.revocations import MOST, Ledger, Revocation
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, Remedy
 from tools.site.db.store import Store, now
 from tools.site.people import terms
 from tools.site.people.people import Person
@@ -33,7 +33,7 @@ def withdraw(store: Store, person: Person) -> Withdrawal:
     """Always a new revocation: another copy of the site may have undone the last."""
     with store.writing():
         if store.db.execute("SELECT count(*) FROM revocations").fetchone()[0] >= MOST:
-            raise SiteError(f"a site keeps at most {MOST} revocations")
+            raise ConflictError(f"a site keeps at most {MOST} revocations")
         token = secrets.randbits(63)
         store.db.execute("INSERT INTO revocations VALUES (?, ?, 0)", (person.id, token))
         store.db.execute(REVOKE, (now(), person.id))
@@ -58,9 +58,9 @@ def adopt(store: Store, door: str, theirs: Ledger) -> list[int]:
         ours = ledger(store)
         news = theirs.standing - ours.made
         if news and len(ours.made) + len(news) > MOST_ADOPTED:
-            raise SiteError(
-                f"it holds {len(news)} revocations that this site never made, "
-                "too many to be true: run `palmgate door replace`"
+            raise ConflictError(
+                f"it holds {len(news)} revocations that this site never made, too many to be true",
+                Remedy.REPLACE_DOOR,
             )
         store.db.executemany("INSERT INTO revocations VALUES (?, ?, 0)", news)
         barred = sorted({one.person for one in news} - ours.barred)

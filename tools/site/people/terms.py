@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from device.formats.members import Terms
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, InvalidError
 from tools.site.db.store import Store
 from tools.site.people import people
 from tools.site.privacy import audit
@@ -29,10 +29,10 @@ def change(store: Store, person: int, **changes: Any) -> Terms:
     with store.writing():
         terms = Terms.model_validate(of_person(store, person).model_dump() | changes)
         if terms.first_day and terms.last_day and terms.last_day < terms.first_day:
-            raise SiteError(f"the last day, {terms.last_day}, is before {terms.first_day}")
+            raise InvalidError(f"the last day, {terms.last_day}, is before {terms.first_day}")
         select = "SELECT person FROM terms WHERE card = ? AND person != ?"
         if holder := store.db.execute(select, (terms.card, person)).fetchone():
-            raise SiteError(f"card {terms.card} belongs to {people.get(store, holder[0])}")
+            raise ConflictError(f"card {terms.card} belongs to {people.get(store, holder[0])}")
         store.db.execute(
             "INSERT OR REPLACE INTO terms VALUES (:person, :card, :first_day, :last_day, :hours)",
             terms.model_dump(mode="json") | {"person": person, "hours": json.dumps(terms.hours)},

@@ -1,6 +1,5 @@
 """The trail of administrative actions. It names people by id only, so it outlives an erasure."""
 
-import getpass
 import json
 from datetime import date
 from typing import Any
@@ -20,7 +19,7 @@ def record(
     """Call it in the transaction that makes the change. `details` must hold nothing personal."""
     store.db.execute(
         "INSERT INTO audit (at, operator, action, person, door, details) VALUES (?, ?, ?, ?, ?, ?)",
-        (now(), _operator(), action, person, door, json.dumps(details)),
+        (now(), store.actor, action, person, door, json.dumps(details)),
     )
 
 
@@ -39,10 +38,3 @@ def entries(
         | {"person": None if who is None else show_id(who), "details": json.loads(details)}
         for at, operator, action, where, who, details in rows
     ]
-
-
-def _operator() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError, ImportError):  # an account without a name, as in a container
-        return "unknown"

@@ -23,10 +23,10 @@ from typing import BinaryIO
 import pyrage  # type: ignore[import-untyped]
 
 from device.formats.files import sync_folder
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, InvalidError, SiteError
 from tools.site.db import schema
 from tools.site.db.store import DATABASE, Store, now, private_folder
-from tools.site.privacy import audit, copies
+from tools.site.privacy import copies
 
 FORMAT = 1
 MAGIC = b"Palmgate backup "
@@ -37,9 +37,9 @@ ABANDONED = 24 * 3600  # seconds, after which a snapshot is not of a backup that
 
 
 def back_up(store: Store, path: Path, passphrase: str) -> None:
-    """Other commands wait only for the snapshot, not for a slow destination."""
+    """Write the site as it is at one instant. Other commands may change it meanwhile."""
     if len(passphrase := _normal(passphrase)) < SHORTEST_PASSPHRASE:
-        raise SiteError(f"a passphrase needs at least {SHORTEST_PASSPHRASE} characters")
+        raise InvalidError(f"a passphrase needs at least {SHORTEST_PASSPHRASE} characters")
     drop_snapshots(store, spare_running=True)
     with (
         copies.exporting(store, "backup", path, begins=MAGIC) as out,
@@ -50,7 +50,9 @@ def back_up(store: Store, path: Path, passphrase: str) -> None:
         out.write(b"%s%d\n%s\n" % (MAGIC, FORMAT, base64.b64encode(locked)))
         store.db.execute("VACUUM INTO CAST(? AS TEXT)", (bytes(snapshot),))
         if not snapshot.exists():
-            raise SiteError("someone was erased during the backup, so it was dropped: run it again")
+            raise ConflictError(
+                "someone was erased during the backup, so it was dropped: run it again"
+            )
         with snapshot.open("rb") as plain:
             try:
                 encrypt(plain, out, key.to_public())
@@ -94,16 +96,12 @@ def restore(path: Path, folder: Path, passphrase: str) -> None:
                 with suppress(OSError):
                     folder.rmdir()
             raise
-    with Store(folder) as store, store.writing():
-        drop_snapshots(store)
-        copies.remember(store, "backup", path)
-        audit.record(store, "restore")
 
 
 def refuse_site(folder: Path) -> None:
     # SQLite would play an old site's journal back into the new one.
-    if (folder / DATABASE).exists() or (folder / f"{DATABASE}-journal").exists():
-        raise SiteError(f"{folder.absolute()} already holds a site: restore into a new folder")
+    if any((folder / f"{DATABASE}{ending}").exists() for ending in ("", "-journal", "-wal")):
+        raise ConflictError(f"{folder.absolute()} already holds a site: restore into a new folder")
 
 
 def drop_snapshots(store: Store, *, spare_running: bool = False) -> list[copies.Copy]:
@@ -135,21 +133,23 @@ def _snapshot(folder: Path) -> Iterator[Path]:
 
 def _key(file: BinaryIO, path: Path, passphrase: str) -> pyrage.x25519.Identity:
     if not (first := re.fullmatch(MAGIC + rb"(\d{1,9})\n", file.readline(LONGEST_LINE))):
-        raise SiteError(f"{path} is not a Palmgate backup")
+        raise InvalidError(f"{path} is not a Palmgate backup")
     if int(first[1]) != FORMAT:
-        raise SiteError(f"{path} has format {int(first[1])}, from a newer Palmgate: upgrade")
+        raise InvalidError(f"{path} has format {int(first[1])}, from a newer Palmgate: upgrade")
     if not re.fullmatch(rb"([\w+/=]{4})+\n", line := file.readline(LONGEST_LINE)):
         raise _damaged(path)
     try:
         key = pyrage.passphrase.decrypt(base64.b64decode(line), passphrase)
     except (pyrage.DecryptError, ValueError) as error:
-        raise SiteError(f"wrong passphrase for {path}, or its start is damaged ({error})") from None
+        raise InvalidError(
+            f"wrong passphrase for {path}, or its start is damaged ({error})"
+        ) from None
     return pyrage.x25519.Identity.from_str(key.decode())
 
 
 def _decrypt(file: BinaryIO, path: Path, key: pyrage.x25519.Identity, snapshot: Path) -> None:
     if shutil.disk_usage(snapshot.parent).free < (size := path.stat().st_size):
-        raise SiteError(f"{snapshot.parent} lacks the {size / 1e6:.0f} MB that the site needs")
+        raise InvalidError(f"{snapshot.parent} lacks the {size / 1e6:.0f} MB that the site needs")
     with snapshot.open("wb") as plain:
         try:
             pyrage.decrypt_io(file, plain, [key])
@@ -159,11 +159,11 @@ def _decrypt(file: BinaryIO, path: Path, key: pyrage.x25519.Identity, snapshot: 
         os.fsync(plain.fileno())
     with closing(sqlite3.connect(snapshot)) as db:
         if not schema.version_of(db) or db.execute("PRAGMA quick_check").fetchone() != ("ok",):
-            raise SiteError(f"the site in {path} was already damaged: try an earlier backup")
+            raise InvalidError(f"the site in {path} was already damaged: try an earlier backup")
 
 
 def _damaged(path: Path, detail: str = "") -> SiteError:
-    return SiteError(f"{path} is cut short or damaged{detail}: nothing was restored")
+    return InvalidError(f"{path} is cut short or damaged{detail}: nothing was restored")
 
 
 def _normal(passphrase: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from device.formats.files import sync_folder
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError
 from tools.site.db.store import Store, now
 from tools.site.privacy import audit
 
@@ -64,15 +64,15 @@ def exporting(
     It replaces only a file of its own kind, which is one that starts with `begins`, if any.
     """
     if not path.parent.is_dir():
-        raise SiteError(f"there is no folder {path.parent}")
+        raise ConflictError(f"there is no folder {path.parent}")
     if path.exists():
         if not path.is_file():
-            raise SiteError(f"{path} is not a file: give a file's name")
+            raise ConflictError(f"{path} is not a file: give a file's name")
         if begins is None:
-            raise SiteError(f"{path} exists: choose another name")
+            raise ConflictError(f"{path} exists: choose another name")
         with path.open("rb") as existing:
             if existing.read(len(begins)) not in (begins, b""):
-                raise SiteError(f"{path} exists and is no {kind}: choose another name")
+                raise ConflictError(f"{path} exists and is no {kind}: choose another name")
     # A name of its own, since two scheduled backups to one file may overlap.
     descriptor, partial = tempfile.mkstemp(prefix=".palmgate-", suffix=".part", dir=path.parent)
     try:

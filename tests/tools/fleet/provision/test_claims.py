@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.sites import as_worded
 from tools.common.errors import SiteError
 from tools.fleet.provision.claims import Claim, check, check_same
 from tools.fleet.provision.session import Facts
@@ -39,7 +40,7 @@ def test_what_may_be_set_up(claim, facts):
     ],
 )
 def test_what_may_not(claim, facts, message):
-    with pytest.raises(SiteError, match=message):
+    with pytest.raises(SiteError, match=message), as_worded():
         check(claim, facts, [FRONT], ["site-ours"])
 
 

@@ -4,9 +4,9 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from device.formats.keys import show_key
 from tools.common.errors import SiteError
 from tools.fleet.provision import rekey
-from tools.fleet.provision.setup import site_key
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
+from tools.site.doors.identity import site_key
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI" + "A" * 43
 

@@ -48,7 +48,7 @@ def test_people_are_listed_matched_and_admitted_as_before(site):
         search = Search(store, Feedback())
         for person, then in zip(people.everyone(store), printed, strict=True):
             del then["palms"]
-            assert then.items() <= records.listing(store, person).items()
+            assert then.items() <= records.listing(person, records.of_person(store, person)).items()
             frame = frames.load_frame(store, frames.palms_of(store, person.id)[0].frames[0].id)
             answer = search.identify(search.extractor.extract(frame.pixels, cropped=True))
             assert (answer.candidate, answer.matched) == (person, not person.revoked)

@@ -82,3 +82,12 @@ def test_a_frame_comes_back_exactly(tmp_path_factory, pixels):
             palm = frames.add_palm(store, people.add(store, "Ada").id, 1)
             number = frames.add_frame(store, palm, frame)
         assert frames.load_frame(store, number).digest == frame.digest
+
+
+def test_a_reader_holds_up_no_writer_and_keeps_its_view(folder):
+    with Store(folder) as reader, Store(folder) as writer, reader.reading():
+        assert len(people.everyone(reader)) == 1
+        writer.db.execute("PRAGMA busy_timeout = 0")
+        people.add(writer, "Bo")
+        assert len(people.everyone(reader)) == 1
+    assert names(folder) == ["Ada", "Bo"]

@@ -3,6 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tools.common.errors import SiteError
+from tools.common.progress import Feedback
+from tools.services.actor import Actor
+from tools.services.groups import remove
 from tools.site.db.store import Store
 from tools.site.people import groups, people, terms
 from tools.site.people.admission import members_of
@@ -55,7 +58,7 @@ def test_taking_groups_away_never_opens_a_door(store):
     with pytest.raises(SiteError, match="no group is called Staf"):
         groups.set_door_groups(store, front, ["Staf"])
     assert admitted(store, front) == {"Ada": "always"}
-    groups.remove(store, staff)
+    remove(Actor(store, Feedback()), staff.name)
     assert admitted(store, front) == {}
     groups.set_person_groups(store, ada, [groups.add(store, "Staff").name])
     assert admitted(store, front) == {}

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from tools.common.errors import SiteError
+from tools.common.errors import InvalidError, Notice, Remedy, SiteError, notice_of
 from tools.common.names import clean_name, clean_staff_number, fold, parse_groups, parse_id
 from tools.common.spreadsheets.dates import Order, order_of, parse_day
 from tools.common.spreadsheets.read import Row, Table
 from tools.site.people.cards import parse_card
 from tools.site.people.hours import parse_hours
 from tools.site.people.roster.columns import DAYS
-from tools.site.people.roster.statuses import has_left
 
 MOST_ROWS = 100_000  # an import holds the site meanwhile, and a revocation would wait
 BLANK = {"", "-", "--", "–", "—", "n/a", "na", "null", "nan"}
@@ -32,7 +31,7 @@ class Entry:
     values: dict[str, Any] = field(default_factory=dict)  # of a record; an empty cell gives none
     blank: list[str] = field(default_factory=list)
     revoked: bool = False
-    faults: list[str] = field(default_factory=list)
+    faults: list[Notice] = field(default_factory=list)
 
     @property
     def staff_number(self) -> str | None:
@@ -45,9 +44,9 @@ class Entry:
 
 def entries_of(table: Table, order: Order | None = None) -> list[Entry]:
     if "name" not in table.headings and not {"first_name", "last_name"} <= table.headings.keys():
-        raise SiteError('no column holds names: say which with --column "name=HEADING"')
+        raise InvalidError("no column holds names", Remedy.MAP_COLUMN)
     if len(table.rows) > MOST_ROWS:
-        raise SiteError(f"the file has {len(table.rows):,} rows: the limit is {MOST_ROWS:,}")
+        raise InvalidError(f"the file has {len(table.rows):,} rows: the limit is {MOST_ROWS:,}")
     order = order or order_of(row.cells.get(key, "") for row in table.rows for key in DAYS)
     readers: dict[str, Callable[[str], Any]] = {
         "staff_number": lambda text: clean_staff_number(_number(text)),
@@ -67,7 +66,7 @@ def _entry(row: Row, readers: dict[str, Callable[[str], Any]], headings: dict[st
     for key, text in cells.items():
         try:
             if SHEET_ERROR.fullmatch(text) and not (key == "name" and entry.id is not None):
-                raise SiteError(f"{text} is an error of the spreadsheet")
+                raise InvalidError(f"{text} is an error of the spreadsheet")
             if key == "groups":
                 entry.values[key] = tuple(parse_groups(text))
             elif key == "status":
@@ -79,11 +78,11 @@ def _entry(row: Row, readers: dict[str, Callable[[str], Any]], headings: dict[st
                 cleared = fold(text) == "none" and key != "hours"
                 entry.values[key] = None if cleared else readers[key](text)
         except SiteError as error:
-            entry.faults.append(f"{headings.get(key) or headings['id']}: {error}")
+            entry.faults.append(notice_of(error, f"{headings.get(key) or headings['id']}: "))
     try:
         entry.name = clean_name(entry.name)
     except SiteError as error:
-        entry.faults.append(str(error))
+        entry.faults.append(notice_of(error))
     return entry
 
 
@@ -101,8 +100,30 @@ def _number(text: str) -> str:
     if found := SCIENTIFIC.fullmatch(text):
         if len(found[2]) == int(found[3]):
             return found[1] + found[2]
-        raise SiteError(
+        raise InvalidError(
             f"the spreadsheet has rounded this number to {text}: "
             "format the column as text, and fill it in again"
         )
     return whole[1] if (whole := WHOLE.fullmatch(THOUSANDS.sub("", text))) else text
+
+
+_GONE = re.compile(
+    r"(revoked|inactive|not active|terminated|left|leaver|former|resigned|retired|dismissed"
+    r"|deceased|separated|withdrawn|suspended|disabled|deactivated|blocked|expired"
+    r"|ausgetreten|ausgeschieden|inaktiv|gesperrt|inactif|inactivo|inactief)\b"
+)
+_HERE = re.compile(
+    r"((active|current|employed|employee|staff|enabled|new|hire|starter|pending|probation"
+    r"|(full|part)[- ]?time|permanent|temporary|contractor|intern"
+    r"|on|(un)?paid|parental|maternity|paternity|sick|leave|of absence|notice"
+    r"|aktiv|elternzeit|actif|activo|activa|actief)\b\W*)+"
+)
+
+
+def has_left(status: str) -> bool:
+    """A word that is not known is refused: taken as "active", it would leave a leaver in."""
+    if _GONE.match(fold(status)):
+        return True
+    if _HERE.fullmatch(fold(status)):
+        return False
+    raise InvalidError(f'"{status}" does not say whether they have left: write active or revoked')

@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from tools.common.errors import SiteError
+from tools.common.errors import ConflictError, Notice, Remedy, SiteError
 from tools.common.names import ID, name_key, show_id
 from tools.site.db.store import Store
 from tools.site.doors.doors import card_formats
@@ -27,7 +27,7 @@ class Change:
     id: str | None = None  # of someone who is known already
     matched_by: str | None = None
     fields: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # before and after
-    notes: list[str] = field(default_factory=list)
+    notes: list[Notice] = field(default_factory=list)
 
 
 @dataclass
@@ -52,9 +52,9 @@ def apply(store: Store, entries: list[Entry], previewed: Plan, *, rename: bool =
     with store.writing():
         plan = _run(store, entries, rename)
         if plan.having("error"):
-            raise SiteError("nothing was imported: the file has bad rows")
+            raise ConflictError("nothing was imported: the file has bad rows")
         if plan != previewed:
-            raise SiteError("nothing was imported: the site has changed since the preview")
+            raise ConflictError("nothing was imported: the site has changed since the preview")
         added, changed = len(plan.having("add")), len(plan.having("change"))
         audit.record(store, "people import", added=added, changed=changed)
     return plan
@@ -82,7 +82,7 @@ def _run(store: Store, entries: list[Entry], rename: bool) -> Plan:
         change = Change(one.entry.line, one.entry.name, id=known, matched_by=one.by)
         plan.changes.append(change)
         if not one.person and one.namesake:
-            change.notes.append("someone else on the site has this name")
+            change.notes.append(Notice("someone else on the site has this name"))
         if why := _why_skip(one):
             change.action, change.notes = "skip", [why, *change.notes]
             continue
@@ -95,17 +95,18 @@ def _run(store: Store, entries: list[Entry], rename: bool) -> Plan:
                 if not one.person:
                     added[show_id(person.id)] = f"line {change.line}"
             except SiteError as error:
-                one.entry.faults.append(ID.sub(lambda id: added.get(id[0], id[0]), str(error)))
+                text = ID.sub(lambda id: added.get(id[0], id[0]), str(error))
+                one.entry.faults.append(Notice(text, error.remedy))
         if one.entry.faults:
             change.action, change.fields, change.notes = "error", {}, one.entry.faults
     return plan
 
 
-def _why_skip(one: Match) -> str | None:
+def _why_skip(one: Match) -> Notice | None:
     if one.erased:
-        return "was erased: if they are back, or new, use `palmgate people add`"
+        return Notice("was erased", Remedy.ADD_PERSON)
     if one.entry.revoked and not one.person and one.entry.id is None and not one.entry.faults:
-        return "has left, and is not on the site"
+        return Notice("has left, and is not on the site")
     return None
 
 
@@ -131,10 +132,10 @@ def _take(
         plan.withdrawn += [withdrawal] if one.person else []
         change.fields["status"] = "active", "revoked"
     elif person.revoked and not entry.revoked:
-        change.notes.append("stays revoked: only `palmgate reinstate` undoes that")
+        change.notes.append(Notice("stays revoked", Remedy.REINSTATE))
     if kept := [key for key in entry.blank if getattr(was, key) is not None]:
         how = "none, or always for hours," if "hours" in kept else "none"
-        change.notes.append(f"keeps {', '.join(kept)}: write {how} in a cell to clear it")
+        change.notes.append(Notice(f"keeps {', '.join(kept)}: write {how} in a cell to clear it"))
     change.action = "add" if not one.person else "change" if change.fields else "same"
 
 

@@ -3,14 +3,13 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from tools.common.errors import Notice, Remedy
 from tools.common.names import name_key, show_id, staff_key
 from tools.site.db.store import Store
 from tools.site.people import people, terms
 from tools.site.people.people import Person
 from tools.site.people.roster.entries import Entry
 from tools.site.privacy import erased
-
-TELL_APART = "give the row an id or a staff number (`people set NAME --staff-number`)"
 
 
 @dataclass
@@ -56,9 +55,7 @@ def _by_key(store: Store, one: Match, rename: bool) -> None:
     elif entry.id is not None:
         one.erased = erased.resembles(store, entry.name, entry.staff_number)
     if one.person and not rename and name_key(one.person.name) != name_key(entry.name):
-        entry.faults.append(
-            f"this {one.by} belongs to {one.person}: if their name has changed, add --rename"
-        )
+        entry.faults.append(Notice(f"this {one.by} belongs to {one.person}", Remedy.CONFIRM_RENAME))
 
 
 def _refuse_repeats(matches: list[Match]) -> None:
@@ -70,7 +67,7 @@ def _refuse_repeats(matches: list[Match]) -> None:
         if (
             first := min([entry.line, *(lines.setdefault(k, entry.line) for k in keys)])
         ) < entry.line:
-            entry.faults.append(f"line {first} has the same id or staff number")
+            entry.faults.append(Notice(f"line {first} has the same id or staff number"))
 
 
 def _by_name(store: Store, rows: list[Match], free: dict[Person, int | None], shared: bool) -> None:
@@ -88,17 +85,26 @@ def _by_name(store: Store, rows: list[Match], free: dict[Person, int | None], sh
         if not candidates:
             one.erased = was_erased
             if shared and not was_erased and entry.staff_number is None and entry.card is None:
-                entry.faults.append("another row has this name: give each a staff number or a card")
+                entry.faults.append(
+                    Notice("another row has this name: give each a staff number or a card")
+                )
             continue
         person = candidates[0]
         if was_erased or candidates[1:]:
             could_be = [*map(str, candidates[:5]), *["someone who was erased"] * was_erased]
-            entry.faults.append(f"this could be {' or '.join(could_be)}: {TELL_APART}")
+            entry.faults.append(
+                Notice(f"this could be {' or '.join(could_be)}", Remedy.GIVE_STAFF_NUMBER)
+            )
         elif any(other is not one and _may_be(other.entry, person) for other in rows):
-            entry.faults.append(f"this row or another could be {person}: {TELL_APART}")
+            entry.faults.append(
+                Notice(f"this row or another could be {person}", Remedy.GIVE_STAFF_NUMBER)
+            )
         elif None not in (entry.card, free[person]) and people.has_palm(store, person.id):
             entry.faults.append(
-                f"{person} has card {free[person]}, so this may be someone else: {TELL_APART}"
+                Notice(
+                    f"{person} has card {free[person]}, so this may be someone else",
+                    Remedy.GIVE_STAFF_NUMBER,
+                )
             )
         else:
             one.person, one.by = person, "name"

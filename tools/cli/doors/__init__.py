@@ -1,0 +1,1 @@
+"""The commands for setting doors up and running them."""

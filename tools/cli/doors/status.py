@@ -1,0 +1,106 @@
+"""`palmgate status`."""
+
+import json
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import typer
+
+from tools.cli.options import DoorNames, Json, Status, open_site
+from tools.cli.outcomes import from_here, remarks
+from tools.cli.remedies import in_words
+from tools.cli.terminal import say, table, warn
+from tools.fleet import clocks
+from tools.fleet.states import SyncState
+from tools.services import doors, sync
+
+HEADER = "DOOR", "REACHED", "VERSION", "GALLERY", "LAST EVENT", "CLOCK", "STATE AND FAULTS"
+ADVICE = {
+    SyncState.STALE: "`palmgate push` brings a stale door up to date.",
+    SyncState.DOOR_BACKWARDS: "A door that has gone backwards has lost galleries that it once had: "
+    "`palmgate push` repairs that.",
+    SyncState.SITE_BACKWARDS: "This site is a restored or second copy, and behind a door: "
+    "`palmgate push` says what differs, and replaces nothing.",
+}
+
+
+def status(context: typer.Context, names: DoorNames = None, as_json: Json = False) -> None:
+    """Show every door: whether it answers, its version, gallery, last event, clock and faults.
+
+    It changes no door. One that does not answer is shown as it was last seen. Exits with 1 if a
+    door on the network is offline, not current, or has a fault or an alarm.
+
+    Example: palmgate status --json
+    """
+    actor = open_site(context)
+    if not names and not doors.every_door(actor):
+        warn("The site has no door: `palmgate door add` sets one up.")
+        return
+    healths = sync.status(actor, names)
+    listed = [_listed(one) for one in healths]
+    if as_json:
+        for one in listed:
+            say(json.dumps(one))
+    else:
+        table(HEADER, [_row(one, doors.time_zone(actor)) for one in listed])
+        for standing in ADVICE.keys() & {one["standing"] for one in listed}:
+            warn(ADVICE[standing])
+    for outcome in (one.outcome for one in healths):
+        for line in remarks(outcome):
+            warn(f"{outcome.door.name}: {line}")
+    if not all(one["ok"] for one in listed if one["address"]):
+        raise typer.Exit(Status.REFUSED)
+
+
+def _listed(health: sync.Health) -> dict[str, Any]:
+    one, seen = health.outcome, health.seen
+    said = seen.status.model_dump(mode="json") if seen else {}
+    gallery, faults = said.get("gallery") or {}, said.get("faults", {})
+    if one.door.former_key:
+        faults["rekey"] = "it obeys the lost laptop's key: run `palmgate rekey --resume`"
+
+    same = "version", "last_event", "last_event_at", "time", "time_source"
+    modes = "serving", "output", "observe_only", "lockdown", "held_open"
+    return {
+        "door": one.door.name,
+        "address": one.door.address,
+        "ok": health.ok,
+        "reached": one.reached,
+        "error": next((in_words(why) for why in (one.offline, *one.problems) if why), None),
+        "seen_at": seen and seen.at,
+        "standing": health.state,
+        "gallery": gallery.get("number"),
+        "people": gallery.get("people"),
+        **{key: said.get(key) for key in (*same, *modes)},
+        "clock_skew": round(one.skew, 1) if one.reached else None,
+        "faults": {name: from_here(detail) for name, detail in faults.items()},
+        "alarms": said.get("alarms", []),
+    }
+
+
+def _row(one: dict[str, Any], zone: ZoneInfo) -> tuple[str, ...]:
+    def local(time: str | None) -> str:
+        return f"{datetime.fromisoformat(time).astimezone(zone):%Y-%m-%d %H:%M}" if time else "-"
+
+    reached = "yes" if one["reached"] else "NO" if one["address"] else "no network"
+    if not one["seen_at"]:
+        faults = "; ".join(one["faults"].values())
+        return one["door"], f"{reached}, never seen", "-", "unknown", "-", "-", faults or "-"
+    clock = clocks.in_words(one["clock_skew"]) if one["reached"] else "-"
+    state = [
+        "lockdown" if one["lockdown"] else "serving" if one["serving"] else "out of service",
+        *["observing only"] * one["observe_only"],
+        *[f"held open, {one['held_open'] / 60:.0f} min left"] * bool(one["held_open"]),
+        *(f"{alarm} alarm" for alarm in one["alarms"]),
+        *one["faults"].values(),
+    ]
+    return (
+        one["door"],
+        reached if one["reached"] else f"{reached}, seen {local(one['seen_at'])}",
+        one["version"],
+        f"{one['gallery'] or 'none'}, {one['standing'].replace('_', ' ')}",
+        local(one["last_event_at"]),
+        clock if one["time_source"] else "not trusted",
+        "; ".join(state),
+    )

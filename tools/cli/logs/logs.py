@@ -1,0 +1,175 @@
+"""`palmgate logs` and its sub-commands."""
+
+import json
+from dataclasses import asdict, replace
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tools.cli.logs.choosing import Doors, Since, Until, choose
+from tools.cli.options import DoorNames, Json, Status, open_site
+from tools.cli.outcomes import remarks, report
+from tools.cli.terminal import count, say, table, warn
+from tools.common.errors import SiteError
+from tools.logs.export import happening, local
+from tools.logs.search import Choice
+from tools.logs.store import told_gap
+from tools.services import logs
+from tools.services.doors import time_zone
+
+SHOWN = 200  # rows of the table, unless more are asked for
+
+app = typer.Typer()
+Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person, or this id.")]
+Kind = Annotated[str | None, typer.Option(help="Only this kind, such as presentation or fault.")]
+Last = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help=f"The latest N. A table shows {SHOWN}.")
+]
+
+
+class Format(StrEnum):
+    csv = "csv"
+    jsonl = "jsonl"
+
+
+@app.callback(invoke_without_command=True)
+@app.command("list")
+def list_events(
+    context: typer.Context,
+    person: Person = None,
+    doors: Doors = None,
+    since: Since = None,
+    until: Until = None,
+    kind: Kind = None,
+    last: Last = None,
+    as_json: Json = False,
+) -> None:
+    """List the events that have been pulled from the doors.
+
+    Example: palmgate logs --person Ada --door front --since 7d
+    """
+    if command := context.invoked_subcommand:
+        if any((person, doors, since, until, kind, last, as_json)):
+            raise SiteError(f"put the options after `{command}`")
+        return
+    actor = open_site(context)
+    choice = replace(choose(doors, since, until, time_zone(actor)), person=person, kind=kind)
+    source, total = logs.latest(actor, choice, last or (None if as_json else SHOWN))
+    rows = []
+    for event in source.events:
+        door, name = source.doors[event["door"]], source.names.get(event.get("person") or "")
+        if as_json:
+            say(json.dumps(event | {"door_name": door, "name": name}))
+            continue
+        when = f"{local(event, source):%Y-%m-%d %H:%M:%S}" + "?" * (not event.get("time_trusted"))
+        who = name or event.get("person") or "-"
+        rows.append((when, event["id"], door, event["kind"], who, happening(event)))
+    if rows:
+        table(("TIME", "EVENT", "DOOR", "KIND", "PERSON", "WHAT"), rows)
+    elif not as_json:
+        say("No such events." if source.doors else "No logs yet: run `palmgate logs pull`.")
+    for flaw in source.flaws:
+        warn(flaw)
+    if total > SHOWN and not (last or as_json):
+        warn(f"These are the latest {SHOWN} of {total:,}: --last N shows more.")
+    if source.gaps:
+        warn(f"The logs have {count(len(source.gaps), 'gap')}: `palmgate logs verify` lists them.")
+
+
+@app.command()
+def pull(context: typer.Context, names: DoorNames = None, as_json: Json = False) -> None:
+    """Fetch the doors' new events, and check their chains.
+
+    Exits with 1 if a door is offline, or its chain is broken.
+
+    Example: palmgate logs pull front back
+    """
+    outcomes, by_hand = logs.pull(open_site(context), names)
+    for one in outcomes:
+        name, new = one.door.name, one.intake.new
+        if as_json:
+            say(
+                json.dumps(
+                    {"door": name, "ok": one.ok, **asdict(one.intake), "remarks": remarks(one)}
+                )
+            )
+        elif new or one.ok:
+            say(f"{name}: {count(new, 'new event')}.")
+    for door in by_hand:
+        warn(f"{door.name} has no network address: use `palmgate stick` or `logs import`.")
+    raise typer.Exit(report(outcomes, quiet=True))
+
+
+@app.command("import")
+def import_logs(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", exists=True, dir_okay=False)],
+    door: Annotated[
+        str | None, typer.Option(help="Whose they are, if from an SD card that was replaced.")
+    ] = None,
+) -> None:
+    """Take in what `palmgate-door log` printed. Exits with 1 if a chain is broken.
+
+    Example: palmgate logs import front.jsonl
+    """
+    outcomes = logs.import_files(open_site(context), files, door)
+    for one in outcomes:
+        say(f"{one.door.name}: {count(one.intake.new, 'new event')}.")
+        for fault in one.intake.gaps + one.intake.breaks:
+            warn(f"{one.door.name}: {fault}.")
+    raise typer.Exit(Status.DONE if all(one.ok for one in outcomes) else Status.REFUSED)
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Ends in .csv or .jsonl.")],
+    person: Person = None,
+    doors: Doors = None,
+    since: Since = None,
+    until: Until = None,
+    kind: Kind = None,
+    names: Annotated[bool, typer.Option("--names", help="Name people and doors.")] = False,
+    form: Annotated[Format | None, typer.Option("--format", help="Whatever FILE's name.")] = None,
+) -> None:
+    """Write events as CSV, or as JSON Lines, on which `palmgate report` runs without the site.
+
+    People and doors appear only by their ids, unless you add --names.
+
+    Example: palmgate logs export trial.jsonl --since 2030-06-01
+    """
+    actor = open_site(context)
+    if (ending := form or file.suffix.lower()[1:]) not in list(Format):
+        raise SiteError(f"end the name {file.name} in .csv or .jsonl, or give --format")
+    choice = replace(choose(doors, since, until, time_zone(actor)), person=person, kind=kind)
+    written, flaws = logs.export(actor, choice, file, as_csv=ending == Format.csv, named=names)
+    for flaw in flaws:
+        warn(flaw)
+    how = "with names" if names else "with no names (--names adds them)"
+    say(f"Wrote {count(written, 'event')} to {file}, {how}.")
+
+
+@app.command()
+def verify(context: typer.Context, doors: Doors = None, as_json: Json = False) -> None:
+    """Check every pulled event, and list the gaps. Exits with 1 if there is any.
+
+    Example: palmgate logs verify --door front
+    """
+    source = logs.events(open_site(context), Choice(tuple(doors or ())))
+    found, whole = [(gap.reader, gap.until, str(gap), asdict(gap)) for gap in source.gaps], 0
+    for event in source.events:
+        whole += 1
+        if event["kind"] == "gap":
+            facts = {"reader": event["door"], "cause": event.get("cause"), "before": event["seq"]}
+            found.append((event["door"], event["time"], told_gap(event), facts))
+    for reader, time, words, facts in sorted(found, key=lambda gap: gap[:2]):
+        door, when = source.doors[reader], datetime.fromtimestamp(time, source.zone)
+        line = {"door": door, **facts, "until": time, "what": words}
+        say(json.dumps(line) if as_json else f"{door}, up to {when:%Y-%m-%d %H:%M}: {words}.")
+    for flaw in source.flaws:
+        warn(flaw)
+    (warn if as_json else say)(f"{count(whole, 'event')} whole, {count(len(found), 'gap')}.")
+    raise typer.Exit(Status.REFUSED if found or source.flaws else Status.DONE)

@@ -1,0 +1,141 @@
+"""Running an enrolment from files or at a reader, and telling the user what came of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.cli.options import Status
+from tools.cli.outcomes import report
+from tools.cli.terminal import count, plain, say, warn, why
+from tools.common.errors import RefusedError
+from tools.common.names import show_id
+from tools.services import enrolment
+from tools.services.actor import Actor
+from tools.services.enrolment import Attempt
+from tools.services.reader_enrolment import ReaderEnrolment
+from tools.site.palms.enrolment import Enrolment, PalmChange, Request
+from tools.site.people.people import Person
+
+ADVISED_IMAGES = 3  # with fewer, a slightly different pose is often turned away
+
+
+def enrol_person(actor: Actor, request: Request, paths: list[Path], *, cropped: bool) -> Status:
+    return _report(enrolment.enrol_person(actor, request, paths, cropped=cropped))
+
+
+def enrol_folder(actor: Actor, folder: Path, *, cropped: bool, replace: bool) -> Status:
+    statuses, failed = [], []
+    for attempt in enrolment.enrol_folder(actor, folder, cropped=cropped, replace=replace):
+        statuses.append(_report(attempt))
+        if isinstance(attempt.result, Exception):
+            failed.append(f"  {attempt.who}: {why(attempt.result)}")
+    say(f"{len(statuses) - len(failed)} of {count(len(statuses), 'person', 'people')} enrolled.")
+    for line in ["Not enrolled:", *failed] if failed else ():
+        warn(line)
+    return max(statuses)
+
+
+def _report(attempt: Attempt) -> Status:
+    photos, result = attempt.photos, attempt.result
+    for path, cause in photos.unreadable:
+        warn(f"error: {path}: {cause}")
+    _set_aside(photos.unusable + photos.copies)
+    if isinstance(result, Enrolment):
+        report_enrolment(result)
+        return Status.ERROR if photos.unreadable else Status.DONE
+    warn(f"Did not enrol {attempt.who}: {why(result)}")
+    refused = isinstance(result, RefusedError) and not photos.unreadable
+    return Status.REFUSED if refused else Status.ERROR
+
+
+def _set_aside(images: list[tuple[Path, str]]) -> None:
+    for path, cause in images:
+        warn(f"Set aside {path}: {cause}")
+
+
+def report_enrolment(done: Enrolment, *, guided: bool = False) -> None:
+    _set_aside(done.set_aside)
+    added = any(palm.added for palm in done.palms)
+    new = sum(palm.is_new for palm in done.palms)
+    total = done.total_palms
+    verb = "Enrolled" if new == total else "Updated" if added else "Already enrolled:"
+    say(f"{verb} {done.person}: {'; '.join(map(_describe, done.palms))}")
+    if done.was_erased:
+        warn("  Someone of this name was erased. If these are their old images, erase them again.")
+    if new and total == 2 and not guided:
+        warn(
+            f"  Taken as {done.person.name}'s two hands. Both will match: "
+            "if one is not theirs, use `palmgate people remove-palm`."
+        )
+    if added and any(palm.total < ADVISED_IMAGES for palm in done.palms):
+        warn(f"  Give {done.person.name} more images: {ADVISED_IMAGES} to 5 a hand work best.")
+
+
+def _describe(palm: PalmChange) -> str:
+    images = count(palm.total, "image")
+    if palm.is_new or palm.replaced:
+        return f"palm {palm.number} {'replaced ' if palm.replaced else ''}from {images}"
+    return f"palm {palm.number} has {images} ({palm.added} new)"
+
+
+@dataclass(frozen=True)
+class Guide:
+    reader: ReaderEnrolment
+    hands: int
+    consent: bool  # it has been given, so there is no need to ask
+
+    def everyone(self) -> Status:
+        """Those not yet enrolled, one after another. It can be stopped, and run again later."""
+        status, waiting = Status.DONE, self.reader.waiting()
+        for place, person in enumerate(waiting, 1):
+            question = f"{place} of {len(waiting)}: {person}. Enter to begin, s to skip, q to stop:"
+            while (answer := _ask(question)) not in (None, "", "s", "q"):
+                pass
+            if answer in (None, "q"):
+                break
+            if answer != "s":
+                status = max(status, self.person(Request(show_id(person.id))))
+        left = len(self.reader.waiting())
+        say(
+            f"Still to enrol: {count(left, 'person', 'people')}."
+            if left
+            else "Everyone is enrolled."
+        )
+        return status
+
+    def person(self, request: Request) -> Status:
+        status, person = Status.DONE, None
+        try:
+            for done in self.reader.enrol(request, self.hands, self._agrees):
+                report_enrolment(done, guided=True)
+                person = done.person
+        except RefusedError as error:
+            what = f"the other hand of {person.name}" if person else request.who
+            warn(f"Did not enrol {what}: {why(error)}")
+            status = Status.REFUSED
+        return max(status, self._try(person)) if person else status
+
+    def _agrees(self, name: str) -> bool | None:
+        question = f"Does {name} agree to their palms being stored and used to open doors? [y/N]"
+        answer = "y" if self.consent else _ask(question)
+        return None if answer is None else answer in ("y", "yes")
+
+    def _try(self, person: Person) -> Status:
+        reason, outcomes, others = self.reader.try_out(person)
+        status = report(outcomes, quiet=True)
+        if reason is None:
+            warn(f"{person.name} is enrolled, but has not been recognised. To repeat it: --replace")
+        else:
+            but = f", but not let in: {reason.replace('_', ' ')}" if reason else ""
+            say(f"{person.name} was recognised{but}.")
+        if others:
+            warn(f"`palmgate push` takes {person.name} to: {', '.join(others)}")
+        return Status.REFUSED if reason is None else status
+
+
+def _ask(question: str) -> str | None:
+    """None if there is nobody to answer."""
+    try:
+        return input(f"{plain(question)} ").strip().lower()
+    except EOFError:
+        say()
+        return None

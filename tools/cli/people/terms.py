@@ -1,0 +1,121 @@
+"""`palmgate people add` and `people set`."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Annotated, Any
+
+import typer
+
+from tools.cli.options import Who, open_site
+from tools.cli.outcomes import remind
+from tools.cli.terminal import say, show_value
+from tools.common.errors import SiteError
+from tools.common.names import clean_staff_number, parse_groups
+from tools.services import people
+from tools.site.people.cards import parse_card
+from tools.site.people.hours import parse_hours
+from tools.site.people.records import Record
+
+DAY = "YYYY-MM-DD"
+Card = Annotated[str | None, typer.Option(metavar="NUMBER", help="What a panel is sent, or none.")]
+First = Annotated[str | None, typer.Option("--from", metavar=DAY, help="The first day, or none.")]
+Last = Annotated[str | None, typer.Option("--until", metavar=DAY, help="The last day, or none.")]
+Weekly = Annotated[str | None, typer.Option(metavar="TEXT", help="Weekly hours, always or never.")]
+Groups = Annotated[
+    list[str] | None, typer.Option(metavar="A,B", help="All of their groups, or none.")
+]
+Consent = Annotated[
+    str | None,
+    typer.Option(metavar=DAY, help="When they agreed to the use of their palms: today, or none."),
+]
+Staff = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="By which an import knows them, or none.")
+]
+
+
+def add_person(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Any script or punctuation.")],
+    card: Card = None,
+    first_day: First = None,
+    last_day: Last = None,
+    hours: Weekly = None,
+    groups: Groups = None,
+    consent: Consent = None,
+    staff_number: Staff = None,
+    new: Annotated[
+        bool, typer.Option("--new", help="This is another person, though the name is taken.")
+    ] = False,
+) -> None:
+    """Add a person whose palms will be enrolled later.
+
+    Example: palmgate people add "Ada Lovelace" --card 1234 --groups Staff --consent today
+    """
+    changes = _changes(card, first_day, last_day, hours, groups, consent, staff_number)
+    person, record = people.add(open_site(context), name, changes, namesake=new)
+    say(f"Added {person}: {describe(record)}")
+
+
+def set_terms(
+    context: typer.Context,
+    who: Who,
+    card: Card = None,
+    first_day: First = None,
+    last_day: Last = None,
+    hours: Weekly = None,
+    groups: Groups = None,
+    consent: Consent = None,
+    staff_number: Staff = None,
+) -> None:
+    """Set a person's card, dates, hours, groups, consent or staff number. The rest stays.
+
+    Example: palmgate people set Ada --card 1234 --until 2030-06-30 --hours "Mon-Fri 8-18"
+    """
+    if not (changes := _changes(card, first_day, last_day, hours, groups, consent, staff_number)):
+        context.fail("Give at least one option, such as --card, --until or --groups.")
+    actor = open_site(context)
+    person = people.find(actor, who)
+    say(f"{person}: {describe(people.change(actor, person, changes))}")
+    if changes.keys() - {"consent", "staff_number"}:
+        remind(actor)
+
+
+def describe(record: Record) -> str:
+    shown = record.shown()
+    parts = ["no card" if record.card is None else f"card {record.card}"]
+    labels = {"first_day": "from", "last_day": "until", "hours": "hours", "groups": "groups"}
+    labels |= {"staff_number": "staff number", "consent": "consent"}
+    parts += [f"{label} {show_value(shown[key])}" for key, label in labels.items() if shown[key]]
+    return ", ".join(parts)
+
+
+def _changes(
+    card: str | None,
+    first_day: str | None,
+    last_day: str | None,
+    hours: str | None,
+    groups: list[str] | None,
+    consent: str | None,
+    staff_number: str | None,
+) -> dict[str, Any]:
+    typed = (
+        ("card", card, _or_none(parse_card)),
+        ("first_day", first_day, _or_none(_day)),
+        ("last_day", last_day, _or_none(_day)),
+        ("hours", hours, parse_hours),
+        ("groups", ",".join(groups) if groups else None, lambda text: tuple(parse_groups(text))),
+        ("consent", consent, _or_none(_day)),
+        ("staff_number", staff_number, _or_none(clean_staff_number)),
+    )
+    return {key: read(text) for key, text, read in typed if text is not None}
+
+
+def _or_none(read: Callable[[str], Any]) -> Callable[[str], Any]:
+    return lambda text: None if text.strip().lower() == "none" else read(text.strip())
+
+
+def _day(text: str) -> date:
+    try:
+        return date.today() if text.lower() == "today" else date.fromisoformat(text)
+    except ValueError:
+        raise SiteError(f"{text} is not a date: write YYYY-MM-DD, today or none") from None

@@ -1,0 +1,53 @@
+"""The command or flag behind each remedy that a service may offer."""
+
+from tools.common.errors import Notice, Remedy
+
+ADVICE = {
+    Remedy.ADD_DOOR: "run `palmgate door add`",
+    Remedy.ADD_GROUP: "`palmgate group add` makes one",
+    Remedy.ADD_PERSON: "if they are back, or new, use `palmgate people add`",
+    Remedy.ADMIT_GROUP: "see `palmgate group`",
+    Remedy.BACK_UP: "run `palmgate backup` after this",
+    Remedy.CARRY_STICK: "run `palmgate-door stick DIR` there",
+    Remedy.CHOOSE_EVENTS: "use --sample, --since or --door",
+    Remedy.CHOOSE_PALM: "to change a hand, use `enroll --replace-palm`",
+    Remedy.CHOOSE_SITE: "name one with --site or PALMGATE_SITE, or run `palmgate init DIR`",
+    Remedy.CONFIRM_ADDRESS: "`palmgate door configure DOOR --address ADDRESS` lets it ask",
+    Remedy.CONFIRM_CLOCK: "run `palmgate push --set-clock`",
+    Remedy.CONFIRM_CONSENT: "if they agree, add --consent",
+    Remedy.CONFIRM_NAMESAKE: "for another person, add --new",
+    Remedy.CONFIRM_NEW_READER: "if its reader is new, add --replace",
+    Remedy.CONFIRM_RENAME: "if their name has changed, add --rename",
+    Remedy.CORRECT_ADDRESS: "correct the address with `door configure --address`, "
+    "or run `palmgate door replace` if the door has a new SD card",
+    Remedy.EXPORT_LOGS: "give what `palmgate logs export FILE.jsonl` or `palmgate-door log` wrote",
+    Remedy.FETCH_LIBRARIES: "run `palmgate door fetch` once where there is internet",
+    Remedy.FORCE_REMOVAL: "try again, or add --force to forget it",
+    Remedy.GIVE_STAFF_NUMBER: "give the row an id or a staff number (`people set --staff-number`)",
+    Remedy.LIST_DOORS: "`palmgate door list` lists them",
+    Remedy.LIST_PEOPLE: "`palmgate people` lists everyone",
+    Remedy.LIST_SETTINGS: "`door configure DOOR` lists the keys",
+    Remedy.MAP_COLUMN: 'say which with --column "FIELD=HEADING"',
+    Remedy.NAME_DOOR: "if it was replaced, give --door",
+    Remedy.OVERWRITE: "add --overwrite, as in `palmgate push --overwrite`",
+    Remedy.OVERWRITE_BY_STICK: "run `palmgate stick write --overwrite`",
+    Remedy.PULL_LOGS: "`palmgate logs` lists what has been pulled",
+    Remedy.PURGE: "run `palmgate purge`",
+    Remedy.PUSH: "see `palmgate push`",
+    Remedy.REINSTATE: "only `palmgate reinstate` undoes that",
+    Remedy.REKEY: "run `palmgate rekey`",
+    Remedy.REPLACE_DOOR: "with a new SD card in it, run `palmgate door replace`",
+    Remedy.RESUME_REKEY: "run `palmgate rekey --resume`; if it has left the network, "
+    "run `door configure --address none`",
+    Remedy.REVOKE: "`palmgate revoke` keeps a person out",
+    Remedy.SET_TIME_ZONE: "`palmgate door time-zone ZONE`",
+    Remedy.SETTLE_REVOCATION: "run `palmgate revoke` or `reinstate` to settle it",
+    Remedy.TAKE_OVER: "--take-over takes it from that site, whose people it then no longer admits",
+    Remedy.TRAIN: "`palmgate train` makes a new one",
+    Remedy.UPGRADE_DOOR: "run `palmgate door upgrade`",
+    Remedy.WRITE_SHEET: "start from `palmgate trial sheet`",
+}
+
+
+def in_words(notice: Notice) -> str:
+    return f"{notice.text.rstrip('.')}: {ADVICE[notice.remedy]}" if notice.remedy else notice.text

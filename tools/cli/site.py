@@ -1,0 +1,98 @@
+"""`palmgate init`, `backup` and `restore`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tools.cli.options import open_site, operator
+from tools.cli.terminal import count, say, warn
+from tools.common.errors import SiteError
+from tools.services import backups
+from tools.services.actor import make_site
+
+VARIABLE = "PALMGATE_PASSPHRASE"
+PassphraseFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        help=f"Its first line is the passphrase. Default: {VARIABLE}, or else ask.",
+    ),
+]
+
+
+def backup(
+    context: typer.Context,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Or a folder, in which it gets a dated name.")
+    ],
+    passphrase_file: PassphraseFile = None,
+) -> None:
+    """Write the whole site to one encrypted file. Other commands may run meanwhile.
+
+    Example: palmgate backup /media/stick/office.backup
+    """
+    path = backups.back_up(open_site(context), file, _passphrase(passphrase_file, twice=True))
+    say(f"Wrote {path}, {path.stat().st_size / 1e6:.1f} MB. Only the passphrase opens it.")
+
+
+def restore(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)],
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="A new or empty folder. Default: --site.")
+    ] = None,
+    passphrase_file: PassphraseFile = None,
+) -> None:
+    """Make a site from a backup. It never replaces one.
+
+    Example: palmgate restore /media/stick/office.backup office
+    """
+    folder = folder.expanduser() if folder else context.obj
+    backups.refuse_site(folder)
+    people, doors = backups.restore(
+        file, folder, operator(), _passphrase(passphrase_file, twice=False)
+    )
+    everyone = count(people, "person", "people")
+    say(f"Restored {everyone} and {count(doors, 'door')} to {folder.absolute()}.")
+    warn("Anyone erased since the backup is in this site again: erase them again.")
+    if doors:
+        warn("Next: `palmgate sync`, which learns from the doors who has been revoked since.")
+        warn("If the old laptop was lost or stolen, `palmgate rekey` then locks it out.")
+
+
+def init(
+    context: typer.Context,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="A new or empty folder. Default: --site.")
+    ] = None,
+) -> None:
+    """Make a site, in a folder that only you can open.
+
+    Example: palmgate init office
+    """
+    folder = folder.expanduser() if folder else context.obj
+    if make_site(folder, operator()):
+        say(f"Made a site in {folder}. Next: palmgate --site DIR enroll NAME IMAGE...")
+    else:
+        say(f"{folder} is already a site. Its people are untouched.")
+
+
+def _passphrase(file: Path | None, *, twice: bool) -> str:
+    if file:
+        with file.open("rb") as opened:
+            data = opened.read(4096)
+        try:
+            return next(iter(data.decode(json.detect_encoding(data)).strip().splitlines()), "")
+        except UnicodeDecodeError:
+            raise SiteError(f"{file} is not Unicode text: save it as UTF-8") from None
+    if passphrase := os.environ.get(VARIABLE):
+        return passphrase
+    if not sys.stdin.isatty():
+        raise SiteError(f"give a passphrase with --passphrase-file or {VARIABLE}")
+    return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True))

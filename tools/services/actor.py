@@ -1,0 +1,40 @@
+"""Opening a site on someone's behalf. Every service takes the resulting `Actor` first."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.common.progress import Feedback
+from tools.site.db.store import DATABASE, Store, is_private
+from tools.site.privacy import audit
+
+
+@dataclass(frozen=True)
+class Actor:
+    """An operator at work on a site. It belongs to the thread that opened it."""
+
+    store: Store  # it writes the operator's name into each audit entry
+    feedback: Feedback  # for their progress reports, notes and password prompts
+
+    @property
+    def site_is_private(self) -> bool:
+        return is_private(self.store.folder)
+
+
+@contextmanager
+def open_site(folder: Path, operator: str, feedback: Feedback) -> Iterator[Actor]:
+    with Store(folder, actor=operator) as store:
+        yield Actor(store, feedback)
+
+
+def is_site(folder: Path) -> bool:
+    return (folder / DATABASE).is_file()
+
+
+def make_site(folder: Path, operator: str) -> bool:
+    """Make a site in a private folder. Returns False if there is one already, which is kept."""
+    with Store(folder, create=True, actor=operator) as store:
+        if store.is_new:
+            audit.record(store, "init")
+        return store.is_new

@@ -1,0 +1,27 @@
+"""Backing a site up, and restoring it."""
+
+from pathlib import Path
+
+from tools.services.actor import Actor
+from tools.site.db.store import Store
+from tools.site.doors.doors import every_door
+from tools.site.people import people
+from tools.site.privacy import audit, backup, copies
+from tools.site.privacy.backup import refuse_site as refuse_site
+
+
+def back_up(actor: Actor, place: Path, passphrase: str) -> Path:
+    """Returns the file that was written. In a folder, it gets a dated name."""
+    path = place / backup.dated_name() if place.is_dir() else place
+    backup.back_up(actor.store, path, passphrase)
+    return path
+
+
+def restore(file: Path, folder: Path, operator: str, passphrase: str) -> tuple[int, int]:
+    """Make a new site from a backup. Returns its numbers of people and doors."""
+    backup.restore(file, folder, passphrase)
+    with Store(folder, actor=operator) as store, store.writing():
+        backup.drop_snapshots(store)
+        copies.remember(store, "backup", file)
+        audit.record(store, "restore")
+        return len(people.everyone(store)), len(every_door(store))

@@ -1,0 +1,115 @@
+"""Making and changing groups, their members, and the doors that admit them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from device.formats.members import Hours
+from tools.common.errors import ConflictError, Remedy, about
+from tools.common.names import clean_group, fold
+from tools.services.actor import Actor
+from tools.site.doors import doors
+from tools.site.people import groups, people, records
+from tools.site.people.groups import EVERYONE, Group
+from tools.site.people.people import Person
+from tools.site.privacy import audit
+
+Admissions = dict[str, list[str]]  # some doors, each with the groups that it now admits
+
+
+@dataclass(frozen=True)
+class Overview:
+    group: Group
+    members: list[Person]
+    doors: list[str]
+    open_doors: list[str]  # these admit everyone, so this group's limits do not hold there
+
+
+def overviews(actor: Actor, name: str | None = None) -> list[Overview]:
+    """Of every group, or of the named one alone."""
+    store = actor.store
+    members, everyone = groups.members(store), people.everyone(store)
+    return [
+        Overview(
+            group,
+            [person for person in everyone if person.id in members[group.id]],
+            groups.doors_of(store, group.id),
+            [] if group.id == EVERYONE else groups.doors_of(store, EVERYONE),
+        )
+        for group in (groups.every_group(store) if name is None else [groups.find(store, name)])
+    ]
+
+
+def add(actor: Actor, name: str, hours: Hours | None) -> Group:
+    return groups.add(actor.store, name, hours)
+
+
+def set_hours(actor: Actor, name: str, hours: Hours | None) -> None:
+    groups.set_hours(actor.store, groups.find(actor.store, name), hours)
+
+
+def rename(actor: Actor, name: str, new: str) -> None:
+    store, group, new = actor.store, _changeable(actor, name, "renamed"), clean_group(new)
+    with store.writing():
+        if fold(new) != fold(group.name):
+            groups.refuse_taken(store, new)
+        update = "UPDATE groups SET name = ?, folded = ? WHERE id = ?"
+        store.db.execute(update, (new, fold(new), group.id))
+        audit.record(store, "group rename", group=group.name, to=new)
+
+
+def remove(actor: Actor, name: str) -> tuple[Group, Admissions]:
+    """Its members lose what it gave them. A door left without groups admits nobody."""
+    store, group = actor.store, _changeable(actor, name, "removed")
+    with store.writing():
+        admitting = groups.doors_of(store, group.id)
+        store.db.execute("DELETE FROM groups WHERE id = ?", (group.id,))
+        audit.record(store, "group remove", group=group.name)
+    return group, _admissions(actor, admitting)
+
+
+def join(actor: Actor, name: str, who: Sequence[str]) -> None:
+    store, group = actor.store, groups.find(actor.store, name)
+    with store.writing():
+        for person in [people.find(store, one) for one in who]:
+            joined = (*groups.of_person(store, person.id), group.name)
+            with about(str(person)):
+                records.change(store, person, {"groups": joined})
+
+
+def leave(actor: Actor, name: str, who: Sequence[str]) -> None:
+    store, group = actor.store, groups.find(actor.store, name)
+    if group.id == EVERYONE:
+        raise ConflictError(f"nobody can leave {group.name}", Remedy.REVOKE)
+    with store.writing():
+        for person in [people.find(store, one) for one in who]:
+            others = set(groups.of_person(store, person.id)) - {group.name}
+            groups.set_person_groups(store, person.id, others)
+
+
+def admit(actor: Actor, name: str, at: Sequence[str]) -> Admissions:
+    store = actor.store
+    with store.writing():
+        for door in doors.chosen(store, at):
+            groups.set_door_groups(store, door.id, [*groups.of_door(store, door.id), name])
+    return _admissions(actor, at)
+
+
+def drop(actor: Actor, name: str, at: Sequence[str]) -> Admissions:
+    store, group = actor.store, groups.find(actor.store, name)
+    with store.writing():
+        for door in doors.chosen(store, at):
+            if group.name not in (admitted := groups.of_door(store, door.id)):
+                raise ConflictError(f"{door.name} does not admit {group.name}: nothing was changed")
+            groups.set_door_groups(store, door.id, set(admitted) - {group.name})
+    return _admissions(actor, at)
+
+
+def _changeable(actor: Actor, name: str, verb: str) -> Group:
+    if (group := groups.find(actor.store, name)).id == EVERYONE:
+        raise ConflictError(f"{group.name} always holds every person, and cannot be {verb}")
+    return group
+
+
+def _admissions(actor: Actor, names: Sequence[str]) -> Admissions:
+    found = (doors.find(actor.store, name) for name in names)
+    return {door.name: groups.of_door(actor.store, door.id) for door in found}

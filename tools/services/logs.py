@@ -1,0 +1,81 @@
+"""Fetching, importing, searching and exporting the doors' events."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tools.common.errors import InvalidError, NotFoundError, Remedy
+from tools.common.names import show_id
+from tools.fleet import push
+from tools.fleet.rounds import Outcome
+from tools.logs import search
+from tools.logs import store as logs
+from tools.logs.export import export as write_export
+from tools.logs.files import read_lines
+from tools.logs.lines import parse
+from tools.logs.search import Choice
+from tools.logs.source import Source, of_site
+from tools.services.actor import Actor
+from tools.site.doors import doors
+from tools.site.doors.doors import Door
+from tools.site.people import people
+from tools.site.privacy import audit
+
+
+def pull(actor: Actor, names: Sequence[str] | None) -> tuple[list[Outcome], list[Door]]:
+    """Also returns the doors that were left out for having no network."""
+    chosen = doors.chosen(actor.store, names)
+    outcomes = [Outcome(door) for door in chosen if door.address or names]
+    push.pull_logs(actor.store, outcomes)
+    for one in outcomes:
+        audit.record(actor.store, "logs pull", door=one.door.name, events=one.intake.new)
+    return outcomes, [door for door in chosen if not (door.address or names)]
+
+
+def import_files(actor: Actor, files: Sequence[Path], door: str | None) -> list[Outcome]:
+    """Take in logs that doors have printed, all or none. `door` owns those of unknown readers."""
+    outcomes = []
+    with (store := actor.store).writing():
+        for file in files:
+            owner = doors.find(store, door) if door else _owner(actor, file)
+            intake = logs.take_in(store, owner, read_lines(file), adopt=bool(door))
+            if intake.gaps and owner.address:  # the door may still have what the file lacks
+                logs.rewind(store, owner)
+            audit.record(store, "logs import", door=owner.name, events=intake.new)
+            outcomes.append(Outcome(owner, intake=intake))
+    return outcomes
+
+
+def events(actor: Actor, choice: Choice) -> Source:
+    """The chosen events, in the order in which they were taken in."""
+    return of_site(actor.store, choice)
+
+
+def latest(actor: Actor, choice: Choice, most: int | None) -> tuple[Source, int]:
+    """The latest of the chosen events, in order of time, and how many there are in all."""
+    found = search.find(actor.store, choice := _resolved(actor, choice))
+    return of_site(actor.store, choice, found[-most:] if most else found), len(found)
+
+
+def export(
+    actor: Actor, choice: Choice, path: Path, *, as_csv: bool, named: bool
+) -> tuple[int, list[str]]:
+    return write_export(actor.store, _resolved(actor, choice), path, as_csv=as_csv, named=named)
+
+
+def _resolved(actor: Actor, choice: Choice) -> Choice:
+    """With the id of the person in place of what was typed."""
+    return replace(
+        choice, person=choice.person and show_id(people.find(actor.store, choice.person).id)
+    )
+
+
+def _owner(actor: Actor, file: Path) -> Door:
+    """The door whose reader wrote a file's first event."""
+    if not (first := next(filter(None, map(parse, read_lines(file))), None)):
+        raise InvalidError(f"every line of {file} is damaged")
+    known = logs.door_names(actor.store).get(reader := first["door"])
+    for door in doors.every_door(actor.store):
+        if logs.reader_of(door) == reader or door.name == known:
+            return door
+    raise NotFoundError(f"no door has the reader {reader} that wrote {file}", Remedy.NAME_DOOR)

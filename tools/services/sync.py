@@ -1,0 +1,105 @@
+"""Keeping doors up to date, over the network or by stick, and learning how they are."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.common.errors import InvalidError, NotFoundError, Notice, Remedy
+from tools.fleet import clocks, states, stick
+from tools.fleet import push as pushing
+from tools.fleet.gallery import Made
+from tools.fleet.rounds import Outcome, networked, turn
+from tools.fleet.states import Sighting, SyncState
+from tools.fleet.survey import survey
+from tools.services import retention
+from tools.services.actor import Actor
+from tools.services.erasure import Erasures
+from tools.site.doors import doors
+from tools.site.doors.doors import Door
+from tools.site.people import revocations
+
+BEHIND = Notice(
+    "it has a gallery from a later or another copy of this site, and keeps it. Use that copy; or "
+    "check the people here, and replace it",
+    Remedy.OVERWRITE_BY_STICK,
+)
+
+
+@dataclass(frozen=True)
+class Health:
+    outcome: Outcome
+    seen: Sighting | None  # just now, or when it last answered
+    state: SyncState
+
+    @property
+    def ok(self) -> bool:
+        one, status = self.outcome, self.seen and self.seen.status
+        troubled = not status or status.faults or status.alarms or one.door.former_key
+        current = self.state is SyncState.CURRENT and abs(one.skew) <= clocks.DRIFT
+        return one.ok and one.reached and current and not troubled
+
+
+def push(
+    actor: Actor, names: Sequence[str] | None, *, overwrite: bool, set_clock: bool
+) -> tuple[list[Outcome], list[Door]]:
+    """Also returns the doors with no network that are not up to date."""
+    chosen = doors.chosen(actor.store, names)
+    reachable = [door for door in chosen if door.address or names]
+    outcomes = pushing.push(actor.store, reachable, overwrite=overwrite, set_clock=set_clock)
+    by_hand = (Outcome(door) for door in chosen if not door.address)
+    return outcomes, [one.door for one in by_hand if _health(actor, one).state != SyncState.CURRENT]
+
+
+def sync(actor: Actor) -> tuple[list[Outcome], tuple[retention.Due, Erasures] | Notice | None]:
+    """Push, pull the logs and purge. It does nothing while another sync is running."""
+    store = actor.store
+    with turn(store, "sync", seconds=0) as mine:
+        if not mine:
+            return [], None
+        outcomes = pushing.push(store, networked(store))
+        pushing.pull_logs(store, [one for one in outcomes if one.reached])
+        # What is due depends on today's date and on everyone's last day, and cannot be undone.
+        unheard = outcomes and not any(one.status for one in outcomes)
+        behind = any(one.behind for one in outcomes)
+        if unheard or behind or pushing.credit(outcomes) is clocks.Credit.DOUBTED:
+            return outcomes, None
+        return outcomes, retention.purge_unattended(actor)
+
+
+def status(actor: Actor, names: Sequence[str] | None) -> list[Health]:
+    """Ask each door how it is. No door is changed."""
+    chosen = doors.chosen(actor.store, names)
+    heard = survey(actor.store, [door for door in chosen if door.address], send=False)
+    by_id = {one.door.id: one for one in heard}
+    return [_health(actor, by_id.get(door.id) or Outcome(door)) for door in chosen]
+
+
+def write_stick(
+    actor: Actor, folder: Path, names: Sequence[str] | None, *, overwrite: bool
+) -> Iterator[tuple[Door, Made, Notice | None]]:
+    """Write a bundle for each named door, or for each that has no network."""
+    store = actor.store
+    if not (chosen := [door for door in doors.chosen(store, names) if names or not door.address]):
+        raise InvalidError("every door has a network address: name those that the stick is for")
+    for door in chosen:
+        made = stick.write(store, door, folder, overwrite=overwrite)
+        behind = not overwrite and states.sync_state(store, door) is SyncState.SITE_BACKWARDS
+        yield door, made, BEHIND if behind else None
+
+
+def read_stick(actor: Actor, folder: Path) -> tuple[list[Outcome], list[Outcome]]:
+    """Returns what doors have put on the stick, and what came of passing their revocations on."""
+    store, before = actor.store, revocations.ledger(actor.store)
+    read = [one for door in doors.chosen(store, None) if (one := stick.read(store, door, folder))]
+    if not read:
+        raise NotFoundError(f"no door has written to {folder}", Remedy.CARRY_STICK)
+    for one in read:
+        one.problems += [BEHIND] * one.behind
+    return read, survey(store, networked(store)) if revocations.ledger(store) != before else []
+
+
+def _health(actor: Actor, one: Outcome) -> Health:
+    state = states.sync_state(actor.store, one.door)
+    if state is SyncState.CURRENT and states.lacks_revocations(actor.store, one.door):
+        state = SyncState.STALE
+    return Health(one, states.last_sighting(actor.store, one.door), state)
