@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.rig import ROOT
+
 
 def call(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
@@ -19,17 +21,7 @@ def call(*command, **options):
 def installed(tmp_path_factory):
     """The environment of a user who has installed the wheel. Its libraries are this one's."""
     folder, python = tmp_path_factory.mktemp("installed"), sys.executable
-    call(
-        python,
-        "-m",
-        "hatchling",
-        "build",
-        "-t",
-        "wheel",
-        "-d",
-        folder,
-        cwd=Path(__file__).parents[2],
-    )
+    call(python, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=ROOT)
     (wheel,) = folder.glob("*.whl")
     call(
         python, "-m", "pip", "install", "--no-deps", "--no-index", "--target", folder / "lib", wheel
@@ -42,6 +34,18 @@ def installed(tmp_path_factory):
     script = "import device, tools; print(device.__file__, tools.__file__)"
     assert call(python, "-c", script, env=environment, cwd=folder).count(str(folder / "lib")) == 2
     return environment
+
+
+def test_the_wheel_holds_every_file_but_those_of_research(installed):
+    def files(root):
+        paths = (path for top in ("device", "tools") for path in (root / top).rglob("*.*"))
+        return {path.relative_to(root).as_posix() for path in paths if path.suffix != ".pyc"}
+
+    lib, sources = Path(installed["PYTHONPATH"]), files(ROOT)
+    assert files(lib) == {name for name in sources if not name.startswith("tools/research/")}
+    assert {"tools/training/reference.npz", "device/models/forest.onnx"} <= files(lib)
+    assert (lib / "share/palmgate/systemd/install.sh").is_file()
+    assert "selftest" in call("palmgate-door", "--help", env=installed, cwd=lib.parent)
 
 
 def test_the_wheel_runs_the_demo(installed, tmp_path):

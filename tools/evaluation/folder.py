@@ -83,7 +83,7 @@ def read_folder(folder: Path, pattern: str | None = None) -> Listing:
 
 
 def _fields_of_folders(name: str) -> tuple[dict[str, str], bool]:
-    """What a path says with no pattern, and whether it has folders that say nothing."""
+    """The fields that a path's folders name, and whether it has folders that name none."""
     fields: dict[str, str] = {}
     *folders, file = name.split("/")
     below = []

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 from statistics import median_low
 
 from tools.evaluation.folder import EvaluationError, PalmImage
@@ -31,7 +32,7 @@ class SplitPalm:
 class Split:
     protocol: Protocol
     palms: list[SplitPalm]
-    too_few: list[str]  # palms left out, for want of images
+    too_few: list[str]  # palms left out because they have too few images
 
 
 def split(
@@ -60,7 +61,7 @@ def split(
             "or use --protocol within"
         )
     pools = {
-        palm: (max(groups, key=len), []) if within else (groups[0], _joined(groups[1:]))
+        palm: (max(groups, key=len), []) if within else (groups[0], list(chain(*groups[1:])))
         for palm, groups in sessions.items()
     }
     wanted = enroll or ENROLLED[protocol]
@@ -109,9 +110,5 @@ def _sessions(images: list[PalmImage]) -> dict[str, list[list[PalmImage]]]:
     for palm, groups in palms.items():
         unnamed = groups.pop("", [])
         ordered[palm] = [groups[key] for key in sorted(groups, key=lambda s: (len(s), s))] or [[]]
-        ordered[palm][0] += unnamed  # no evidence of a second sitting, so not counted as one
+        ordered[palm][0] += unnamed  # no evidence of a second session, so not counted as one
     return ordered
-
-
-def _joined(groups: list[list[PalmImage]]) -> list[PalmImage]:
-    return [image for group in groups for image in group]

@@ -1,4 +1,4 @@
-"""The rates of a trial."""
+"""Computes the error rates of an evaluation from its scores."""
 
 from dataclasses import dataclass
 
@@ -56,7 +56,7 @@ def measure(trial: Trial) -> Results:
 
 
 def _open_set(trial: Trial) -> OpenSet:
-    """A member who was not acquired is a miss. A stranger who was not is no evidence of safety."""
+    """A member's failure to acquire counts as a miss. A stranger's is left out of the count."""
     mated, strangers, missed, let_in = [], [], [], []
     for gallery in trial.open:
         member = np.isin(trial.mates, gallery.palms)

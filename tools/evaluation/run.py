@@ -1,4 +1,4 @@
-"""Running an evaluation: from a folder of images to scores."""
+"""Runs an evaluation, from a folder of images to scores."""
 
 from itertools import chain
 
@@ -33,7 +33,7 @@ METHODS: dict[MethodName, type[Method]] = {
 
 def run(settings: Settings, feedback: Feedback) -> Trial:
     listing = read_folder(settings.folder, settings.pattern)
-    _split(listing.images, settings)  # a folder that cannot do fails before the slow part
+    _split(listing.images, settings)  # an unsuitable folder fails before the slow part
     readable, unreadable = _check_files(listing.images, feedback)
     drawn = _split(readable, settings)
     method = METHODS[settings.method](settings, feedback)
@@ -65,7 +65,7 @@ def _split(images: list[PalmImage], settings: Settings) -> Split:
 def _check_files(
     images: list[PalmImage], feedback: Feedback
 ) -> tuple[list[PalmImage], dict[str, str]]:
-    """Done before the draw, so that a damaged file changes no more than its absence would."""
+    """Finds unreadable files before the draw, so that each counts as if it were absent."""
     readable, unreadable = [], {}
     for image in feedback.track(images, "Checking files"):
         try:
@@ -95,7 +95,7 @@ def _ask(
     people: list[str],
     galleries: list[list[int]],
 ) -> tuple[list[GallerySearches], Comparisons]:
-    """The method sees only what was acquired. The rest gets no score, and so counts as a miss."""
+    """Gives the method the acquired images. The rest get no score, and so count as misses."""
     crops = [[shot.crop for shot in shots if not shot.failure] for shots in enrolled]
     palms = np.flatnonzero([bool(own) for own in crops])
     rows = np.flatnonzero([not shot.failure for shot in probes])
@@ -128,7 +128,7 @@ def _ask(
 
 
 def _pairs(mates: Indices, palms: Indices, owners: Indices, seed: int) -> Indices:
-    """Every mated pair and a sample of pairs of different people, as places in the first two."""
+    """Every mated pair and a sample of non-mated ones, as indices into mates and palms."""
     strangers = np.argwhere(owners[mates, None] != owners[palms])
     if len(strangers) > STRANGER_PAIRS:
         drawn = np.random.default_rng(seed).choice(len(strangers), STRANGER_PAIRS, replace=False)

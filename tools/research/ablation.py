@@ -1,4 +1,4 @@
-"""What each kind of feature adds to the forest: `python -m tools.research.ablation`.
+"""What each kind of feature adds to the forest: `make ablation`.
 
 It works on the shipped table of comparisons. Each half of the people is judged by a forest fitted
 on the other half, one comparison at a time, with no runners-up.
@@ -9,7 +9,8 @@ import numpy as np
 from device.pipeline.lines.compare import LINE_FEATURES
 from device.pipeline.match.comparison import CODE_FEATURES, FEATURES
 from tools.evaluation.rates import Rate
-from tools.training.fit import fit_calibration, fit_forest, passes
+from tools.research.default_model import fit_calibration
+from tools.training.fit import fit_forest, passes
 from tools.training.table import Table
 
 KINDS = {

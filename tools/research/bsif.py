@@ -1,4 +1,4 @@
-"""Learn the BSIF filters by ICA, as Kannala and Rahtu do: `python -m tools.research.bsif`.
+"""Learns the BSIF filters by ICA, as Kannala and Rahtu do: `make bsif`.
 
 They are learnt from natural photographs, so they are fitted on nobody's palm.
 """

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from device.pipeline.arrays import Grey
+from device.pipeline.frame import to_frame
+from tools.common.images import read_image
+
 TONGJI, COEP, HANDS_11K = "tongji-crops", "coep-hands", "11k-hands"
 ENROLLED_IMAGES = {TONGJI: 5, COEP: 2, HANDS_11K: 3}
 PARTS = 4
@@ -24,6 +28,10 @@ class PalmFolder:
         return self.part % 2
 
     @property
+    def cropped(self) -> bool:
+        return self.dataset == TONGJI
+
+    @property
     def enrolled(self) -> tuple[Path, ...]:
         return self.images[: ENROLLED_IMAGES[self.dataset]]
 
@@ -32,6 +40,10 @@ class PalmFolder:
         if self.dataset == TONGJI:
             return tuple(image for image in self.images if image.name.startswith("s2"))
         return self.images[ENROLLED_IMAGES[self.dataset] :]
+
+
+def read_frame(image: Path) -> Grey:
+    return to_frame(read_image(image))
 
 
 def list_palms(data: Path, dataset: str) -> list[PalmFolder]:

@@ -1,1 +1,1 @@
-"""Fitting the models: the ones that ship, and a site's own."""
+"""Fits a site's own model. `tools.research` uses the same steps for the default one."""

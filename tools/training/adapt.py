@@ -110,7 +110,7 @@ def _choose(
     fitted: Table, checked: Table, current: Calibration, trusted: bool
 ) -> tuple[Model | None, str]:
     calibration = tightened(current, Table.join([fitted, checked]))
-    # The default's own comparisons stay in the fit: a site's images, mostly of one sitting, show
+    # The default's own comparisons stay in the fit: a site's images, mostly of one session, show
     # nothing of the blur, dust and changed hands to come.
     forest = export(fit_forest(Table.join([Table.reference(), fitted])))
     default = default_model().to_bytes()

@@ -1,4 +1,4 @@
-"""Fit the forest and the calibration to a table of comparisons, and export them as one model."""
+"""Fits the forest to a table of comparisons, and exports it with a calibration as one model."""
 
 from dataclasses import replace
 
@@ -50,22 +50,6 @@ def tail_starts(table: Table) -> dict[str, tuple[float, float]]:
     return starts
 
 
-def fit_calibration(table: Table) -> Calibration:
-    """One slope from all cameras' tails, placed where the worst camera puts it.
-
-    It is fitted to the evidence before the forest has taken any away, so it holds for any forest.
-    """
-    strangers = table.where(~table["genuine"] & ~table["spoilt"])
-    best, starts = strangers.where(strangers["rank"] == 0), tail_starts(table)
-    excess = np.concatenate(
-        [best.evidence[best["source"] == source] - start for source, (start, _) in starts.items()]
-    )
-    decade = float(excess[excess > 0].mean() * np.log(10))
-    origin = max(start - score * decade for start, score in starts.values())
-    usual = float(np.quantile(strangers.evidence[strangers["rank"] > 0], 0.99))
-    return Calibration(origin, decade, usual)
-
-
 def tightened(calibration: Calibration, table: Table) -> Calibration:
     """The same scale, moved up if strangers in the table come closer than it expects."""
     origins = [start - score * calibration.decade for start, score in tail_starts(table).values()]
@@ -99,7 +83,3 @@ def calibrated(forest: bytes, calibration: Calibration) -> Model:
     notes = {"recipe": str(RECIPE), "calibration": calibration.to_json()}
     onnx.helper.set_model_props(document, notes)
     return Model(document.SerializeToString())
-
-
-def fit_model(table: Table, seed: int = 0) -> Model:
-    return calibrated(export(fit_forest(table, seed)), fit_calibration(table))

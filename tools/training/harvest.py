@@ -1,10 +1,9 @@
-"""Make labelled comparisons from palms whose owners are known, by searching as a door would."""
+"""Makes labelled comparisons from palms whose owners are known, by searching as a door would."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.random import Generator
 
 from device.models.load import load_extractor
 from device.pipeline.arrays import Floats
@@ -16,10 +15,9 @@ from device.pipeline.match.decision import RUNNER_UP
 from device.pipeline.match.gallery import MAX_TEMPLATES, Gallery, Palm
 from device.pipeline.match.recogniser import SHORTLIST
 from device.pipeline.retry import RetryError
-from tools.training.spoil import Spoiler, held_still, random_camera
 from tools.training.table import ROW, Table
 
-CAMERA_PALMS = 12  # per imagined camera: many cameras teach more than many palms
+Spoiler = Callable[[Crop], Crop]  # degrades a crop, as a poor camera would
 
 
 @dataclass(frozen=True)
@@ -70,25 +68,3 @@ def harvest(
 
 def _features(probe: Sample, palm: Palm) -> Floats:
     return compare(probe, palm, thorough=True).features
-
-
-def harvest_spoilt(
-    palms: Sequence[KnownPalm], source: str, part: int, cameras: int, rng: Generator
-) -> Table:
-    """The same through imagined cameras, in small galleries of one or two images a palm."""
-
-    def few(crops: Sequence[Crop], count: int) -> list[Crop]:
-        return [crops[index] for index in rng.permutation(len(crops))[:count]]
-
-    tables = []
-    for _ in range(cameras):
-        chosen = [palms[index] for index in rng.permutation(len(palms))[:CAMERA_PALMS]]
-        images = int(rng.integers(1, 3))
-        small = []
-        for place, palm in enumerate(chosen):
-            enrolled = few(palm.enrolled, images)
-            # No data set has a hand that lay still, which is the hardest to tell from a pattern.
-            probes = few(palm.probes, 2) if place else [held_still(c, rng) for c in enrolled]
-            small.append(KnownPalm(palm.person, enrolled, probes))
-        tables.append(harvest(small, source, part, random_camera(rng)))
-    return Table.join(tables)

@@ -42,9 +42,6 @@ class Table:
                 raise ValueError(f"{REFERENCE.name} is of another recipe: run `make models`")
             return cls(stored["rows"])
 
-    def save_as_reference(self) -> None:
-        np.savez_compressed(REFERENCE, recipe=RECIPE, rows=self.rows)
-
     def __len__(self) -> int:
         return len(self.rows)
 

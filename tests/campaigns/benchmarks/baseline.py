@@ -20,7 +20,7 @@ from device.pipeline.lines.mean import mean_lines
 from device.pipeline.lines.ridges import ALONG, SIDE, SIGMA, STRONG, WEAK
 from device.pipeline.lines.trace import trace_lines
 from device.pipeline.texture.fractal import BOXES, CELL, GRID, binarise
-from tools.evaluation.methods.forest import TREES, identity_forest
+from tools.evaluation.methods.mokni import TREES, identity_forest
 
 BATCH = 128  # curves at a time, so that a row of the search stays in the cache
 GROWN = 5  # of the 250 trees: each holds a count of every palm in every node

@@ -6,9 +6,8 @@ from device.pipeline.match.recogniser import Recogniser
 from device.pipeline.retry import Reason, RetryError
 from tools.evaluation.rates import Rate
 from tools.research.accuracy import crossfit
-from tools.research.accuracy.check import Check
-from tools.research.accuracy.open_set import enrol, open_set, read
-from tools.research.accuracy.small_galleries import search_many
+from tools.research.accuracy.matching import search_many
+from tools.research.accuracy.open_set import Check, enrol, open_set, read
 from tools.research.datasets import COEP, HANDS_11K, TONGJI, list_palms
 
 

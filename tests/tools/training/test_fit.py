@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from device.models.load import default_model
-from tools.training.fit import calibrated, export, fit_calibration, fit_forest, tightened
+from tools.research.default_model import fit_calibration
+from tools.training.fit import calibrated, export, fit_forest, tightened
 from tools.training.table import ROW, Table
 
 

@@ -1,1 +1,1 @@
-"""Spreadsheets, as people save them and open them."""
+"""Reading and writing spreadsheets."""

@@ -1,4 +1,4 @@
-"""Reading a table from CSV, whatever its separator and encoding, and whatever stands above it."""
+"""Reads a table from CSV with any separator and encoding, skipping title and footer rows."""
 
 import codecs
 import csv
@@ -13,7 +13,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from tools.common.errors import SiteError
-from tools.common.spreadsheets.formulas import unguard
+from tools.common.spreadsheets.write import unguard
 
 LARGEST = 20 * 2**20  # bytes: some 100,000 rows
 SEPARATORS = ",;\t|"
@@ -57,7 +57,7 @@ def read_table(
 ) -> Table:
     """The header is the row with most of the wanted headings. Case and punctuation do not count.
 
-    `chosen` gives some keys their one heading, or with "" none.
+    `chosen` names the heading to use for some keys. An empty name leaves that key out.
     """
     text, encoding = _text(path, encoding)
     remedy = "rename one" if chosen is None else "rename one, or choose with --column"

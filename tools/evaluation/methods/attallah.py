@@ -1,6 +1,9 @@
 """Attallah, Chahir and Serir: BSIF and the spiral of moments, classified by an ELM."""
 
 import numpy as np
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import MinMaxScaler, normalize
+from sklearn.utils.extmath import randomized_svd
 
 from device.models.bsif import load_bsif_filters
 from device.pipeline.arrays import Floats
@@ -8,14 +11,19 @@ from device.pipeline.locate.crop import Crop
 from device.pipeline.texture.bsif import bit_balance, bsif_codes, bsif_histogram
 from device.pipeline.texture.spiral import spiral_moments
 from device.pipeline.texture.summary import BSIF_STEP
-from tools.evaluation.methods.base import Answers, Method, Task, closed_set_answers
-from tools.evaluation.methods.elm import Elm
-from tools.evaluation.methods.views import shifted
+from tools.evaluation.methods.base import Answers, Method, Task, closed_set_answers, shifted
+from tools.evaluation.metrics import Indices
 
 # Regions of 8 px tell palms apart better than larger ones, once shifts of half that are tried.
 REGIONS = 16
 SHIFT = 2  # in codes, which are BSIF_STEP pixels apart
 BATCH = 200  # probes scored at once
+
+# The paper gives none of these. Half the components, or ten times the ridge, moves rank-1 by
+# under half a point.
+COMPONENTS = 400
+HIDDEN_NODES = 4000
+RIDGE = 0.1  # per training row
 
 
 class Attallah(Method):
@@ -47,3 +55,31 @@ class Attallah(Method):
             skins = shifted(crop.skin[::BSIF_STEP, ::BSIF_STEP], SHIFT)[:views]
             textures = [bit_balance(*view, REGIONS) for view in zip(codes, skins, strict=True)]
         return np.stack([np.concatenate([texture.ravel(), spiral]) for texture in textures])
+
+
+class Elm:
+    """An extreme learning machine, after min–max scaling and PCA.
+
+    It has one random hidden layer, and output weights from ridge regression on one-hot labels.
+    """
+
+    def __init__(self, rows: Floats, labels: Indices, seed: int) -> None:
+        self.scaler = MinMaxScaler(clip=True).fit(rows)
+        scaled = self.scaler.transform(rows)
+        self.centre = scaled.mean(axis=0)
+        components = min(COMPONENTS, *rows.shape)
+        self.axes = randomized_svd(scaled - self.centre, components, random_state=seed)[2].T
+        random = np.random.default_rng(seed)
+        self.weights = random.standard_normal((components, HIDDEN_NODES), np.float32)
+        self.biases = random.standard_normal(HIDDEN_NODES, np.float32)
+        one_hot = (labels[:, None] == np.unique(labels)).astype(np.float32)
+        ridge = Ridge(RIDGE * len(rows), fit_intercept=False).fit(self._hidden(rows), one_hot)
+        self.outputs = ridge.coef_.reshape(-1, HIDDEN_NODES).T
+
+    def scores(self, rows: Floats) -> Floats:
+        """Rows × labels."""
+        return self._hidden(rows) @ self.outputs
+
+    def _hidden(self, rows: Floats) -> Floats:
+        projected = normalize((self.scaler.transform(rows) - self.centre) @ self.axes)
+        return np.maximum(projected @ self.weights + self.biases, 0)

@@ -1,7 +1,9 @@
-"""What an evaluation asks of a method."""
+"""The interface between an evaluation and a recognition method, and what the methods share."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+
+import numpy as np
 
 from device.models.load import load_extractor
 from device.pipeline.arrays import Grey, Mask
@@ -13,7 +15,7 @@ from tools.evaluation.settings import Settings
 
 @dataclass(frozen=True)
 class Task:
-    """Palms and probes go by their places in these lists. It does not say whose a probe is."""
+    """Palms and probes are named by their indices in these lists. A probe's owner is withheld."""
 
     enrolled: list[list[Crop]]  # one or more for each palm
     people: list[int]  # each palm's owner
@@ -35,15 +37,26 @@ class Method(ABC):
         self.feedback = feedback
 
     def acquire(self, frame: Grey) -> Crop:
-        """Raises RetryError. The papers check no quality, so any crop will do."""
+        """Cuts the palm out, or raises RetryError. The papers check no quality."""
         return load_extractor().crop(frame, cropped=self.settings.cropped)
 
     @abstractmethod
     def answer(self, task: Task) -> Answers:
-        """A search knows nothing of the palms outside its gallery."""
+        """Runs the searches and comparisons. A search must use no palm outside its gallery."""
 
 
 def closed_set_answers(task: Task, searches: list[Scores]) -> Answers:
-    """A classifier has no one-to-one score but its output for that palm's class."""
+    """For a classifier, whose one-to-one score is its output for that palm's class."""
     probes, palms = task.pairs.T
     return Answers(searches, searches[0][probes, palms])
+
+
+def shifted(image: np.ndarray, step: int) -> list[np.ndarray]:
+    """Nine views of a feature map, by which grid features tolerate a misplaced crop.
+
+    The image comes first, then four shifts of `step` along an axis, then four diagonal ones.
+    """
+    height, width = image.shape
+    padded = np.pad(image, step, mode="reflect")
+    corners = (1, 1), (0, 1), (2, 1), (1, 0), (1, 2), (0, 0), (0, 2), (2, 0), (2, 2)
+    return [padded[y * step :, x * step :][:height, :width].copy() for y, x in corners]

@@ -18,14 +18,10 @@ class Palmgate(Method):
     def answer(self, task: Task) -> Answers:
         """Only the shortlist is scored. Samples are large, so one probe is described at a time."""
         describe, recogniser = load_extractor().describe, Recogniser(default_model())
-        palms = [
-            Palm(
-                id,
-                task.people[id],
-                tuple(describe(c).template for c in spread(crops, MAX_TEMPLATES)),
-            )
-            for id, crops in enumerate(self.feedback.track(task.enrolled, "Enrolling"))
-        ]
+        palms = []
+        for id, crops in enumerate(self.feedback.track(task.enrolled, "Enrolling")):
+            templates = tuple(describe(crop).template for crop in spread(crops, MAX_TEMPLATES))
+            palms.append(Palm(id, task.people[id], templates))
         galleries = [Gallery([palms[id] for id in ids]) for ids in task.galleries]
         searches = [np.full((len(task.probes), len(ids)), -np.inf) for ids in task.galleries]
         matched = np.zeros((len(galleries), len(task.probes)), np.bool_)

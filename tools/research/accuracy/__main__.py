@@ -1,22 +1,20 @@
-"""`python -m tools.research.accuracy DATA [STUDY...]`: the table; fails on a missed target."""
+"""Prints the accuracy table for `DATA [STUDY...]`, and fails if a target is missed."""
 
 import sys
 from functools import partial
 from pathlib import Path
 
 from tools.research.accuracy import locating, matching
-from tools.research.accuracy.bursts import tongji_bursts
-from tools.research.accuracy.small_galleries import small_galleries
 from tools.research.parallel import run_all
 
 # The slowest comes first, so that the cores finish together.
 STUDIES = {
     study.__name__: study
     for study in (
-        small_galleries,
+        matching.small_galleries,
         matching.tongji_other_patterns,
         matching.tongji,
-        tongji_bursts,
+        matching.tongji_bursts,
         matching.tongji_blurred,
         matching.tongji_patterned,
         matching.tongji_pattern_sliding,

@@ -5,7 +5,7 @@ from functools import cache
 
 from device.pipeline.match.model import Model
 from tools.research.datasets import PARTS, PalmFolder
-from tools.training.fit import fit_model
+from tools.research.default_model import fit_model
 from tools.training.table import Table
 
 ModelFor = Callable[[PalmFolder, int], Model]  # for a probe's palm, and the fold that is enrolled

@@ -1,9 +1,9 @@
 """The locator on whole hands, on people and backgrounds that it was not fitted on."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -13,17 +13,14 @@ from device.models.load import load_extractor
 from device.models.networks import load_locator
 from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Sample
-from device.pipeline.frame import to_frame
 from device.pipeline.locate.crop import Crop
 from device.pipeline.locate.locator import Locator
 from device.pipeline.locate.quality import inspect
 from device.pipeline.retry import Reason, RetryError
-from tools.common.images import read_image
 from tools.evaluation.rates import Rate
-from tools.research.accuracy.check import Check
 from tools.research.accuracy.crossfit import ModelFor, unseen_camera, unseen_people
-from tools.research.accuracy.open_set import open_set_by_group
-from tools.research.datasets import COEP, HANDS_11K, PalmFolder, list_palms
+from tools.research.accuracy.open_set import Check, Errors, outcomes_by_palm
+from tools.research.datasets import COEP, HANDS_11K, PalmFolder, list_palms, read_frame
 from tools.research.held_out import WITHOUT_COEP, unseen_by
 from tools.research.scenes.compose import busy_scene, empty_scene
 from tools.research.scenes.cutout import cut_out, read_colour
@@ -35,7 +32,7 @@ Crops = dict[Path, Crop | None]
 
 def hands_11k(data: Path) -> list[Check]:
     palms = list_palms(data, HANDS_11K)
-    plain = _locate(palms, unseen_by, lambda palm: palm.images, _frame)
+    plain = _locate(palms, unseen_by, lambda palm: palm.images, read_frame)
     busy = _locate(palms, unseen_by, lambda palm: palm.probes, _busy_frame)
     thirds = _thirds(palms)
     return [
@@ -46,33 +43,28 @@ def hands_11k(data: Path) -> list[Check]:
 
 def coep_hands(data: Path) -> list[Check]:
     palms = list_palms(data, COEP)
-    crops = _locate(palms, unseen_by, lambda palm: palm.images, _frame)
+    crops = _locate(palms, unseen_by, lambda palm: palm.images, read_frame)
     return _checks("COEP hands", palms, _thirds(palms), crops, crops, (0.005, 0.02))
 
 
 def coep_new_camera(data: Path) -> list[Check]:
     palms, name = list_palms(data, COEP), "COEP, locator and model fitted without it"
-    crops = _locate(palms, lambda _: load_locator(WITHOUT_COEP), lambda palm: palm.images, _frame)
-    return _checks(name, palms, {"all": palms}, crops, crops, (0.03, 0.05), unseen_camera)
+    crops = _locate(
+        palms, lambda _: load_locator(WITHOUT_COEP), lambda palm: palm.images, read_frame
+    )
+    return _checks(name, palms, {}, crops, crops, (0.03, 0.05), unseen_camera)
 
 
 def unfitted_frames(data: Path) -> list[Check]:
     """The shipped locator, on frames that none of its fitting used."""
     random = np.random.default_rng(0)
     found = sum(bool(_crop(load_locator(), empty_scene(random))) for _ in range(EMPTY_SCENES))
-    ring_lit = [
-        _crop(load_locator(), _frame(path)) for path in (data / "tongji-hands").glob("*.jpg")
-    ]
+    ring_lit = list((data / "tongji-hands").glob("*.jpg"))
+    lost = sum(not _crop(load_locator(), read_frame(path)) for path in ring_lit)
     return [
-        Check(
-            "Tongji hands", "no crop", Rate(sum(not crop for crop in ring_lit), len(ring_lit)), 0
-        ),
+        Check("Tongji hands", "no crop", Rate(lost, len(ring_lit)), 0),
         Check("Scenes without a hand", "given a crop", Rate(found, EMPTY_SCENES), 0),
     ]
-
-
-def _frame(path: Path) -> Grey:
-    return to_frame(read_image(path))
 
 
 def _busy_frame(path: Path) -> Grey:
@@ -96,7 +88,7 @@ def _locate(
 
 
 def _thirds(palms: list[PalmFolder]) -> dict[str, list[PalmFolder]]:
-    """By the median CIE lightness of the skin in each palm's first photograph."""
+    """Splits the palms by the median CIE lightness of the skin in each palm's first photograph."""
 
     def lightness(palm: PalmFolder) -> float:
         colour = read_colour(palm.images[0])
@@ -125,22 +117,22 @@ def _checks(
             raise RetryError(Reason.NO_HAND)
         return load_extractor().describe(inspect(crop))
 
-    tables = []
-    by_group = open_set_by_group(palms, list(groups.values()), read, model_for)
-    for (title, group), errors in zip(groups.items(), by_group, strict=True):
+    def measure(group: list[PalmFolder]) -> tuple[Rate, Errors]:
         crops = [probes[image] for palm in group for image in palm.images if image in probes]
-        part = f"{name}, {title}"
-        tables.append(
-            [
-                Check(part, "no crop", Rate(sum(crop is None for crop in crops), len(crops))),
-                Check(part, "members missed", errors.missed),
-                Check(part, "strangers matched", errors.strangers_matched),
-                Check(part, "members taken for another", errors.mistaken),
-                Check(part, "retries", errors.retries),
-            ]
-        )
-    totals = [
-        replace(rows[0], data=name, rate=sum((row.rate for row in rows), Rate(0, 0)), most=most)
-        for rows, most in zip(zip(*tables, strict=True), (*targets, 0, 0, None), strict=True)
+        errors = Errors.of(sum((outcomes[palm] for palm in group), Counter()))
+        return Rate(sum(crop is None for crop in crops), len(crops)), errors
+
+    outcomes = outcomes_by_palm(palms, read, model_for)
+    no_crop, errors = measure(palms)
+    checks = [
+        Check(name, "no crop", no_crop, targets[0]),
+        Check(name, "members missed", errors.missed, targets[1]),
+        Check(name, "strangers matched", errors.strangers_matched, 0),
+        Check(name, "members taken for another", errors.mistaken, 0),
+        Check(name, "retries", errors.retries),
     ]
-    return totals + [row for table in tables if len(tables) > 1 for row in table[:2]]
+    for title, group in groups.items():
+        no_crop, errors = measure(group)
+        checks.append(Check(f"{name}, {title}", "no crop", no_crop))
+        checks.append(Check(f"{name}, {title}", "members missed", errors.missed))
+    return checks

@@ -1,29 +1,50 @@
-"""The matcher on Tongji, clean and spoilt."""
+"""The matcher on Tongji: clean, degraded, in bursts and in small galleries."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from device.capture.settings import PresentationSettings
 from device.models.load import load_extractor
 from device.pipeline.extractor import Sample
 from device.pipeline.locate.crop import Crop, whole
+from device.pipeline.match.burst import Burst
+from device.pipeline.match.comparison import compare
+from device.pipeline.match.decision import Decision, decide
+from device.pipeline.match.gallery import Gallery
+from device.pipeline.match.model import Model
+from device.pipeline.match.recogniser import SHORTLIST
 from tools.common.images import read_image
 from tools.evaluation.rates import Rate
-from tools.research.accuracy.check import Check
-from tools.research.accuracy.crossfit import unseen_people
-from tools.research.accuracy.open_set import Errors, Reader, open_set
+from tools.research.accuracy.crossfit import ModelFor, unseen_people
+from tools.research.accuracy.open_set import (
+    Check,
+    Errors,
+    Reader,
+    attempt,
+    enrol,
+    open_set,
+    read,
+    searches,
+)
 from tools.research.datasets import TONGJI, PalmFolder, list_palms
-from tools.training.spoil import blurred, overlaid, pattern, slid
+from tools.research.spoil import blurred, overlaid, pattern, slid
 
 ONE_IN_4000 = 1 / 4000
 STATED_RATE = 1 / 10_000
 
+BURST_LENGTHS = (2, PresentationSettings().frames, 10)
+
+SIZES = (1, 3, 10, 30)
+GALLERIES = 100  # of each size, half of them from each fold
+STRANGER_PROBES = 5  # of each of the other fold's 200 palms: 1,000 searches a gallery
+
 
 def tongji(data: Path) -> list[Check]:
-    errors = open_set(list_palms(data, TONGJI))
-    return _checks("Tongji", errors, 0.002)
+    return _checks("Tongji", open_set(list_palms(data, TONGJI)), 0.002)
 
 
 def tongji_blurred(data: Path) -> list[Check]:
@@ -36,9 +57,10 @@ def tongji_blurred(data: Path) -> list[Check]:
         return blurred(crop, rng.uniform(1.5, 3)) if spoilt else crop
 
     errors, name = open_set(palms, _spoiling(blur)), "Tongji, blurred"
+    missed = Rate(errors.missed.count - errors.retries.count, errors.mistaken.total)
     return [
         *_checks(name, errors, None)[:-1],
-        Check(name, "members missed, retries apart", errors.missed_apart_from_retries, 0.05),
+        Check(name, "members missed, retries apart", missed, 0.05),
         Check(name, "retries", errors.retries),
     ]
 
@@ -57,7 +79,7 @@ def tongji_pattern_sliding(data: Path) -> list[Check]:
 
 
 def tongji_other_patterns(data: Path) -> list[Check]:
-    """Only the forest stops these, and a site's is another than ours: so each has its own seed."""
+    """Only the forest stops these. A site's forest differs from ours, so each has its own seed."""
     palms, name = list_palms(data, TONGJI), "Tongji, three other patterns and forests"
     runs = [open_set(palms, _sliding(n), partial(unseen_people, seed=n)) for n in (20, 21, 22)]
     matched = sum((errors.strangers_matched for errors in runs), Rate(0, 0))
@@ -86,4 +108,93 @@ def _checks(name: str, errors: Errors, missed: float | None) -> list[Check]:
         Check(name, "strangers matched", errors.strangers_matched, ONE_IN_4000),
         Check(name, "members taken for another", errors.mistaken, ONE_IN_4000),
         Check(name, "members missed", errors.missed, missed),
+    ]
+
+
+def tongji_bursts(data: Path) -> list[Check]:
+    return bursts(list_palms(data, TONGJI))
+
+
+def bursts(palms: Sequence[PalmFolder], model_for: ModelFor = unseen_people) -> list[Check]:
+    """A door's verdicts, with each palm's second session cut into bursts of each length.
+
+    A session's images differ more than a real burst's frames, which gives a stranger more chances.
+    """
+    counts: dict[int, Counter[str]] = {length: Counter() for length in BURST_LENGTHS}
+    for palm, member, decisions in searches(palms, read, model_for):
+        for length, count in counts.items():
+            for start in range(0, len(decisions) - length + 1, length):
+                burst = Burst(length)
+                for decision in decisions[start : start + length]:
+                    if decision and not burst.settled:
+                        burst.take(decision)
+                count["shown"] += member
+                if burst.person is not None:
+                    count["found" if palms[burst.person].person == palm.person else "wrong"] += 1
+    checks = []
+    for length, count in counts.items():
+        name, shown = f"Tongji, bursts of {length}", count["shown"]
+        checks += [
+            Check(name, "strangers let in, or members mistaken", Rate(count["wrong"], shown), 0),
+            Check(name, "members missed", Rate(shown - count["found"], shown)),
+        ]
+    return checks
+
+
+def small_galleries(data: Path) -> list[Check]:
+    """Many galleries of each of a few palms, where runners-up are few or none."""
+    palms, rng = list_palms(data, TONGJI), np.random.default_rng(3)
+    strangers: dict[int, list[Rate]] = {size: [] for size in SIZES}
+    missed = dict.fromkeys(SIZES, Rate(0, 0))
+    for fold in range(2):
+        enrolled = enrol(palms, fold)
+        ids = [index for index, palm in enumerate(palms) if palm.fold == fold]
+        draws = [rng.choice(ids, size, replace=False) for size in SIZES * (GALLERIES // 2)]
+        galleries = [frozenset(draw.tolist()) for draw in draws]
+        let_in = dict.fromkeys(range(len(galleries)), Rate(0, 0))
+        for index, palm in enumerate(palms):
+            member = palm.fold == fold
+            places = [n for n, gallery in enumerate(galleries) if index in gallery or not member]
+            images = palm.probes if member else palm.probes[:STRANGER_PROBES]
+            for image in images if places else ():
+                probe, model = attempt(read, palm, image), unseen_people(palm, fold)
+                decisions = search_many(probe, enrolled, [galleries[n] for n in places], model)
+                for n, decision in zip(places, decisions, strict=True):
+                    if member:
+                        best = decision.best if decision.matched else None
+                        found = best is not None and palms[best.palm.id].person == palm.person
+                        missed[len(galleries[n])] += Rate(int(not found), 1)
+                    else:
+                        let_in[n] += Rate(int(decision.matched), 1)
+        for n, rate in let_in.items():
+            strangers[len(galleries[n])].append(rate)
+
+    checks = []
+    for size in SIZES:
+        name = f"Tongji, galleries of {size}"
+        ranked = sorted(strangers[size], key=lambda rate: rate.share)
+        checks += [
+            Check(name, "strangers matched, pooled", sum(ranked, Rate(0, 0)), 0.0001),
+            Check(name, "at the 95th-percentile gallery", ranked[round(0.95 * GALLERIES)], 0.001),
+            Check(name, "members missed", missed[size], 0.02),
+        ]
+    return checks
+
+
+def search_many(
+    probe: Sample | None, enrolled: Gallery, galleries: Sequence[frozenset[int]], model: Model
+) -> list[Decision]:
+    """What `Recogniser.identify` decides in each subset of a gallery, comparing no palm twice."""
+    if probe is None:
+        return [decide([], model.calibration, len(gallery)) for gallery in galleries]
+    ranked = enrolled.nearest(probe.posed, len(enrolled))
+    place = {palm.id: index for index, palm in enumerate(ranked)}
+    shortlists = [sorted(place[i] for i in ids if i in place)[:SHORTLIST] for ids in galleries]
+    needed = sorted({index for shortlist in shortlists for index in shortlist})
+    comparisons = [compare(probe, ranked[index]) for index in needed]
+    votes = model.votes(np.stack([comparison.features for comparison in comparisons])).tolist()
+    judged = {i: (ranked[i], c, v) for i, c, v in zip(needed, comparisons, votes, strict=True)}
+    return [
+        decide([judged[index] for index in shortlist], model.calibration, len(ids))
+        for shortlist, ids in zip(shortlists, galleries, strict=True)
     ]

@@ -1,22 +1,41 @@
 """The standard protocol: enrol half the people, probe with everyone, then swap the halves."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from device.models.load import load_extractor
 from device.pipeline.extractor import Sample
-from device.pipeline.frame import to_frame
+from device.pipeline.match.decision import Decision
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.match.recogniser import Recogniser
 from device.pipeline.retry import RetryError
-from tools.common.images import read_image
 from tools.evaluation.rates import Rate
 from tools.research.accuracy.crossfit import ModelFor, unseen_people
-from tools.research.datasets import TONGJI, PalmFolder
+from tools.research.datasets import PalmFolder, read_frame
 
 Reader = Callable[[PalmFolder, Path], Sample]  # may raise RetryError
+
+
+@dataclass(frozen=True)
+class Check:
+    """One line of the accuracy table."""
+
+    data: str
+    measure: str
+    rate: Rate
+    most: float | None = None  # the target, as a share; without one the rate is only reported
+
+    @property
+    def holds(self) -> bool:
+        return self.most is None or (self.rate.total > 0 and self.rate.share <= self.most)
+
+    @property
+    def target(self) -> str:
+        if self.most is None:
+            return ""
+        return f"≤ {100 * self.most:g}%" if self.most else "none"
 
 
 @dataclass(frozen=True)
@@ -26,13 +45,19 @@ class Errors:
     retries: Rate
     missed: Rate  # retries included
 
-    @property
-    def missed_apart_from_retries(self) -> Rate:
-        return Rate(self.missed.count - self.retries.count, self.missed.total - self.retries.count)
+    @classmethod
+    def of(cls, outcomes: Counter[str]) -> "Errors":
+        total, retries = outcomes["probes"], outcomes["retries"]
+        return cls(
+            strangers_matched=Rate(outcomes["let in"], total - retries),
+            mistaken=Rate(outcomes["mistaken"], total - retries),
+            retries=Rate(retries, total),
+            missed=Rate(total - outcomes["found"], total),
+        )
 
 
 def read(palm: PalmFolder, image: Path) -> Sample:
-    return load_extractor().extract(to_frame(read_image(image)), cropped=palm.dataset == TONGJI)
+    return load_extractor().extract(read_frame(image), cropped=palm.cropped)
 
 
 def attempt(reader: Reader, palm: PalmFolder, image: Path) -> Sample | None:
@@ -53,49 +78,37 @@ def enrol(palms: Sequence[PalmFolder], fold: int, reader: Reader = read) -> Gall
     return gallery
 
 
+def searches(
+    palms: Sequence[PalmFolder], reader: Reader, model_for: ModelFor
+) -> Iterator[tuple[PalmFolder, bool, list[Decision | None]]]:
+    """Searches for each palm's probes twice: as a member, and as a stranger.
+
+    Yields the palm, whether it is a member, and the decisions. A retry is None.
+    """
+    galleries = [enrol(palms, fold, reader) for fold in range(2)]
+    for palm in (palm for palm in palms if palm.probes):
+        samples = [attempt(reader, palm, image) for image in palm.probes]
+        for fold, gallery in enumerate(galleries):
+            identify = Recogniser(model_for(palm, fold)).identify
+            decisions = [identify(sample, gallery) if sample else None for sample in samples]
+            yield palm, fold == palm.fold, decisions
+
+
+def outcomes_by_palm(
+    palms: Sequence[PalmFolder], reader: Reader, model_for: ModelFor
+) -> dict[PalmFolder, Counter[str]]:
+    counts: dict[PalmFolder, Counter[str]] = {palm: Counter() for palm in palms}
+    for palm, member, decisions in searches(palms, reader, model_for):
+        for decision in decisions:
+            counts[palm]["probes"] += member
+            counts[palm]["retries"] += member and decision is None
+            if decision and decision.best and decision.matched:
+                right = palms[decision.best.palm.id].person == palm.person
+                counts[palm]["found" if right else "mistaken" if member else "let in"] += 1
+    return counts
+
+
 def open_set(
     palms: Sequence[PalmFolder], reader: Reader = read, model_for: ModelFor = unseen_people
 ) -> Errors:
-    """Each probe is searched for twice: once as a member, and once as a stranger."""
-    return open_set_by_group(palms, [palms], reader, model_for)[0]
-
-
-def open_set_by_group(
-    palms: Sequence[PalmFolder],
-    groups: Sequence[Sequence[PalmFolder]],
-    reader: Reader,
-    model_for: ModelFor,
-) -> list[Errors]:
-    """The errors of each group's probes, in the galleries of all the palms."""
-    galleries = [enrol(palms, fold, reader) for fold in range(2)]
-    return [_probe(palms, group, galleries, reader, model_for) for group in groups]
-
-
-def _probe(
-    palms: Sequence[PalmFolder],
-    group: Sequence[PalmFolder],
-    galleries: Sequence[Gallery],
-    reader: Reader,
-    model_for: ModelFor,
-) -> Errors:
-    counts: Counter[str] = Counter()
-    for palm in group:
-        for image in palm.probes:
-            counts["probes"] += 1
-            probe = attempt(reader, palm, image)
-            if probe is None:
-                counts["retries"] += 1
-                continue
-            for fold, gallery in enumerate(galleries):
-                decision = Recogniser(model_for(palm, fold)).identify(probe, gallery)
-                if decision.best and decision.matched:
-                    right = palms[decision.best.palm.id].person == palm.person
-                    counts["found" if right else "mistaken" if fold == palm.fold else "let in"] += 1
-    total = counts["probes"]
-    searched = total - counts["retries"]
-    return Errors(
-        strangers_matched=Rate(counts["let in"], searched),
-        mistaken=Rate(counts["mistaken"], searched),
-        retries=Rate(counts["retries"], total),
-        missed=Rate(total - counts["found"], total),
-    )
+    return Errors.of(sum(outcomes_by_palm(palms, reader, model_for).values(), Counter()))

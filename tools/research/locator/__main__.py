@@ -1,4 +1,4 @@
-"""`python -m tools.research.locator DATA MEDIAPIPE_WHEEL`: write every weight of the locator."""
+"""Writes every weight of the locator. The arguments are the data folder and MediaPipe's wheel."""
 
 import sys
 from collections.abc import Callable
@@ -15,14 +15,13 @@ from tools.research.datasets import COEP, HANDS_11K, PalmFolder, list_palms
 from tools.research.held_out import LEFT_OUT
 from tools.research.locator import trunks
 from tools.research.locator.examples import Example, finder_example, refiner_example
-from tools.research.locator.fit import Head, fit, prepare
-from tools.research.locator.heads import FinderHead, RefinerHead
+from tools.research.locator.heads import FinderHead, Head, RefinerHead, fit, prepare
 from tools.research.locator.label import Labelled, label
 from tools.research.parallel import run_all
 
 
 @dataclass(frozen=True)
-class Course:
+class Plan:
     name: str
     trunk: Callable[[Path], bytes]
     head: type[Head]
@@ -31,9 +30,9 @@ class Course:
     steps: int
 
 
-COURSES = [
-    Course("finder", trunks.finder_trunk, FinderHead, finder_example, 30_000, 1500),
-    Course("refiner", trunks.refiner_trunk, RefinerHead, refiner_example, 80_000, 3000),
+PLANS = [
+    Plan("finder", trunks.finder_trunk, FinderHead, finder_example, 30_000, 1500),
+    Plan("refiner", trunks.refiner_trunk, RefinerHead, refiner_example, 80_000, 3000),
 ]
 
 
@@ -42,17 +41,15 @@ def label_all(palms: list[PalmFolder], wheel: Path) -> list[Labelled]:
     return [hand for palm in palms for hand in label(palm, landmarks)]
 
 
-def teach(course: Course, hands: list[Labelled], wheel: Path) -> dict[Path, bytes]:
+def train(plan: Plan, hands: list[Labelled], wheel: Path) -> dict[Path, bytes]:
     """The trunk, the head that ships, and the heads that accuracy is measured with."""
     torch.set_num_threads(1)
-    trunk = course.trunk(wheel)
-    lessons = prepare(hands, course.example, Stack(trunk), course.examples)
-    files = {SHIPPED / f"{course.name}-trunk.onnx": trunk}
+    trunk = plan.trunk(wheel)
+    examples = prepare(hands, plan.example, Stack(trunk), plan.examples)
+    files = {SHIPPED / f"{plan.name}-trunk.onnx": trunk}
     for folder, left_out in {SHIPPED: lambda _palm: False, **LEFT_OUT}.items():
         allowed = np.array([not left_out(hand.palm) for hand in hands])
-        files[folder / f"{course.name}-head.onnx"] = fit(
-            course.head, lessons, allowed, course.steps
-        )
+        files[folder / f"{plan.name}-head.onnx"] = fit(plan.head, examples, allowed, plan.steps)
     return files
 
 
@@ -61,7 +58,7 @@ def main(data: Path, wheel: Path) -> None:
     middle = len(palms) // 2
     jobs = [partial(label_all, half, wheel) for half in (palms[:middle], palms[middle:])]
     hands = [hand for half in run_all(jobs, "Labelling") for hand in half]
-    for files in run_all([partial(teach, course, hands, wheel) for course in COURSES], "Fitting"):
+    for files in run_all([partial(train, plan, hands, wheel) for plan in PLANS], "Fitting"):
         for path, weights in files.items():
             path.write_bytes(weights)
     print(f"Fitted the locator to {len(hands):,} hands. Raise RECIPE, and run `make models`.")

@@ -6,7 +6,7 @@ import pytest
 from device.models.load import default_model
 from device.pipeline.match.burst import Burst
 from device.pipeline.match.decision import Candidate, Decision
-from tools.research.accuracy.bursts import bursts
+from tools.research.accuracy.matching import bursts
 from tools.research.datasets import TONGJI, list_palms
 
 

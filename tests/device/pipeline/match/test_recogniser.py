@@ -15,7 +15,7 @@ from device.pipeline.retry import RetryError
 from tools.common.images import read_image
 from tools.demo.hands import Hand
 from tools.research.datasets import COEP, TONGJI, list_palms
-from tools.training.spoil import held_still, overlaid, pattern, slid
+from tools.research.spoil import held_still, overlaid, pattern, slid
 
 
 def gallery_of(samples):

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 
 from device.pipeline.locate.pose import corners, upright
-from tools.research.locator.steady import steady
+from tools.research.locator.label import steady
 
 
 def skin(seed):

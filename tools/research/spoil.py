@@ -1,6 +1,5 @@
-"""What other cameras and hands do to a crop, so that the forest has seen it before it matters."""
+"""Degrades crops as other cameras and hands would, to train and to test the forest."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
@@ -8,8 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from device.pipeline.locate.crop import SIZE, Crop
-
-Spoiler = Callable[[Crop], Crop]
+from tools.training.harvest import Spoiler
 
 
 def _with(crop: Crop, pixels: np.ndarray) -> Crop:
@@ -27,7 +25,7 @@ def pattern(rng: Generator, sigma: float, strength: float) -> np.ndarray:
 
 
 def overlaid(crop: Crop, overlay: np.ndarray) -> Crop:
-    """The crop as its own frame, with something that stands still before the camera."""
+    """Adds a fixed pattern of the camera, and marks the crop as cut by the user."""
     return replace(_with(crop, crop.pixels + overlay), given=True)
 
 
@@ -51,7 +49,7 @@ def _overlay(rng: Generator) -> np.ndarray:
 
 
 def _moved(crop: Crop, rng: Generator) -> Crop:
-    """As a less steady locator, or a tilted hand, would have cut it."""
+    """Warps the crop as a less steady locator, or a tilted hand, would."""
     warp = cv2.getRotationMatrix2D((SIZE / 2, SIZE / 2), rng.normal(0, 5), rng.normal(1, 0.04))
     shear = rng.normal(0, 0.025, (2, 2))
     warp += np.c_[shear, rng.normal(0, 5, 2) - shear.sum(axis=1) * SIZE / 2]
