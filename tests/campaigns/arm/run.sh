@@ -44,7 +44,7 @@ unpack "$arm/root" bookworm arm64 python3 libstdc++6 libgomp1
     --python-version 3.11 --python-platform aarch64-manylinux_2_28 --only-binary :all: \
     --constraint requirements.lock cryptography numba onnxruntime opencv-python-headless \
     platformdirs pydantic tzdata hypothesis matplotlib onnx pillow-heif pytest scikit-image \
-    scikit-learn
+    scikit-learn rich skl2onnx
 
 # Its own name is passed on, so that a test which starts `sys.executable` is emulated too.
 cat >"$arm/python" <<EOF
