@@ -16,8 +16,8 @@ from tools.evaluation.methods.mokni import Mokni
 from tools.evaluation.methods.palmgate import Palmgate
 from tools.evaluation.metrics import Indices
 from tools.evaluation.protocols import Split, halves, split
+from tools.evaluation.results import Comparisons, GallerySearches, Shot, Trial
 from tools.evaluation.settings import MethodName, Settings
-from tools.evaluation.trial import Comparisons, GallerySearches, Shot, Trial
 
 # Enough to show an FMR of 0.01%. Every method gets the same pairs.
 STRANGER_PAIRS = 30_000

@@ -12,8 +12,7 @@ import numpy as np
 from tools.evaluation import metrics
 from tools.evaluation.metrics import UNRANKED, OperatingPoint, ranks
 from tools.evaluation.rates import Rate
-from tools.evaluation.results import Results
-from tools.evaluation.trial import Trial
+from tools.evaluation.results import Results, Trial
 from tools.reports.evaluation.page import page
 
 PAGE = "report.html"

@@ -13,8 +13,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from tools.evaluation import metrics
 from tools.evaluation.metrics import UNRANKED, Scores, ranks
-from tools.evaluation.results import Results
-from tools.evaluation.trial import Shot, Trial
+from tools.evaluation.results import Results, Shot, Trial
 from tools.reports.evaluation.table import HEADER, describe, rows
 
 WORST = 9  # cases of each kind

@@ -3,8 +3,7 @@
 from tools.evaluation.metrics import OperatingPoint, trials_needed
 from tools.evaluation.protocols import Protocol
 from tools.evaluation.rates import Rate
-from tools.evaluation.results import Results
-from tools.evaluation.trial import Trial
+from tools.evaluation.results import Results, Trial
 
 HEADER = ("Measure", "Rate", "Count", "95% interval")
 RANKS = (1, 5)
