@@ -94,6 +94,8 @@ def export(actor: Actor, path: Path) -> int:
     listed = [records.listing(one.person, one.record) for one in everyone(actor)]
     for one in listed:
         one["groups"] = "; ".join(one["groups"])
+        if one["status"] == "expired":  # the last day says so, and an import would revoke them
+            one["status"] = "active"
     with copies.exporting(actor.store, "people export", path, begins=beginning(EXPORTED)) as out:
         write_csv(out, EXPORTED, ([one[key] for key in EXPORTED] for one in listed))
     return len(listed)

@@ -10,6 +10,7 @@ from tools.services.actor import Actor
 from tools.site.db.store import Store
 from tools.site.people import people, terms
 from tools.site.people.people import Person
+from tools.site.people.validity import day_of
 from tools.site.privacy import audit
 
 SUBJECTS = ("leavers", "logs", "audit")
@@ -73,7 +74,8 @@ def due(actor: Actor, *, unattended: bool = False) -> Due:
         if limit := limits.get("leavers"):
             own, spared = terms.of_everyone(store), _just_dated(store) if unattended else set()
             for person in people.everyone(store):
-                days = [None if person.id in spared else own[person.id].last_day]
+                last = None if person.id in spared else own[person.id].last_day
+                days = [last and day_of(last)]
                 days += [date.fromisoformat(person.revoked_at[:10])] if person.revoked_at else []
                 if (left := min(filter(None, days), default=date.max)) < limit.date():
                     leavers[person] = left

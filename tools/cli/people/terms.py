@@ -1,25 +1,31 @@
 """`palmgate people add` and `people set`."""
 
 from collections.abc import Callable
-from datetime import date
 from typing import Annotated, Any
 
 import typer
 
 from tools.cli.options import Who, open_site
 from tools.cli.outcomes import remind
-from tools.cli.terminal import say, show_value
-from tools.common.errors import SiteError
+from tools.cli.terminal import say, show_value, warn
 from tools.common.names import clean_staff_number, parse_groups
 from tools.services import people
+from tools.services.actor import Actor
 from tools.site.people.cards import parse_card
 from tools.site.people.hours import parse_hours
 from tools.site.people.records import Record
+from tools.site.people.validity import parse_day, parse_when, show_when, site_now
 
 DAY = "YYYY-MM-DD"
 Card = Annotated[str | None, typer.Option(metavar="NUMBER", help="What a panel is sent, or none.")]
-First = Annotated[str | None, typer.Option("--from", metavar=DAY, help="The first day, or none.")]
-Last = Annotated[str | None, typer.Option("--until", metavar=DAY, help="The last day, or none.")]
+First = Annotated[
+    str | None,
+    typer.Option("--from", metavar="WHEN", help='The first day, "YYYY-MM-DD HH:MM", or none.'),
+]
+Last = Annotated[
+    str | None,
+    typer.Option("--until", metavar="WHEN", help='The last day, "YYYY-MM-DD HH:MM", or none.'),
+]
 Weekly = Annotated[str | None, typer.Option(metavar="TEXT", help="Weekly hours, always or never.")]
 Groups = Annotated[
     list[str] | None, typer.Option(metavar="A,B", help="All of their groups, or none.")
@@ -51,9 +57,11 @@ def add_person(
 
     Example: palmgate people add "Ada Lovelace" --card 1234 --groups Staff --consent today
     """
-    changes = _changes(card, first_day, last_day, hours, groups, consent, staff_number)
-    person, record = people.add(open_site(context), name, changes, namesake=new)
+    actor = open_site(context)
+    changes = _changes(actor, card, first_day, last_day, hours, groups, consent, staff_number)
+    person, record = people.add(actor, name, changes, namesake=new)
     say(f"Added {person}: {describe(record)}")
+    _warn_if_expired(record)
 
 
 def set_terms(
@@ -71,11 +79,14 @@ def set_terms(
 
     Example: palmgate people set Ada --card 1234 --until 2030-06-30 --hours "Mon-Fri 8-18"
     """
-    if not (changes := _changes(card, first_day, last_day, hours, groups, consent, staff_number)):
-        context.fail("Give at least one option, such as --card, --until or --groups.")
     actor = open_site(context)
+    changes = _changes(actor, card, first_day, last_day, hours, groups, consent, staff_number)
+    if not changes:
+        context.fail("Give at least one option, such as --card, --until or --groups.")
     person = people.find(actor, who)
-    say(f"{person}: {describe(people.change(actor, person, changes))}")
+    record = people.change(actor, person, changes)
+    say(f"{person}: {describe(record)}")
+    _warn_if_expired(record)
     if changes.keys() - {"consent", "staff_number"}:
         remind(actor)
 
@@ -89,7 +100,14 @@ def describe(record: Record) -> str:
     return ", ".join(parts)
 
 
+def _warn_if_expired(record: Record) -> None:
+    if record.last_day and record.expired:
+        last = show_when(record.last_day)
+        warn(f"warning: {last} is in the past, so {record.name}'s access has expired.")
+
+
 def _changes(
+    actor: Actor,
     card: str | None,
     first_day: str | None,
     last_day: str | None,
@@ -98,13 +116,14 @@ def _changes(
     consent: str | None,
     staff_number: str | None,
 ) -> dict[str, Any]:
+    today = site_now(actor.store).date()
     typed = (
         ("card", card, _or_none(parse_card)),
-        ("first_day", first_day, _or_none(_day)),
-        ("last_day", last_day, _or_none(_day)),
+        ("first_day", first_day, _or_none(lambda text: parse_when(text, today))),
+        ("last_day", last_day, _or_none(lambda text: parse_when(text, today))),
         ("hours", hours, parse_hours),
         ("groups", ",".join(groups) if groups else None, lambda text: tuple(parse_groups(text))),
-        ("consent", consent, _or_none(_day)),
+        ("consent", consent, _or_none(lambda text: parse_day(text, today))),
         ("staff_number", staff_number, _or_none(clean_staff_number)),
     )
     return {key: read(text) for key, text, read in typed if text is not None}
@@ -112,10 +131,3 @@ def _changes(
 
 def _or_none(read: Callable[[str], Any]) -> Callable[[str], Any]:
     return lambda text: None if text.strip().lower() == "none" else read(text.strip())
-
-
-def _day(text: str) -> date:
-    try:
-        return date.today() if text.lower() == "today" else date.fromisoformat(text)
-    except ValueError:
-        raise SiteError(f"{text} is not a date: write YYYY-MM-DD, today or none") from None

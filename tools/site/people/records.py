@@ -1,6 +1,6 @@
 """All that is written down about a person, besides their palms: reading it and changing it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import date
 from typing import Any
 
@@ -12,6 +12,7 @@ from tools.site.doors.doors import card_formats
 from tools.site.people import cards, groups, people, terms
 from tools.site.people.hours import show_hours
 from tools.site.people.people import Person
+from tools.site.people.validity import has_expired, show_when, site_now
 
 
 @dataclass(frozen=True)
@@ -20,25 +21,31 @@ class Record:
     staff_number: str | None = None
     card: int | None = None
     groups: tuple[str, ...] = ()
-    first_day: date | None = None
+    first_day: date | None = None  # these two may be a `datetime`, as in `Terms`
     last_day: date | None = None
     hours: Hours | None = None
     consent: date | None = None
+    expired: bool = field(default=False, compare=False)  # when the record was read
 
     def shown(self) -> dict[str, Any]:
         """As JSON holds it."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        days = {key: str(value) for key, value in values.items() if isinstance(value, date)}
+        values = {one.name: getattr(self, one.name) for one in fields(self) if one.compare}
+        days = {key: show_when(one) for key, one in values.items() if isinstance(one, date)}
         return values | days | {"groups": list(self.groups), "hours": show_hours(self.hours)}
 
 
 def of_person(store: Store, person: Person) -> Record:
+    own = terms.of_person(store, person.id)
     return Record(
         name=person.name,
         staff_number=person.staff_number,
         groups=tuple(groups.of_person(store, person.id)),
         consent=date.fromisoformat(person.consent) if person.consent else None,
-        **dict(terms.of_person(store, person.id)),
+        card=own.card,
+        first_day=own.first_day,
+        last_day=own.last_day,
+        hours=own.hours,
+        expired=bool(own.last_day) and has_expired(own.last_day, site_now(store)),
     )
 
 
@@ -47,7 +54,7 @@ def listing(person: Person, record: Record) -> dict[str, Any]:
     return {
         "id": show_id(person.id),
         "name": person.name,
-        "status": "revoked" if person.revoked else "active",
+        "status": "revoked" if person.revoked else "expired" if record.expired else "active",
         "enrolled_at": person.enrolled_at,
         "revoked_at": person.revoked_at,
         **record.shown(),

@@ -1,12 +1,14 @@
 """Each person's card number, dates of validity and weekly hours."""
 
 import json
+from datetime import date
 from typing import Any
 
-from device.formats.members import Terms
+from device.formats.members import Terms, end_of, start_of
 from tools.common.errors import ConflictError, InvalidError
 from tools.site.db.store import Store
 from tools.site.people import people
+from tools.site.people.validity import show_when
 from tools.site.privacy import audit
 
 
@@ -28,8 +30,7 @@ def of_everyone(store: Store) -> dict[int, Terms]:
 def change(store: Store, person: int, **changes: Any) -> Terms:
     with store.writing():
         terms = Terms.model_validate(of_person(store, person).model_dump() | changes)
-        if terms.first_day and terms.last_day and terms.last_day < terms.first_day:
-            raise InvalidError(f"the last day, {terms.last_day}, is before {terms.first_day}")
+        check_span(terms.first_day, terms.last_day)
         select = "SELECT person FROM terms WHERE card = ? AND person != ?"
         if holder := store.db.execute(select, (terms.card, person)).fetchone():
             raise ConflictError(f"card {terms.card} belongs to {people.get(store, holder[0])}")
@@ -39,6 +40,12 @@ def change(store: Store, person: int, **changes: Any) -> Terms:
         )
         audit.record(store, "people set", person=person, changed=sorted(changes))
     return terms
+
+
+def check_span(first: date | None, last: date | None) -> None:
+    if first and last and end_of(last) <= start_of(first):
+        order = "is before" if last != first else "is the same as"
+        raise InvalidError(f"the last day, {show_when(last)}, {order} {show_when(first)}")
 
 
 def _terms(card: int | None, first_day: Any, last_day: Any, hours: str) -> Terms:
