@@ -11,6 +11,7 @@ DAY = 24 * 60
 WEEK = 7 * DAY
 HOLIDAY = WEEK  # hours have an eighth day, after Sunday, which stands for every holiday
 LARGEST_CARD = 2**63 - 1
+LONGEST_UNLOCK = 120  # seconds
 
 Minute = Annotated[int, Field(ge=0, le=HOLIDAY + DAY)]  # since Monday 00:00, on the site's clock
 Hours = tuple[tuple[Minute, Minute], ...]  # each from its first minute until before its second
@@ -36,6 +37,9 @@ class Terms(Record):
     first_day: Limit | None = None
     last_day: Limit | None = None  # a day is included, and a minute is the first that is not
     hours: Hours | None = None
+    visitor: bool = False
+    pin: str | None = None  # as `pin_verifier` gives it
+    unlock_seconds: Annotated[int, Field(ge=1, le=LONGEST_UNLOCK)] | None = None
 
     @property
     def timed(self) -> bool:
