@@ -48,6 +48,8 @@ def test_people_are_listed_matched_and_admitted_as_before(site):
         search = Search(store, Feedback())
         for person, then in zip(people.everyone(store), printed, strict=True):
             del then["palms"]
+            if then["last_day"]:  # in 2021
+                then["status"] = "expired"
             assert then.items() <= records.listing(person, records.of_person(store, person)).items()
             frame = frames.load_frame(store, frames.palms_of(store, person.id)[0].frames[0].id)
             answer = search.identify(search.extractor.extract(frame.pixels, cropped=True))
