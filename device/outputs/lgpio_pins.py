@@ -9,9 +9,18 @@ from pathlib import Path
 
 from device.outputs.pins import PinError
 
+HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")  # Pi 5, Pi 4, earlier ones
+CHIP_NUMBERS = range(256)
+
 
 class LgpioPins:
-    def __init__(self, chip: int) -> None:
+    """The header's chip is found by its label, because its number changes with the kernel.
+
+    `chip` is opened only where no chip has such a label: a number that was right when the config
+    was written may by now belong to the chip that works the Pi's own power and radio.
+    """
+
+    def __init__(self, chip: int | None = None) -> None:
         try:
             import lgpio
         except ImportError as error:
@@ -21,8 +30,7 @@ class LgpioPins:
         self._lgpio = lgpio
         self._outputs: set[int] = set()
         self._inputs: set[int] = set()
-        with self._explained(f"/dev/gpiochip{chip}", "check pins.chip, and join the group gpio"):
-            self._chip = lgpio.gpiochip_open(chip)
+        self._chip = self._open_header(chip)
         self._open = True
 
     def claim_output(self, pin: int) -> None:
@@ -57,6 +65,22 @@ class LgpioPins:
             steps.callback(self._outputs.clear)
             for pin in self._outputs:
                 steps.callback(self.write, pin, False)
+
+    def _open_header(self, named: int | None) -> int:
+        for number in CHIP_NUMBERS:
+            with contextlib.suppress(self._lgpio.error):  # the numbers have gaps
+                handle: int = self._lgpio.gpiochip_open(number)
+                *_, label = self._lgpio.gpio_get_chip_info(handle)
+                if label in HEADER_LABELS:
+                    return handle
+                self._lgpio.gpiochip_close(handle)
+        if named is None:
+            raise PinError(
+                "cannot open the GPIO chip of a Raspberry Pi's header: join the group gpio, or on"
+                " another board set pins.chip"
+            )
+        with self._explained(f"/dev/gpiochip{named}", "check pins.chip, and join the group gpio"):
+            return int(self._lgpio.gpiochip_open(named))
 
     @contextlib.contextmanager
     def _explained(self, what: str, remedy: str) -> Iterator[None]:

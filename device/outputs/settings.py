@@ -25,7 +25,7 @@ class Table(BaseModel):
 class PinSettings(Table):
     """Every output is active high. Every input is a contact to ground, and absent unless named."""
 
-    chip: int = Field(default=0, ge=0)
+    chip: int | None = Field(default=None, ge=0)  # used only if no chip has a Pi's label
     relay: OutputPin = 17
     ring_dim: OutputPin = 12
     ring_lit: OutputPin = 13
@@ -53,14 +53,21 @@ class LockSettings(Table):
     held_open_seconds: float = Field(default=30.0, ge=0.1, le=3600)
 
 
-class OsdpSettings(Table):
-    port: str = Field(default="/dev/ttyUSB0", min_length=1)
+class BusSettings(Table):
     address: int = Field(default=0, ge=0, le=126)
     baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+
+
+class OsdpSettings(BusSettings):
+    port: str = Field(default="/dev/ttyUSB0", min_length=1)
     card_bits: Literal[26, 34, 35, 37] = 26
     facility_code: int = Field(default=1, ge=0)
     # A panel polls several times a second. Later than this, the person may have walked off.
     collect_seconds: float = Field(default=1.0, ge=0.1, le=3)
+
+    @property
+    def bus(self) -> BusSettings:
+        return BusSettings(address=self.address, baud=self.baud)
 
     @model_validator(mode="after")
     def _facility_fits(self) -> Self:

@@ -37,19 +37,41 @@ def test_only_a_claimed_output_can_be_driven(pins):
         pins.read(5)
 
 
-def test_lgpio_says_what_to_fix_and_never_falls_back(lgpio, monkeypatch):
+@pytest.mark.parametrize("named", [None, 0, 4, 11])  # 11 has since become another chip's number
+@pytest.mark.parametrize(
+    ("number", "label"), [(0, "pinctrl-bcm2711"), (4, "pinctrl-rp1"), (15, "pinctrl-rp1")]
+)
+def test_the_header_is_found_by_its_label(lgpio, header, named, number, label):
+    del lgpio.chips[15]
+    lgpio.chips[number] = label
+    pins = LgpioPins(PinSettings(chip=named).chip)
+    assert lgpio.opened == {number}
+    pins.claim_output(17)
+    pins.write(17, True)
+    assert header.level(17)
+
+
+def test_another_board_needs_its_chip_named(lgpio):
+    lgpio.chips[15] = "pinctrl-of-another-board"
+    with pytest.raises(PinError, match=r"group gpio.*pins\.chip"):
+        LgpioPins()
     with pytest.raises(PinError, match=r"gpiochip4.*group gpio"):
         LgpioPins(4)
+    LgpioPins(15)
+    assert lgpio.opened == {15}
+
+
+def test_lgpio_says_what_to_fix_and_never_falls_back(lgpio, monkeypatch):
     lgpio.busy.add(17)
     with pytest.raises(PinError, match=r"GPIO 17 \(GPIO busy\)"):
-        LgpioPins(0).claim_output(17)
+        LgpioPins().claim_output(17)
     monkeypatch.setitem(sys.modules, "lgpio", None)
     with pytest.raises(PinError, match="apt install python3-lgpio"):
-        LgpioPins(0)
+        LgpioPins()
 
 
 def test_one_failing_pin_does_not_keep_the_others_high(lgpio, header):
-    pins = LgpioPins(0)
+    pins = LgpioPins()
     for pin in (12, 17, 22):
         pins.claim_output(pin)
         pins.write(pin, True)
