@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,26 +14,24 @@ from osdp import events as reports
 
 from device.outputs.cards import FORMATS
 from device.outputs.events import Event, Mailbox
-from device.outputs.osdp_key import is_usable, load_key, store_key
-from device.outputs.osdp_line import Line
+from device.outputs.osdp_bus.device import Answer, Device
+from device.outputs.osdp_bus.line import Line
+from device.outputs.osdp_bus.packets import Packet
+from device.outputs.osdp_key import is_usable, load_bus, load_key, store_bus, store_key
 from device.outputs.osdp_signals import show_led, sound_buzzer
-from device.outputs.settings import OsdpSettings
+from device.outputs.settings import BusSettings, OsdpSettings
 from device.outputs.wiring import Wiring
 
 log = logging.getLogger(__name__)
 
-SERVICE_SECONDS = 0.02  # the standard asks for 50 ms at most
+IDLE_SECONDS = 0.05  # on a silent bus, how often the deadlines are checked
 REOPEN_SECONDS = 1.0
 LOCAL = osdp.StatusReportType.Local  # tamper and power
-CAPABILITIES = [
-    (osdp.Capability.CardDataFormat, 1, 1),
-    (osdp.Capability.LEDControl, 4, 1),  # timed, and of several colours
-    (osdp.Capability.AudibleControl, 2, 1),  # timed
-]
 
 
 @dataclass
 class _Read:
+    card: reports.CardRead
     deadline: float
     reply: int | None = None  # the line's count of replies when this one went out
     collected: threading.Event = field(default_factory=threading.Event)
@@ -46,18 +45,25 @@ class OsdpReader:
     checked before every reply, however long the process was held up.
     """
 
-    def __init__(self, settings: OsdpSettings, key_path: Path, wiring: Wiring) -> None:
+    def __init__(
+        self, settings: OsdpSettings, key_path: Path, wiring: Wiring, door_id: str = ""
+    ) -> None:
         self._settings, self._key_path, self._wiring = settings, key_path, wiring
         self.problem: str | None = None  # why the port or the key cannot be used
         self._key: bytes | None = None
+        self._bus_path = key_path.with_suffix(".json")
+        self.bus = settings.bus  # the address and the speed in use
+        # Panels tell their readers apart by this.
+        self._serial_number = zlib.crc32(door_id.encode())
         try:
+            self.bus = load_bus(self._bus_path, settings)
             self._key = load_key(key_path)
         except (OSError, ValueError) as error:
             self._complain(f"{error}: pair with the panel again")
         self._mailbox = Mailbox()
         self._lock = threading.Lock()
         self._line: Line | None = None
-        self._device: osdp.PeripheralDevice | None = None
+        self._device: Device | None = None
         self._installing = False  # whether that device answers to the default key
         self._pairing_until: float | None = None
         self._reopen_at = -math.inf
@@ -80,7 +86,7 @@ class OsdpReader:
         """For so long, take a key from whoever is on the bus. The old one stays if none comes."""
         with self._lock:
             self._pairing_until = time.monotonic() + seconds
-            self._service()
+            self._follow_pairing()
 
     def send(self, number: int) -> bool:
         """Offer a card number, and say whether the panel took it. If not, it never will.
@@ -91,13 +97,11 @@ class OsdpReader:
         settings = self._settings
         data = FORMATS[settings.card_bits].encode(settings.facility_code, number)
         card = reports.CardRead(format=osdp.CardFormat.Wiegand, data=data, bits=settings.card_bits)
-        read = _Read(time.monotonic() + settings.collect_seconds)
+        read = _Read(card, time.monotonic() + settings.collect_seconds)
         with self._lock:
-            if not self._device or not self.online or self._wiring.tampered:
+            if not self.online or self._wiring.tampered:
                 return False
             self._expire()
-            if not self._device.submit_event(card):
-                return False
             self._read = read
         if not read.collected.wait(settings.collect_seconds) and read.reply is not None:
             read.collected.wait(settings.collect_seconds)
@@ -113,96 +117,119 @@ class OsdpReader:
             self._hang_up()
 
     def _run(self) -> None:
-        while not self._closing.wait(SERVICE_SECONDS):
-            with self._lock:
-                self._service()
+        while not self._closing.is_set():
+            try:
+                if self._line:  # which only this thread opens and closes
+                    self._line.wait(IDLE_SECONDS)
+                else:
+                    self._closing.wait(IDLE_SECONDS)
+                with self._lock:
+                    self._service()
+            except Exception as error:  # an adapter that is plugged in again has to come back
+                with self._lock:
+                    self._complain(f"cannot use {self._settings.port}: {error}")
+                    self._hang_up()
+                    self._reopen_at = time.monotonic() + REOPEN_SECONDS
 
     def _service(self) -> None:
-        now = time.monotonic()
-        if self._pairing_until is not None and now >= self._pairing_until:
+        self._follow_pairing()
+        if not self.paired and not self.pairing:
+            self._hang_up()
+        elif time.monotonic() >= self._reopen_at:
+            self._exchange()
+
+    def _follow_pairing(self) -> None:
+        if self._pairing_until is not None and time.monotonic() >= self._pairing_until:
             self._pairing_until = None
             self._mailbox.post(Event.PAIRING_EXPIRED)
         if self._installing != self.pairing:
             self._device, self._installing = None, self.pairing
             self._set_online(False)
-        if not self.paired and not self.pairing:
-            self._hang_up()
-        elif now >= self._reopen_at:
-            try:
-                self._exchange(now)
-            except Exception as error:  # an adapter that is plugged in again has to come back
-                self._complain(f"cannot use {self._settings.port}: {error}")
-                self._hang_up()
-                self._reopen_at = now + REOPEN_SECONDS
 
-    def _exchange(self, now: float) -> None:
-        line = self._line = self._line or Line(self._settings.port, self._settings.baud)
-        device = self._device = self._device or self._new_device(line)
-        if self._read and now >= self._read.deadline:
-            self._expire()
-        device.ctx.refresh()
-        if line.failure:
-            raise line.failure
+    def _exchange(self) -> None:
+        line = self._line = self._line or Line(self._settings.port, self.bus.baud)
+        key = None if self._installing else self._key
+        self._device = self._device or Device(self.bus, key, self._serial_number, self._obey)
+        command = line.receive(self.bus.address)
         self.problem = None
-        while device.get_command(timeout=-1):  # libosdp keeps a copy of each, without limit
-            pass
-        self._set_online(device.is_sc_active() and not self._installing)
+        if self._read and time.monotonic() >= self._read.deadline:
+            self._expire()
+        if command:
+            self._answer(command, self._device, line)
+        else:
+            self._device.tick()
+        self._set_online(self._device.secure and not self._installing)
         if self._read and self._read.reply is not None and line.replies > self._read.reply:
             self._wiring.expect_opening()
             self._read.collected.set()
             self._read = None
-        if self.online and self._told_tamper != self._tampered():
-            self._told_tamper = self._tampered()
-            device.submit_event(reports.Status(type=LOCAL, report=self._local_status()))
 
-    def _new_device(self, line: Line) -> osdp.PeripheralDevice:
-        flag = osdp.LibFlag.InstallMode if self._installing else osdp.LibFlag.EnforceSecure
-        key = None if self._installing else self._key
-        address, baud = self._settings.address, self._settings.baud
-        return osdp.PeripheralDevice(
-            osdp.PDInfo(address, line, scbk=key, flags=[flag], baud_rate=baud),
-            osdp.PDCapabilities(list(CAPABILITIES)),
-            osdp.LogLevel.Error,
-            command_handler=self._obey,
-            event_completion_handler=self._settled,
-        )
+    def _answer(self, command: Packet, device: Device, line: Line) -> None:
+        report = self._next_report()
+        reply, carried = device.answer(command, report)
+        if reply:
+            line.send(reply)
+        line.set_baud(self.bus.baud)
+        if carried and isinstance(report, reports.Status):
+            self._told_tamper = bool(report.report[0])
+        elif carried and self._read:
+            self._read.reply = line.replies
+
+    def _next_report(self) -> reports.Event | None:
+        if not self.online:
+            return None
+        if self._told_tamper != self._tampered():
+            return self._local_status()
+        read = self._read
+        return read.card if read and not read.expired and read.reply is None else None
 
     def _expire(self) -> None:
         read = self._read
-        if not read or read.expired or not self._device or not self._line:
-            return
-        read.expired = True
-        if read.reply is None:
-            self._device.flush_events()
-        else:
-            self._line.withhold_last()
+        if read and not read.expired:
+            read.expired = True
+            if read.reply is not None and self._line:
+                self._line.withhold_last()
 
-    def _settled(self, event: reports.Event, status: osdp.CompletionStatus) -> None:
-        sent = status == osdp.CompletionStatus.Ok
-        if not isinstance(event, reports.CardRead):
-            if not sent:
-                self._told_tamper = None
-        elif sent and self._read and self._line:
-            self._read.reply = self._line.replies
+    def _obey(self, command: commands.Command) -> Answer:
+        """Refusing a command makes some panels end the session, so it is kept for a bad key."""
+        match command:
+            case commands.Keyset():
+                self._take_key(command.data)
+            case commands.Comset():
+                return self._take_bus(command)
+            case commands.LED():
+                show_led(self._wiring.indicator, command)
+            case commands.Buzzer():
+                sound_buzzer(self._wiring.indicator, command)
+            case commands.Status(type=osdp.StatusReportType.Local):
+                return self._local_status()
+            case commands.Status(type=osdp.StatusReportType.Reader):
+                normal, tampered = b"\x00", b"\x02"
+                state = tampered if self._tampered() else normal
+                return reports.Status(type=command.type, report=state)
+        return None  # a maker's own command is acknowledged, and does nothing
 
-    def _obey(self, command: commands.Command) -> commands.Command | None:
-        if isinstance(command, commands.Keyset):
-            self._take_key(command.data)
-        elif isinstance(command, commands.LED):
-            show_led(self._wiring.indicator, command)
-        elif isinstance(command, commands.Buzzer):
-            sound_buzzer(self._wiring.indicator, command)
-        elif isinstance(command, commands.Status) and command.type == LOCAL:
-            return commands.Status(type=LOCAL, report=self._local_status())
-        else:  # among them a new address or speed: those are the config's to set
-            raise osdp.NakError(osdp.NakCode.Record)
-        return None
+    def _take_bus(self, command: commands.Comset) -> commands.Comset:
+        """Answers with the address and the speed that hold from the next command on."""
+        try:
+            if not self.pairing:
+                raise ValueError("they change only in pairing")
+            bus = BusSettings.model_validate(
+                {"address": command.address, "baud": command.baud_rate}
+            )
+            store_bus(self._bus_path, bus, self._settings)
+            self.bus = bus
+        except (OSError, ValueError) as error:
+            if (command.address, command.baud_rate) != (self.bus.address, self.bus.baud):
+                log.warning("refused the panel's address and speed: %s", error)
+        return commands.Comset(address=self.bus.address, baud_rate=self.bus.baud)
 
     def _take_key(self, key: bytes) -> None:
         """libosdp passes a key on only from a secure channel: in pairing, or under the old key."""
         try:
             if not is_usable(key):
                 raise ValueError("it is the default key, or all zeros")
+            store_bus(self._bus_path, self.bus, self._settings)
             store_key(self._key_path, key)
         except (OSError, ValueError) as error:
             log.error("refused the panel's key: %s", error)
@@ -210,8 +237,9 @@ class OsdpReader:
         self._key, self._pairing_until = key, None
         self._mailbox.post(Event.PANEL_PAIRED)
 
-    def _local_status(self) -> bytes:
-        return bytes([self._tampered(), False])  # the second is power failure
+    def _local_status(self) -> reports.Status:
+        power_failed = False
+        return reports.Status(type=LOCAL, report=bytes([self._tampered(), power_failed]))
 
     def _tampered(self) -> bool:
         return self._wiring.tampered or self._wiring.was_tampered

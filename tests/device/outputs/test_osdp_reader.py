@@ -10,13 +10,11 @@ from osdp import commands
 
 from device.outputs import osdp_reader
 from device.outputs.cards import FORMATS, CardError
-from device.outputs.events import Event, Signal
+from device.outputs.events import Event
 from device.outputs.osdp_key import DEFAULT_KEY, store_key
 from device.outputs.osdp_reader import OsdpReader
-from device.outputs.settings import LockSettings, OsdpSettings, PinSettings
-from device.outputs.simulated import SimulatedPins
+from device.outputs.settings import OsdpSettings, PinSettings
 from device.outputs.simulated_panel import SimulatedPanel
-from device.outputs.wiring import Wiring
 
 PINS = PinSettings(tamper=16)
 
@@ -31,15 +29,6 @@ def soon(condition, seconds=10):
 
 
 @pytest.fixture
-def wiring(tmp_path, header):
-    header.set_contact(PINS.tamper, True)
-    wiring = Wiring(SimulatedPins(tmp_path), PINS, LockSettings(), has_relay=False)
-    wiring.show(Signal.READY)
-    yield wiring
-    wiring.close()
-
-
-@pytest.fixture
 def panel():
     with SimulatedPanel() as panel:
         yield panel
@@ -51,12 +40,12 @@ def key_path(tmp_path):
 
 
 @pytest.fixture
-def start(panel, wiring, key_path):
+def start(panel, panel_wiring, key_path):
     readers = []
 
     def start(**settings):
         settings = OsdpSettings(**{"port": panel.port, "facility_code": 7, **settings})
-        readers.append(OsdpReader(settings, key_path, wiring))
+        readers.append(OsdpReader(settings, key_path, panel_wiring))
         return readers[-1]
 
     yield start

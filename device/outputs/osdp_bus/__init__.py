@@ -1,0 +1,1 @@
+"""OSDP below its commands: the serial line, its packets, and libosdp."""
