@@ -82,7 +82,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m tests.campaigns.benchmarks.shortlist "$(DATA)"
 	$(BIN)/python -m tests.campaigns.benchmarks.enrolment "$(DATA)"
 
-# One benchmark: bench-speed, -shortlist, -enrolment, -lines, -locator or -capture.
+# One benchmark: bench-speed, -shortlist, -enrolment, -lines, -locator, -capture or -osdp_bus.
 bench-%: $(INSTALLED)
 	$(BIN)/python -m tests.campaigns.benchmarks.$* "$(DATA)" $(ARGS)
 

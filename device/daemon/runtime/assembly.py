@@ -39,7 +39,9 @@ def assemble(
             blocklist.merge(Ledger.unpack(carried))
     wiring.was_tampered = persistent_state.values.tampered  # before the panel is first told
     if config.output == "osdp" and not config.observe_only:
-        panel = stack.enter_context(closing(OsdpReader(config.osdp, folder / "osdp.key", wiring)))
+        panel = stack.enter_context(
+            closing(OsdpReader(config.osdp, folder / "osdp.key", wiring, name))
+        )
     return Door(
         config, persistent_state, time, gallery_manager, blocklist, journal, wiring, panel, clock
     )

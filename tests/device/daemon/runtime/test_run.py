@@ -1,6 +1,7 @@
 """What only the whole process decides: which outputs exist, and what holds before it is ready."""
 
 import tempfile
+import zlib
 from pathlib import Path
 
 import cv2
@@ -8,12 +9,13 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from device.formats import control
-from device.formats.keys import parse_door_key, show_key
+from device.formats.keys import door_id, parse_door_key, show_key
 from device.formats.members import Terms
 from device.outputs.osdp_key import store_key
 from device.outputs.simulated_panel import SimulatedPanel
 from tests.support.galleries import sealed
 from tests.support.rig import Rig
+from tests.support.wire_panel import WirePanel
 
 TAMPER = 16
 # The lid is opened and shut while the pipeline loads, and then the power is cut.
@@ -51,6 +53,14 @@ def test_tampering_during_start_up_is_kept_and_told_to_the_panel(rig):
         assert panel.tamper(30) is True
         rig.ask(control.ClearAlarms())
         assert panel.tamper(30) is False
+
+
+def test_the_panel_is_told_a_serial_number_made_from_the_doors_key(rig):
+    with WirePanel() as panel:
+        rig.configure(f'output = "osdp"\nosdp.port = "{panel.port}"')
+        name = door_id(parse_door_key(rig.start()["key"]))
+        rig.ask(control.PairPanel(seconds=60))
+        assert panel.find()[5:9] == zlib.crc32(name.encode()).to_bytes(4, "little")
 
 
 def test_an_observing_door_never_drives_its_relay(rig, contents_of, palm_crop):
