@@ -100,12 +100,24 @@ class Lockdown(Record):
     on: bool
 
 
+class LockToday(Record):
+    """Keep the unlock schedule from opening the door until midnight, and end any hold."""
+
+    command: Literal["lock-today"] = "lock-today"
+    on: bool = True
+
+
 class ClearAlarms(Record):
     command: Literal["clear-alarms"] = "clear-alarms"
 
 
 class PairPanel(Record):
     command: Literal["pair-panel"] = "pair-panel"
+    seconds: float = Field(default=60, gt=0, le=600)
+
+
+class PairKeypad(Record):
+    command: Literal["pair-keypad"] = "pair-keypad"
     seconds: float = Field(default=60, gt=0, le=600)
 
 
@@ -127,8 +139,10 @@ Request = (
     | Unlock
     | HoldOpen
     | Lockdown
+    | LockToday
     | ClearAlarms
     | PairPanel
+    | PairKeypad
     | SetTime
 )
 _REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="command")])

@@ -20,7 +20,7 @@ from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from device.pipeline.recipe import RECIPE
 
-MAGIC, FORMAT = b"PALMGATE", 2
+MAGIC, FORMAT = b"PALMGATE", 3
 HEADER = struct.Struct("<8sIIQ32s32s")  # magic, format, recipe, number, site's key, door's key
 LENGTH_BYTES, KEY_BYTES, TAG_BYTES, SIGNATURE_BYTES = 8, 32, 16, 64
 MOST_PALMS = 20_000  # at one door: twice the size at which its speed and memory are held

@@ -9,7 +9,7 @@ import io
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -28,6 +28,7 @@ from device.formats.envelope import (
 )
 from device.formats.members import Terms
 from device.formats.record import Record, explain
+from device.formats.rules import DoorRules, Mode
 from device.pipeline.arrays import Words
 from device.pipeline.lines.curve import LINES_SHAPE
 from device.pipeline.match.calibration import Calibration
@@ -49,6 +50,7 @@ class Contents:
     model: Model
     fingerprint: str = ""  # by which the site tells whether this gallery is current
     revocations: bytes = b""
+    rules: DoorRules = field(default_factory=DoorRules)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,13 +86,14 @@ class _Manifest(Record):
     template_bytes: NonNegativeInt
     fingerprint: str = ""
     revocation_bytes: NonNegativeInt = 0
+    rules: DoorRules = DoorRules()
 
     def length_of(self, palm: _PalmEntry) -> int:
         return MEAN_BYTES + palm.templates * self.template_bytes
 
 
 def pack(contents: Contents, sealer: Sealer) -> Edition:
-    """Only one palm is open at a time. Members with no palm are left out."""
+    """One palm is open at a time. Members with no palm are left out, unless a mode needs none."""
     listed, sketches, template_bytes = [], [], 0
     for entry in contents.palms:
         palm = entry.open()
@@ -100,18 +103,20 @@ def pack(contents: Contents, sealer: Sealer) -> Edition:
         sketches.append(palm.sketches.astype("<u8").tobytes())
         template_bytes = len(templates[0])
     model = contents.model.to_bytes()
+    known = contents.members if Mode.ANY in contents.rules.modes else [p.person for p in listed]
     manifest = _Manifest(
         made_at=contents.made_at,
         time_zone=contents.time_zone,
-        members={palm.person: contents.members[palm.person] for palm in listed},
+        members={person: contents.members[person] for person in known},
         palms=listed,
         calibration=contents.model.calibration.to_json(),
         model_bytes=len(model),
         template_bytes=template_bytes,
         fingerprint=contents.fingerprint,
         revocation_bytes=len(contents.revocations),
+        rules=contents.rules,
     )
-    text = manifest.model_dump_json(exclude_none=True).encode()
+    text = manifest.model_dump_json(exclude_defaults=True).encode()
     length = len(text).to_bytes(LENGTH_BYTES, "little")
     return sealer.finish(b"".join([length, text, model, contents.revocations, *sketches]))
 
@@ -139,6 +144,7 @@ def unpack(opened: Opened) -> Contents:
             model,
             manifest.fingerprint,
             revocations,
+            manifest.rules,
         )
 
 

@@ -27,8 +27,11 @@ class DoorRules(Record):
     def modes(self) -> set[Mode]:
         return {self.mode, *(mode for _, mode in self.timed_modes)}
 
+    def is_holiday(self, local: datetime) -> bool:
+        return local.date() in self.holidays
+
     def mode_at(self, local: datetime) -> Mode:
-        holiday = local.date() in self.holidays
+        holiday = self.is_holiday(local)
         timed = (mode for hours, mode in self.timed_modes if within(hours, local, holiday))
         return next(timed, self.mode)
 

@@ -51,6 +51,9 @@ class DoorStatus(BaseModel, frozen=True):
     events_lost: int | None = None
     faults: dict[str, str]
     alarms: list[str]
+    schedule: str | None = None  # "unlocked", or why the door's schedule leaves it locked
+    locked_today: bool | None = None
+    keypad: bool | None = None  # whether one is configured
 
     @property
     def latest(self) -> Edition:

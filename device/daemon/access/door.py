@@ -17,6 +17,7 @@ from device.daemon.state.persistent_state import PersistentState
 from device.formats import events
 from device.formats.config import Config
 from device.formats.members import show_id
+from device.formats.rules import DoorRules
 from device.outputs.cards import FORMATS
 from device.outputs.clock import Clock
 from device.outputs.events import Signal
@@ -58,6 +59,7 @@ class Door:
     @property
     def state(self) -> DoorState:
         config, saved = self.config, self.persistent_state.values
+        installed = self.gallery_manager.current
         largest_card = FORMATS[config.osdp.card_bits].largest_number
         return DoorState(
             tampered=saved.tampered or self.wiring.tampered,
@@ -65,6 +67,7 @@ class Door:
             lockdown=saved.lockdown,
             capturing=self.enrolment is not None,
             largest_card=largest_card if config.output == "osdp" else None,
+            rules=installed.contents.rules if installed else DoorRules(),
         )
 
     @property

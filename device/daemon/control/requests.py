@@ -122,7 +122,9 @@ def _revoke(door: Door, packed: bytes, *, mend: bool = False) -> None:
 def _members(door: Door) -> Reply:
     installed = door.gallery_manager.current
     members = installed.contents.members if installed else {}
-    listed = {id: terms.model_dump(mode="json") for id, terms in members.items()}
+    listed = {
+        id: terms.model_dump(mode="json", exclude_defaults=True) for id, terms in members.items()
+    }
     return {}, json.dumps(listed).encode()
 
 

@@ -22,7 +22,7 @@ BY_STICK = control.Revocations, control.Install, control.Export, control.Status
 LIVE = (
     *BY_STICK,
     *(control.Members, control.Capture, control.SetTime, control.ClearAlarms, control.PairPanel),
-    *(control.Unlock, control.HoldOpen, control.Lockdown),
+    *(control.Unlock, control.HoldOpen, control.Lockdown, control.LockToday, control.PairKeypad),
 )
 
 

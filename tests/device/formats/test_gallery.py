@@ -1,5 +1,5 @@
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from device.formats.envelope import DamagedError, GalleryError, Sealer
 from device.formats.members import Terms
+from device.formats.rules import DoorRules, Mode
 from device.pipeline.match.calibration import Calibration
 from device.pipeline.match.model import Model
 from tests.support.galleries import opened, sealed
@@ -30,6 +31,22 @@ def test_everything_comes_back_and_no_mean_is_computed_again(contents_of, monkey
         assert (mine.id, mine.person) == (theirs.id, theirs.person)
         np.testing.assert_array_equal(mine.lines, theirs.lines)
         assert [t.to_bytes() for t in mine.templates] == [t.to_bytes() for t in theirs.templates]
+
+
+def test_a_doors_rules_come_back_and_members_with_no_palm_only_if_a_mode_needs_none(contents_of):
+    visitor = Terms(visitor=True, pin="ab", last_day=datetime(2030, 6, 4, 17), unlock_seconds=9)
+    rules = DoorRules(
+        holidays=(date(2030, 1, 1),),
+        schedule=((540, 1020),),
+        first_in=True,
+        mode=Mode.PALM_AND_PIN,
+        timed_modes=((((480, 1080),), Mode.ANY),),
+        pin_salt="salt",
+    )
+    contents = replace(contents_of(MEMBERS), members=MEMBERS | {3: visitor})
+    back = there_and_back(replace(contents, rules=rules))
+    assert (back.rules, back.members) == (rules, contents.members)
+    assert there_and_back(contents).members == MEMBERS
 
 
 def test_the_sites_calibration_outranks_the_forests(contents_of):

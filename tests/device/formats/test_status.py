@@ -16,7 +16,9 @@ RELEASED = """{"version": "0.2.0", "recipe": 3, "key": "door-a", "site_key": "si
 
 def test_a_released_doors_status_is_read_and_written_alike_and_later_keys_are_ignored():
     status = parse_status(json.loads(RELEASED) | {"later": 1})
-    assert json.dumps(status.to_message()) == RELEASED
+    released = json.loads(RELEASED)
+    assert {key: value for key, value in status.to_message().items() if key in released} == released
+    assert "later" not in status.to_message()
 
 
 def test_a_sighting_that_a_released_site_stored_is_read():

@@ -7,6 +7,7 @@ import pytest
 
 from device.daemon.access.policy import DoorState, Outcome, Recognition, Rights, Verdict, decide
 from device.formats.members import Terms
+from device.formats.rules import DoorRules, Mode
 
 MEMBER, NOON = Recognition(7), datetime.fromisoformat("2030-06-04 12:00")
 ALWAYS, EXPIRED = Rights(Terms(card=255)), Rights(Terms(last_day=date(2030, 6, 3)))
@@ -35,21 +36,21 @@ def test_a_member_with_no_limits_is_let_in_whatever_the_clock_says(time, door):
     assert decide(MEMBER, ALWAYS, time, door) == Verdict(Outcome.GRANTED, card=255)
 
 
-@pytest.mark.parametrize("second_factor", [False, True])
+@pytest.mark.parametrize("mode", Mode)
 @pytest.mark.parametrize("reason", REFUSALS)
-def test_each_refusal_has_its_reason_and_asks_for_no_second_factor(reason, second_factor):
+def test_each_refusal_has_its_reason_and_asks_for_no_second_factor(reason, mode):
     *facts, door = REFUSALS[reason]
-    verdict = decide(*facts, replace(door, needs_second_factor=second_factor))
+    verdict = decide(*facts, replace(door, rules=DoorRules(mode=mode)))
     assert verdict == Verdict(Outcome.REFUSED, reason)
 
 
 def test_a_palm_alone_is_not_granted_where_a_second_factor_is_needed():
-    verdict = decide(MEMBER, ALWAYS, NOON, DoorState(needs_second_factor=True))
-    assert verdict == Verdict(Outcome.AWAITING_SECOND_FACTOR)
+    verdict = decide(MEMBER, ALWAYS, NOON, DoorState(rules=DoorRules(mode=Mode.PALM_AND_PIN)))
+    assert verdict.outcome is Outcome.AWAITING_SECOND_FACTOR
 
 
 def test_a_site_can_import_it_without_linux_hardware_or_kernels():
     blocked = ["numba", "fcntl", "lgpio", "osdp", "picamera2", "cv2", "onnxruntime"]
     block = f"import sys; sys.modules.update(dict.fromkeys({blocked}))"
-    code = f"{block}; import device.daemon.access.policy"
+    code = f"{block}; import device.daemon.access.opening_hours"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
