@@ -82,7 +82,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m tests.campaigns.benchmarks.shortlist "$(DATA)"
 	$(BIN)/python -m tests.campaigns.benchmarks.enrolment "$(DATA)"
 
-# One benchmark: bench-speed, -shortlist, -enrolment, -lines, -locator, -capture or -osdp_bus.
+# One benchmark of tests/campaigns/benchmarks, such as bench-speed, -osdp_bus or -revocation.
 bench-%: $(INSTALLED)
 	$(BIN)/python -m tests.campaigns.benchmarks.$* "$(DATA)" $(ARGS)
 

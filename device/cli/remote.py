@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import socket
+import struct
 import sys
 import threading
 import tomllib
@@ -43,14 +44,17 @@ def relay(config: Path) -> int:
 def _connect(door: socket.socket, config: Path) -> bytes:
     settings = tomllib.loads(config_text(config.read_bytes()))
     control = settings.get("control", {}).get("socket", CONTROL_SOCKET)
-    door.settimeout(GREETING_SECONDS)
+    # With Python's own timeout, connect fails at once if others have filled the socket's queue.
+    door.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", GREETING_SECONDS, 0))
     try:
         door.connect(str(remote_socket(config.absolute().parent / control)))
+        door.settimeout(GREETING_SECONDS)
         first = door.recv(CHUNK)
     except (FileNotFoundError, ConnectionError):
         raise OSError("ssh answers, but the palmgate-door service is not running") from None
     except (TimeoutError, BlockingIOError):
         raise OSError("ssh answers, but the palmgate-door service does not") from None
+    door.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 0, 0))
     door.settimeout(None)  # from here on the site decides how long to wait
     return first
 

@@ -26,8 +26,11 @@ def file_names(door: X25519PublicKey) -> tuple[str, str]:
     return f"palmgate-{door_id(door)}.bundle", f"palmgate-{door_id(door)}.reply"
 
 
-def begin_bundle(out: Sink, site: Ed25519PrivateKey, door: X25519PublicKey) -> Sealer:
-    salt = os.urandom(SALT_BYTES)
+def begin_bundle(
+    out: Sink, site: Ed25519PrivateKey, door: X25519PublicKey, label: bytes = b""
+) -> Sealer:
+    """The `label`, of up to 16 bytes, begins the salt, and so comes back with the reply."""
+    salt = label + os.urandom(SALT_BYTES - len(label))
     secret = _secret(site, door, salt)
     out.write(HEADER.pack(BUNDLE, FORMAT, salt) + session.invite(secret, STICK + salt, site, door))
     return Sealer(out, derive(secret, ORDERS))
@@ -43,9 +46,12 @@ def open_bundle(
     return opened(bundle, derive(secret, ORDERS)), Sealer(reply, derive(secret, REPLIES + own))
 
 
-def open_reply(reply: Source, site: Ed25519PrivateKey, door: X25519PublicKey) -> io.BufferedReader:
-    secret = _secret(site, door, _salt(reply, REPLY))
-    return opened(reply, derive(secret, REPLIES + reply.read(SALT_BYTES)))
+def open_reply(
+    reply: Source, site: Ed25519PrivateKey, door: X25519PublicKey
+) -> tuple[io.BufferedReader, bytes]:
+    """The replies, and their bundle's salt, which is true if any reply can be read."""
+    secret = _secret(site, door, salt := _salt(reply, REPLY))
+    return opened(reply, derive(secret, REPLIES + reply.read(SALT_BYTES))), salt
 
 
 def _secret(site: Ed25519PrivateKey, door: X25519PublicKey, salt: bytes) -> bytes:

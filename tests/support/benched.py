@@ -3,15 +3,22 @@
 import os
 import shutil
 import socket
+import tempfile
 import threading
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from argparse import Namespace
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
+import pyrage
 import pytest
 from PIL import Image
 
+from device.cli import commands
+from device.daemon.control.server import Caller, serve
 from device.daemon.control.sessions import SiteSessions
 from device.daemon.state.folder import door_key
 from device.formats import control
@@ -48,10 +55,41 @@ class BenchedDoor(Bench):
     def site(self):
         return SiteSessions(door_key(self.folder), self.door.persistent_state, self.answer)
 
+    def save_card(self):
+        """Returns a function that puts the card back as it is now."""
+        image = Path(tempfile.mkdtemp(dir=self.folder.parent))
+        shutil.copytree(self.folder, image, dirs_exist_ok=True)
+
+        def put_back():
+            self.stack.close()
+            for path in filter(Path.is_file, self.folder.iterdir()):
+                path.unlink()
+            shutil.copytree(image, self.folder, dirs_exist_ok=True)
+            self.restart()
+
+        return put_back
+
+    def plug(self, folder):
+        """`palmgate-door stick`, with no socket before the daemon, a few seconds from now."""
+
+        def ask(_path, request, payload=None, tell=None):
+            return self.site.local(request, payload, Caller(tell=tell))
+
+        self.clocks.sleep(2)
+        with patch.object(commands, "ask", ask), redirect_stdout(None):
+            return commands.stick(self.door.config, Namespace(folder=folder))
+
     def serve(self, connection):
-        with connection, connection.makefile("rb") as source, suppress(ControlError, OSError):
-            sink = SimpleNamespace(write=connection.sendall, flush=lambda: None)
-            self.site.converse(source, sink, lambda: False)
+        converse(self.site, connection)
+
+
+def converse(site, connection):
+    """What the door's socket does with one connection."""
+    with connection, suppress(ControlError, OSError):
+        handshake = site.handshake()
+        connection.sendall(handshake.greeting)
+        proof = connection.recv(handshake.proof_size, socket.MSG_WAITALL)
+        serve(connection, handshake.check(proof))
 
 
 class Fleet:
@@ -59,6 +97,10 @@ class Fleet:
         self.palmgate, self.folder, self.monkeypatch, self.doors = palmgate, folder, monkeypatch, {}
         monkeypatch.setattr(ssh, "open_channel", self._open_channel)
         monkeypatch.setattr(os, "fsync", lambda _: None)
+        # A backup's key takes seconds to derive from its passphrase, which test_backup.py tests.
+        monkeypatch.setenv("PALMGATE_PASSPHRASE", "a long passphrase")
+        for step in ("encrypt", "decrypt"):
+            monkeypatch.setattr(pyrage.passphrase, step, lambda data, _: data)
 
     def door(self, name, *, networked=True):
         host = f"door{len(self.doors)}"
@@ -79,6 +121,17 @@ class Fleet:
         """Returns `palmgate` for a copy of the site as it is now."""
         shutil.copytree(self.palmgate.site, self.folder / name)
         return lambda *words, **how: self.palmgate("--site", self.folder / name, *words, **how)
+
+    def back_up(self):
+        """Returns a function that replaces the site with this backup of it, in the same folder."""
+        file = Path(tempfile.mkdtemp(dir=self.folder)) / "site.backup"
+        self.palmgate("backup", file)
+
+        def restore():
+            (self.palmgate.site / "site.db").unlink()
+            self.palmgate("restore", file)
+
+        return restore
 
     @contextmanager
     def _open_channel(self, login, argv, **_):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tools.cli.terminal import Terminal, plain, warn
+from tools.cli.terminal import Terminal, plain, say, warn
 from tools.common.errors import SiteError
 from tools.services import actor as sites
 from tools.services.actor import Actor
@@ -31,12 +31,24 @@ class Status(IntEnum):
     ERROR = 2
 
 
+def _version(asked: bool) -> None:
+    if asked:
+        from device.version import VERSION  # looking it up would slow every other command
+
+        say(f"palmgate {VERSION}")
+        raise typer.Exit
+
+
 def choose_site(
     context: typer.Context,
     site: Annotated[
         Path,
         typer.Option(envvar="PALMGATE_SITE", metavar="DIR", help="The site's folder."),
     ] = Path(),
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_version, is_eager=True, help="Show the version."),
+    ] = False,
 ) -> None:
     """Enrol and identify people by their palms.
 
@@ -45,9 +57,10 @@ def choose_site(
     context.obj = site.expanduser()
 
 
-def open_site(context: typer.Context) -> Actor:
+def open_site(context: typer.Context, *, urgent: bool = False) -> Actor:
     """The chosen site, which is closed when the command ends."""
-    actor = context.with_resource(sites.open_site(context.obj, operator(), Terminal()))
+    opening = sites.open_site(context.obj, operator(), Terminal(), urgent=urgent)
+    actor = context.with_resource(opening)
     if not actor.site_is_private:
         warn(f"Other users can open {context.obj.absolute()}: `palmgate init` on it closes it.")
     return actor

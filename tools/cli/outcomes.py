@@ -51,7 +51,7 @@ def from_here(advice: str) -> str:
 
 
 def remarks(one: Outcome) -> list[str]:
-    return [f"{in_words(remark).rstrip('.')}." for remark in one.remarks]
+    return [f"{from_here(in_words(remark)).rstrip('.')}." for remark in one.remarks]
 
 
 def remind(actor: Actor) -> None:

@@ -2,18 +2,21 @@
 
 import json
 from dataclasses import asdict
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
+from tools.cli.logs.choosing import Since
 from tools.cli.options import Json, Status, Who, Yes, confirm, open_site
 from tools.cli.people.access import report_delivery
 from tools.cli.remedies import in_words
 from tools.cli.terminal import count, results_aside, say, show_value, table, warn
 from tools.common.errors import Notice
 from tools.common.names import show_id
-from tools.services import erasure, people, retention
+from tools.logs.search import moment
+from tools.services import doors, erasure, people, retention
+from tools.services.actor import Actor
 from tools.services.erasure import Erasures
 from tools.services.retention import Due
 from tools.services.subject_export import audit_trail
@@ -37,7 +40,7 @@ def erase(
     actor = open_site(context)
     person = people.find(actor, who)
     confirm(f"Erase {person}, which cannot be undone", f"erasing {person} cannot be undone", yes)
-    raise typer.Exit(_report_erasures(erasure.erase(actor, person), as_json))
+    raise typer.Exit(_report_erasures(actor, erasure.erase(actor, person), as_json))
 
 
 def purge(
@@ -69,7 +72,7 @@ def purge(
             return
         if due:
             confirm("Purge them, which cannot be undone", "purging cannot be undone", yes)
-        raise typer.Exit(report_purge(retention.purge(actor, due)))
+        raise typer.Exit(report_purge(actor, retention.purge(actor, due)))
 
 
 def settings(
@@ -111,23 +114,24 @@ def audit(
     door: Annotated[
         str | None, typer.Option("--door", metavar="DOOR", help="Only this door.")
     ] = None,
-    since: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="In UTC.")
-    ] = None,
+    since: Since = None,
     as_json: Json = False,
 ) -> None:
     """List what administrators have done, oldest first.
 
     Example: palmgate audit --person "Ada Lovelace" --since 2030-01-01
     """
-    entries = audit_trail(open_site(context), person, door, since and since.date())
+    actor = open_site(context)
+    start = datetime.fromtimestamp(moment(since, doors.time_zone(actor)), UTC) if since else None
+    entries = audit_trail(actor, person, door, start)
     if as_json:
         for entry in entries:
             say(json.dumps(entry))
     elif entries:
         rows = [
             (
-                *(entry[key] or "" for key in COLUMNS),
+                doors.local_time(actor, entry["at"]),
+                *(entry[key] or "" for key in COLUMNS[1:]),
                 "; ".join(f"{key} {show_value(value)}" for key, value in entry["details"].items()),
             )
             for entry in entries
@@ -137,32 +141,32 @@ def audit(
         say("Nothing is recorded.")
 
 
-def report_purge(result: tuple[Due, Erasures] | Notice) -> Status:
+def report_purge(actor: Actor, result: tuple[Due, Erasures] | Notice) -> Status:
     if isinstance(result, Notice):
         warn(f"{in_words(result)}.")
         return Status.REFUSED
     purged, erasures = result
     if purged:
         say(f"Purged {_describe(purged)}.")
-    return _report_erasures(erasures)
+    return _report_erasures(actor, erasures)
 
 
-def _report_erasures(done: Erasures, as_json: bool = False) -> Status:
+def _report_erasures(actor: Actor, done: Erasures, as_json: bool = False) -> Status:
     status, delivery = Status.DONE, done.delivery
     if done.erased:
         with results_aside(as_json):
-            _list_erasures(done.erased, doors=any(delivery.exposures.values()))
+            _list_erasures(actor, done.erased, has_doors=any(delivery.exposures.values()))
             status = report_delivery(delivery, erased=True)
     if done.failure:
         raise done.failure
     for one in done.erased if as_json else ():
         listed = {"id": show_id(one.person.id), "name": one.person.name, "events": one.events}
-        doors = [at.door.name for at in delivery.exposures[one.withdrawal] if at.holds_templates]
-        say(json.dumps(listed | {"doors": doors, "copies": [asdict(copy) for copy in one.copies]}))
+        held = [at.door.name for at in delivery.exposures[one.withdrawal] if at.holds_templates]
+        say(json.dumps(listed | {"doors": held, "copies": [asdict(copy) for copy in one.copies]}))
     return status
 
 
-def _list_erasures(erasures: list[erasure.Erasure], *, doors: bool) -> None:
+def _list_erasures(actor: Actor, erasures: list[erasure.Erasure], *, has_doors: bool) -> None:
     for one in erasures:
         events = f", and their id from {count(one.events, 'event')}" if one.events else ""
         say(f"Erased {one.person}{events}.")
@@ -170,9 +174,9 @@ def _list_erasures(erasures: list[erasure.Erasure], *, doors: bool) -> None:
         say("The site's trained forest went too. The default is in use until `palmgate train`.")
     say("Out of reach, for you to delete:")
     for copy in dict.fromkeys(copy for one in erasures for copy in one.copies):
-        say(f"  {copy.kind} of {copy.at[:10]}: {copy.place}")
+        say(f"  {copy.kind} of {doors.local_time(actor, copy.at)}: {copy.place}")
     say("  the original image files, imported spreadsheets, and copies made by hand")
-    if doors:
+    if has_doors:
         say("Each door's own log keeps the bare id until newer events push it out.")
 
 

@@ -9,7 +9,7 @@ from tools.common.progress import Feedback
 from tools.fleet.gallery import SILENT, Made, make_gallery
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door
-from tools.site.people import revocations
+from tools.site.people import gallery_members, revocations
 from tools.site.people.admission import members_of
 
 KEPT, DIGEST = 500, 16  # digests for each door, and letters of each: they must fit one request
@@ -27,6 +27,7 @@ def issue(
     made = make_gallery(store, door, members, out, after, revocations=revoked, feedback=feedback)
     with store.writing():
         own(store, door, Edition(made.number, made.digest))
+        gallery_members.record(store, door.id, made.number, members)
         store.db.executemany(
             """INSERT INTO carried SELECT ?, person, ? FROM palms WHERE person = ?
             ON CONFLICT DO UPDATE SET number = max(number, excluded.number)""",
@@ -54,10 +55,10 @@ def lineage(store: Store, door: Door) -> Lineage:
     return Lineage(up_to=up_to, digests=tuple(digest for _, digest in rows if digest))
 
 
-def may_hold(store: Store, door: Door, person: int) -> bool:
-    """Whether they are in a gallery of this site's that the door may have."""
-    select = "SELECT 1 FROM carried WHERE door = ? AND person = ?"
-    return store.db.execute(select, (door.id, person)).fetchone() is not None
+def carried(store: Store, door: Door) -> set[int]:
+    """Those in the galleries of this site's that the door may have."""
+    select = "SELECT person FROM carried WHERE door = ?"
+    return {person for (person,) in store.db.execute(select, (door.id,))}
 
 
 def confirm(store: Store, door: Door, number: int) -> None:

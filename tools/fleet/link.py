@@ -1,12 +1,17 @@
 """A session with one door, over ssh."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from filelock import FileLock
 
 from device.formats import control, session
 from device.formats.control import ControlError, Message, Reply
@@ -35,6 +40,8 @@ ACCOUNT = "palmgate-link"  # on a door; it can run `palmgate-door remote` and no
 PATIENCE = 30  # seconds for a door to answer, or to take the next piece of a gallery
 CHECKING_RATE = 1 << 20  # bytes of a gallery a second: far less than a Pi is expected to check
 MOST_CHATTER = 200  # lines that the account's shell may print before the door speaks
+MEMORY = Path("/dev/shm")
+_MAKING_SPARE = threading.Lock()
 # By ssh's own words, which are never translated.
 REMEDIES = {
     "Host key verification failed": ("ssh does not know {address} yet", Remedy.CONFIRM_ADDRESS),
@@ -121,14 +128,30 @@ def daily_login(store: Store, door: Door) -> Login:
         raise OfflineError("it has no network address")
     key = identity.ssh_key(store, door)
     path = store.folder / "ssh" / key.public_key().public_bytes_raw()[:8].hex()
-    if not path.exists():
-        with store.writing():
-            if not path.exists():  # Windows cannot replace one that another door's ssh is reading
-                path.parent.mkdir(mode=0o700, exist_ok=True)
-                text = key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
-                replace_file(path, text)
+    text = key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
+    try:
+        _write_key(path, text)
+    except OSError:  # the site's disk is full
+        with _MAKING_SPARE:
+            spare = Path(_spare_folder().name)
+        _write_key(path := spare / path.name, text)
     make_private(path)
     return replace(parse_address(door.address), user=ACCOUNT, key=path)
+
+
+def _write_key(path: Path, text: bytes) -> None:
+    if path.exists():
+        return
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    with FileLock(path.parent / "lock"):
+        if not path.exists():  # Windows cannot replace one that another door's ssh is reading
+            replace_file(path, text)
+
+
+@cache
+def _spare_folder() -> TemporaryDirectory[str]:
+    """A private folder, in memory where the system has one. It is deleted at exit."""
+    return TemporaryDirectory(prefix="palmgate-", dir=MEMORY if MEMORY.is_dir() else None)
 
 
 def _greeting(channel: ssh.Channel) -> Message:

@@ -26,6 +26,7 @@ from tools.fleet.states import SyncState
 from tools.fleet.survey import survey
 from tools.logs.store import pull
 from tools.site.db.store import Store
+from tools.site.doors import identity
 from tools.site.doors.doors import Door
 from tools.site.people import people, revocations
 from tools.site.people.admission import members_of
@@ -46,6 +47,8 @@ def push(
 def deliver(
     store: Store, surveyed: list[Outcome], *, overwrite: bool = False, set_clock: bool = False
 ) -> None:
+    if store.unwritable:  # the survey has said so, and no gallery can be made
+        return
     delivery = _Delivery(Credit.CONFIRMED if set_clock else credit(surveyed), overwrite)
     with turn(store, "push"):  # so that a gallery with a higher number is never the staler one
         reached = [outcome for outcome in surveyed if outcome.reached]
@@ -80,7 +83,7 @@ class _Delivery:
         if step is Step.SET:
             _set_clock(store, outcome)
         elif step is Step.ASK:
-            outcome.problems.append(_clock_question(outcome.status, outcome.skew))
+            outcome.problems.append(_clock_question(store, outcome.status, outcome.skew))
         outcome.standing = states.sync_state(
             store, outcome.door
         )  # another push may have come first
@@ -102,7 +105,8 @@ class _Delivery:
         with connect(store, outcome.door) as link:
             change = differences(store, outcome.door, link)
         if not self.overwrite:
-            made = f", made {status.gallery.made_at:%Y-%m-%d %H:%M} UTC" if status.gallery else ""
+            gallery = status.gallery
+            made = f", made {identity.local_time(store, gallery.made_at)}" if gallery else ""
             raise DoorError(
                 f"this site has gone backwards, or is a second copy: it did not make the door's "
                 f"gallery {status.latest_gallery}{made}. Its own {change}. Use the newer copy; "
@@ -145,7 +149,7 @@ def _set_clock(store: Store, outcome: Outcome) -> None:
     outcome.status, outcome.skew = status, 0
 
 
-def _clock_question(status: DoorStatus, skew: float) -> Notice:
+def _clock_question(store: Store, status: DoorStatus, skew: float) -> Notice:
     if status.time_source == "system":
         return Notice(
             f"its clock follows a time server, and is {clocks.in_words(skew)} by this computer's: "
@@ -154,7 +158,7 @@ def _clock_question(status: DoorStatus, skew: float) -> Notice:
     state = clocks.in_words(skew) if status.time_source else "not trusted"
     return Notice(
         f"its clock is {state}, and was not set, as this computer's may be wrong. "
-        f"If it is {datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        f"If it is {identity.local_time(store, datetime.now(UTC))} at the site",
         Remedy.CONFIRM_CLOCK,
     )
 

@@ -1,5 +1,6 @@
 """Working on many doors at once, so that none waits for another or fails with it."""
 
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 
 from filelock import FileLock, Timeout
 
+from device.formats.revocations import Ledger
 from device.formats.status import DoorStatus
 from tools.common.errors import Notice, OfflineError, Remedy, SiteError, notice_of
 from tools.common.names import name_some
@@ -26,6 +28,7 @@ class Outcome:
 
     door: Door
     status: DoorStatus | None = None  # if it answered
+    revocations: Ledger = field(default_factory=Ledger)  # that it has just said it has saved
     skew: float = 0  # seconds by which its clock was ahead of this computer's
     standing: SyncState = SyncState.UNKNOWN
     offline: Notice | None = None
@@ -34,6 +37,7 @@ class Outcome:
     sent: Made | None = None
     intake: Intake = field(default_factory=Intake)
     notes: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)  # which leave the outcome ok
     problems: list[Notice] = field(default_factory=list)
 
     @property
@@ -60,7 +64,7 @@ class Outcome:
             said.append(Notice(text, Remedy.SETTLE_REVOCATION))
         said += [Notice(f"a gap in its log: {gap}") for gap in self.intake.gaps]
         said += [Notice(f"its log's chain is broken: {fault}") for fault in self.intake.breaks]
-        return [*said, *map(Notice, self.notes), *self.problems]
+        return [*said, *map(Notice, self.notes), *self.problems, *self.warnings]
 
 
 def networked(store: Store) -> list[Door]:
@@ -70,7 +74,7 @@ def networked(store: Store) -> list[Door]:
 def in_parallel(
     store: Store,
     outcomes: Iterable[Outcome],
-    work: Callable[[Store, Outcome], None],
+    work: Callable[[Store, Outcome], object],
     width: int = MOST_AT_ONCE,
 ) -> None:
     """Each thread opens the site for itself. What stops the work on a door goes in its outcome."""
@@ -83,6 +87,8 @@ def in_parallel(
             outcome.offline = notice_of(error)
         except (SiteError, OSError) as error:
             outcome.problems.append(notice_of(error))
+        except sqlite3.OperationalError as error:
+            outcome.problems.append(Notice(f"the site could not record it: {store.cause(error)}"))
 
     pool = ThreadPoolExecutor(width)
     try:

@@ -5,14 +5,13 @@ import re
 import shlex
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from io import BufferedReader, BufferedWriter
 from pathlib import Path
-from typing import IO, cast
+from typing import cast
 
 from tools.common.errors import OfflineError, Remedy, SiteError
 from tools.site.doors.address import Login
@@ -26,6 +25,7 @@ CHANGED_KEY = re.compile(
     re.DOTALL,
 )
 SSH_FAILED = 255
+LONGEST_ERROR = 1 << 16  # bytes of what ssh says that are kept
 FAREWELL = 3  # seconds for ssh to end by itself, and so to say why
 
 
@@ -63,16 +63,24 @@ def make_private(key: Path) -> None:
 class Channel:
     """`stdin` and `stdout` are the remote command's."""
 
-    def __init__(self, process: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self.stdin = cast(BufferedWriter, process.stdin)
         self.stdout = cast(BufferedReader, process.stdout)
-        self._process, self._errors = process, errors
+        self._process, self._said = process, b""
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
         self._deadline: float | None = None
         self._expired = False
 
     def allow(self, seconds: float | None) -> None:
         """Cut the connection that long from now, unless this is called again. None is never."""
         self._deadline = None if seconds is None else time.monotonic() + seconds
+
+    def _listen(self) -> None:
+        """Keep ssh's messages in memory, since a full disk has no room for a temporary file."""
+        with cast(BufferedReader, self._process.stderr) as errors:
+            while data := errors.read1():
+                self._said = (self._said + data)[-LONGEST_ERROR:]
 
     def _guard(self, closed: threading.Event) -> None:
         while not closed.wait(0.25):
@@ -90,10 +98,10 @@ class Channel:
         status = self._process.wait()
         if expired:
             return OfflineError("the door did not answer in time")
-        self._errors.seek(0)
-        said = self._errors.read(1 << 16).decode(errors="replace")
         if self._expired or status == 0:
             return None
+        self._listener.join(1)  # a ProxyCommand may outlive ssh, and keep the pipe open
+        said = self._said.decode(errors="replace")
         if changed := CHANGED_KEY.search(said):
             return HostKeyError(changed["host"], changed["file"])
         lines = [line.strip() for line in said.splitlines() if line.strip()]
@@ -111,29 +119,28 @@ def open_channel(
     If the block raises and the connection has failed, an OfflineError takes the exception's place.
     With `may_ask`, ssh can ask the user about an unknown host, a password or a passphrase.
     """
-    with tempfile.TemporaryFile() as errors:
-        command, pipe = [*_ssh(login, may_ask), shlex.join(argv)], subprocess.PIPE
-        try:
-            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors)
-        except FileNotFoundError:
-            raise OfflineError("there is no ssh on this computer: install OpenSSH") from None
-        channel, closed = Channel(process, errors), threading.Event()
-        channel.allow(seconds)
-        threading.Thread(target=channel._guard, args=(closed,), daemon=True).start()
-        try:
-            yield channel
-        except Exception as error:
-            if failure := channel._hang_up(explained=isinstance(error, SiteError)):
-                raise failure from error
-            raise
-        except BaseException:
-            process.kill()
-            channel._hang_up()
-            raise
-        else:
-            channel._hang_up()
-        finally:
-            closed.set()
+    command, pipe = [*_ssh(login, may_ask), shlex.join(argv)], subprocess.PIPE
+    try:
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+    except FileNotFoundError:
+        raise OfflineError("there is no ssh on this computer: install OpenSSH") from None
+    channel, closed = Channel(process), threading.Event()
+    channel.allow(seconds)
+    threading.Thread(target=channel._guard, args=(closed,), daemon=True).start()
+    try:
+        yield channel
+    except Exception as error:
+        if failure := channel._hang_up(explained=isinstance(error, SiteError)):
+            raise failure from error
+        raise
+    except BaseException:
+        process.kill()
+        channel._hang_up()
+        raise
+    else:
+        channel._hang_up()
+    finally:
+        closed.set()
 
 
 def _ssh(login: Login, may_ask: bool) -> list[str]:

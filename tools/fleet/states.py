@@ -1,4 +1,8 @@
-"""Each door's last known status, and whether it is in step with the site."""
+"""Each door's last known status, and whether it is in step with the site.
+
+A record of a door can mislead: this site may be a restored copy, which has forgotten galleries and
+reinstatements. So a revocation counts as confirmed only if the door told this very copy of it.
+"""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -9,6 +13,7 @@ from device.formats.status import DoorStatus
 from tools.fleet import gallery_versions
 from tools.fleet.gallery import fingerprint
 from tools.site.db.store import Store, now
+from tools.site.doors import lockdowns
 from tools.site.doors.doors import Door
 from tools.site.people import revocations
 from tools.site.people.admission import members_of
@@ -28,30 +33,68 @@ class Sighting:
     status: DoorStatus
     revocations: Ledger  # those on its disk
     highest: int  # the highest number of this site's that it has been seen with
+    first_hand: bool  # the door was answering this copy of the site, and no earlier question
+    asked: int  # the number of the last gallery that had been made when it was asked
 
 
 def last_sighting(store: Store, door: Door) -> Sighting | None:
     """The last status heard from the door's present SD card."""
-    select = "SELECT at, status, revocations, highest FROM sightings WHERE door = ?"
+    select = "SELECT at, status, revocations, highest, mark, asked FROM sightings WHERE door = ?"
     if not (row := store.db.execute(select, (door.id,)).fetchone()):
         return None
-    seen = Sighting(row[0], DoorStatus.model_validate_json(row[1]), Ledger.unpack(row[2]), row[3])
-    return seen if seen.status.key == door.key else None
+    at, said, theirs, highest, mark, asked = row
+    if (status := DoorStatus.model_validate_json(said)).key != door.key:
+        return None
+    return Sighting(at, status, Ledger.unpack(theirs), highest, mark == store.mark(), asked)
 
 
-def record(store: Store, door: Door, status: DoorStatus, theirs: Ledger | None = None) -> None:
+def record(
+    store: Store,
+    door: Door,
+    status: DoorStatus,
+    theirs: Ledger | None = None,
+    *,
+    asked: int | None = None,
+    first_hand: bool = True,
+) -> None:
+    """Note what a door has said: just now, or in answer to the stick with the gallery `asked`."""
     with store.writing():
         before = last_sighting(store, door)
-        if theirs is None or "revocations" in status.faults:
+        went_back = before is not None and progress(status) < progress(before.status)
+        if status.lockdown and first_hand and "storage" not in status.faults:
+            lockdowns.forget(store, door)
+        elif before and before.status.lockdown and not status.lockdown and went_back:
+            lockdowns.expect(store, door)  # nobody ended it: the door's card was put back
+        if theirs is None or "revocations" in status.faults:  # what is on its disk was not said
             theirs = before.revocations if before else Ledger()
+            unchanged = status.revoked == len(theirs.barred) and not went_back
+            first_hand &= bool(before and before.first_hand and unchanged)
         highest = before.highest if before else 0
         if gallery_versions.lineage(store, door).includes(status.latest):
             highest = max(highest, status.latest_gallery)
             gallery_versions.confirm(store, door, status.latest_gallery)
+        said = door.id, now(), status.model_dump_json(), theirs.pack(), highest
+        heard = store.mark() if first_hand else None, door.gallery if asked is None else asked
         store.db.execute(
-            "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?)",
-            (door.id, now(), status.model_dump_json(), theirs.pack(), highest),
+            "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?)", (*said, *heard)
         )
+
+
+def progress(status: DoorStatus) -> tuple[int, int]:
+    """How far a door has come. It falls only if its card is put back to an earlier state."""
+    return status.latest_gallery, status.last_event or 0
+
+
+def doubt(store: Store, door: Door) -> None:
+    """Count none of the door's revocations as confirmed, until it is heard from again."""
+    store.db.execute("UPDATE sightings SET mark = NULL WHERE door = ?", (door.id,))
+
+
+def outdate_copies(store: Store) -> None:
+    """Make an earlier copy of the database doubt its records, even if it is put back in place."""
+    former = store.mark()
+    store.renew_mark()
+    store.db.execute("UPDATE sightings SET mark = ? WHERE mark = ?", (store.mark(), former))
 
 
 def sync_state(store: Store, door: Door) -> SyncState:
@@ -66,7 +109,7 @@ def sync_state(store: Store, door: Door) -> SyncState:
     if not gallery_versions.lineage(store, door).includes(latest):
         if not same or latest.number > gallery_versions.LAST_NUMBER:
             return SyncState.SITE_BACKWARDS
-        gallery_versions.own(store, door, latest)
+        store.try_writing(lambda: gallery_versions.own(store, door, latest))
     if latest.number < seen.highest:
         return SyncState.DOOR_BACKWARDS
     # One made by a computer whose clock was ahead keeps the door from trusting the true time.
@@ -81,17 +124,20 @@ def lacks_revocations(store: Store, door: Door) -> bool:
     return theirs | revocations.ledger(store) != theirs
 
 
-def may_admit(store: Store, door: Door, person: int) -> bool:
-    """Whether the door, as far as is known, still lets in someone whom the site has revoked."""
-    seen = last_sighting(store, door)
-    # A reinstatement may have reached it since it was last heard from, as by a stick not yet read.
-    sure = seen.revocations.standing - revocations.ledger(store).undone if seen else ()
-    return all(one.person != person for one in sure) and may_hold(store, door, person)
+def refused(ours: Ledger, theirs: Ledger) -> set[int]:
+    """Whom a door with `theirs` refuses, whatever gallery or reinstatement of ours follows."""
+    barred = {one.person for one in theirs.standing - ours.undone}
+    return barred - {one.person for one in ours.standing - theirs.made}
 
 
-def may_hold(store: Store, door: Door, person: int) -> bool:
-    """Whether the door may still have their templates."""
+def may_admit(store: Store, door: Door) -> frozenset[int]:
+    """The revoked people whom the door has not confirmed that it refuses."""
+    seen, ours = last_sighting(store, door), revocations.ledger(store)
+    return ours.barred - refused(ours, seen.revocations if seen and seen.first_hand else Ledger())
+
+
+def admitted_on_record(store: Store, door: Door) -> set[int]:
+    """Those whom the site has put in the door's galleries, and has not seen barred there."""
     seen = last_sighting(store, door)
-    foreign = seen and not gallery_versions.lineage(store, door).includes(seen.status.latest)
-    backwards = seen and seen.status.latest_gallery < seen.highest
-    return bool(foreign or backwards) or gallery_versions.may_hold(store, door, person)
+    barring = seen.revocations.standing - revocations.ledger(store).undone if seen else ()
+    return gallery_versions.carried(store, door) - {one.person for one in barring}

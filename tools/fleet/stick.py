@@ -1,6 +1,7 @@
 """Doors with no network: what `push` would send goes out on a stick, and the replies come back."""
 
 import os
+import struct
 import tempfile
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -21,6 +22,9 @@ from tools.site.doors import identity
 from tools.site.doors.doors import Door
 from tools.site.people import revocations
 from tools.site.privacy import audit, copies
+
+# What a reply brings back from its bundle: which copy of the site wrote it, and with which gallery.
+LABEL = struct.Struct("<8sQ")
 
 
 def write(store: Store, door: Door, folder: Path, *, overwrite: bool = False) -> Made:
@@ -43,7 +47,8 @@ def write(store: Store, door: Door, folder: Path, *, overwrite: bool = False) ->
             (control.Revocations(), b""),
         ]
         with copies.exporting(store, "stick bundle", path, begins=stick.BUNDLE) as out:
-            orders = stick.begin_bundle(out, identity.signing_key(store, door), key)
+            label = LABEL.pack(store.mark(), made.number)
+            orders = stick.begin_bundle(out, identity.signing_key(store, door), key, label)
             for request, payload in requests:
                 send(orders, request.model_dump(mode="json"), payload)
     return made
@@ -57,7 +62,7 @@ def read(store: Store, door: Door, folder: Path) -> Outcome | None:
         return None
     try:
         with path.open("rb") as file:
-            _take(store, outcome, stick.open_reply(file, identity.signing_key(store, door), key))
+            _take(store, outcome, *stick.open_reply(file, identity.signing_key(store, door), key))
     except (ControlError, LedgerError, SiteError) as error:
         outcome.problems.append(notice_of(error, f"{path.name}: "))
     outcome.standing = states.sync_state(store, door)
@@ -65,7 +70,7 @@ def read(store: Store, door: Door, folder: Path) -> Outcome | None:
     return outcome
 
 
-def _take(store: Store, outcome: Outcome, replies: Source) -> None:
+def _take(store: Store, outcome: Outcome, replies: Source, salt: bytes) -> None:
     def keep(_: Message, page: bytes) -> None:
         outcome.intake += logs.take_in(store, outcome.door, page.splitlines())
 
@@ -75,19 +80,38 @@ def _take(store: Store, outcome: Outcome, replies: Source) -> None:
         except RefusalError as refusal:
             outcome.problems.append(Notice(f"its {subject}: {refusal}"))
     reply, theirs = await_reply(replies)
-    status, door = parse_status(reply), outcome.door
-    if (seen := states.last_sighting(store, door)) and _progress(status) < _progress(seen.status):
-        survey.adopt(store, outcome, Ledger.unpack(theirs))
-        outcome.notes.append("the stick is older than what the site has heard from this door")
+    _weigh(store, outcome, parse_status(reply), Ledger.unpack(theirs), *LABEL.unpack_from(salt))
+
+
+def _weigh(
+    store: Store, outcome: Outcome, status: DoorStatus, theirs: Ledger, mark: bytes, asked: int
+) -> None:
+    """Only the answer to a new bundle of this copy's confirms anything. Any may raise a doubt."""
+    seen, own = states.last_sighting(store, outcome.door), mark == store.mark()
+    if not seen:
+        survey.take_in(store, outcome, status, theirs, asked=asked * own, first_hand=own)
         return
-    if seen and status.latest_gallery > seen.status.latest_gallery:
-        _check_log_went_on(store, outcome, status.last_event, seen.status.last_event)
-    survey.take_in(store, outcome, status, Ledger.unpack(theirs))
-
-
-def _progress(status: DoorStatus) -> tuple[int, int]:
-    """Every stick brings a gallery, so this rises even if the door's card has been put back."""
-    return status.latest_gallery, status.last_event or 0
+    is_new, unchanged = own and asked > seen.asked, theirs == seen.revocations
+    dated = bool(status.time_source and seen.status.time_source)
+    earlier, later = status.time < seen.status.time, status.time > seen.status.time
+    progress, before = states.progress(status), states.progress(seen.status)
+    if progress < before and dated and not later:
+        outcome.notes.append("the stick is older than what the site has heard from this door")
+    elif progress < before and not (dated or is_new):
+        outcome.notes.append(
+            "the stick is older than what the site has heard from this door, or the door's card "
+            "has been put back"
+        )
+        if not unchanged:
+            states.doubt(store, outcome.door)
+    else:
+        if status.latest_gallery > seen.status.latest_gallery:
+            _check_log_went_on(store, outcome, status.last_event, seen.status.last_event)
+        sure = (is_new and not (dated and earlier)) or (seen.first_hand and unchanged)
+        asked = asked if is_new else seen.asked
+        survey.take_in(store, outcome, status, theirs, asked=asked, first_hand=sure)
+        return
+    survey.adopt(store, outcome, theirs)
 
 
 def _check_log_went_on(store: Store, outcome: Outcome, now: int | None, before: int | None) -> None:

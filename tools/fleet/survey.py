@@ -1,9 +1,10 @@
-"""The first round of every push: revocations go both ways, and each door says how it is."""
+"""The first round of every push: missed lockdowns and revocations go out, and doors report."""
 
 import time
 from collections.abc import Sequence
 from functools import partial
 
+from device.formats import control
 from device.formats.revocations import Ledger
 from device.formats.status import DoorStatus
 from tools.common.errors import Notice
@@ -11,8 +12,10 @@ from tools.fleet import states
 from tools.fleet.link import connect
 from tools.fleet.rounds import Outcome, in_parallel, networked
 from tools.site.db.store import Store
+from tools.site.doors import lockdowns
 from tools.site.doors.doors import Door
 from tools.site.people import people, revocations
+from tools.site.privacy import audit
 
 
 def survey(store: Store, doors: Sequence[Door], *, send: bool = True) -> list[Outcome]:
@@ -31,10 +34,25 @@ def survey(store: Store, doors: Sequence[Door], *, send: bool = True) -> list[Ou
     return list(outcomes.values())
 
 
-def take_in(store: Store, outcome: Outcome, status: DoorStatus, theirs: Ledger) -> None:
+def tell(store: Store, doors: Sequence[Door], ours: Ledger) -> list[Outcome]:
+    """Send revocations without writing to the site."""
+    outcomes = [Outcome(door) for door in doors]
+    in_parallel(store, outcomes, partial(_exchange, ours=ours))
+    return outcomes
+
+
+def take_in(
+    store: Store,
+    outcome: Outcome,
+    status: DoorStatus,
+    theirs: Ledger,
+    *,
+    asked: int | None = None,
+    first_hand: bool = True,
+) -> None:
     """Learn from what a door has said, by ssh or by stick."""
     outcome.status = status
-    states.record(store, outcome.door, status, theirs)
+    states.record(store, outcome.door, status, theirs, asked=asked, first_hand=first_hand)
     adopt(store, outcome, theirs)
     ours = revocations.ledger(store)
     undone = ours.barred - (ours | theirs).barred
@@ -46,10 +64,29 @@ def adopt(store: Store, outcome: Outcome, theirs: Ledger) -> None:
 
 
 def _visit(store: Store, outcome: Outcome, *, send: bool) -> None:
+    door = outcome.door
+    for _ in range(2):  # what it says may show that it has lost a lockdown
+        missed = send and lockdowns.missed(store, door)
+        status, theirs = _exchange(store, outcome, revocations.ledger(store) if send else None)
+        take_in(store, outcome, status, theirs)
+        if missed:
+            audit.record(store, "door lockdown", door=door.name, done=True, on=True, late=True)
+        if missed or not (send and lockdowns.missed(store, door)):
+            return
+
+
+def _exchange(store: Store, outcome: Outcome, ours: Ledger | None) -> tuple[DoorStatus, Ledger]:
+    """With None it only looks."""
     with connect(store, outcome.door) as link:
-        status, theirs = link.exchange_revocations(revocations.ledger(store) if send else None)
+        if ours and lockdowns.missed(store, outcome.door):
+            link.order(control.Lockdown(on=True))
+            outcome.notes.append("the lockdown that it missed is now in force")
+        status, theirs = link.exchange_revocations(ours)
         # Half a second, as the door's time comes rounded down.
         outcome.skew = status.time.timestamp() + 0.5 - time.time()
-    if send and (failure := status.faults.get("revocations")):
+    outcome.status = status
+    if not (failure := status.faults.get("revocations")):
+        outcome.revocations = theirs
+    elif ours:
         outcome.problems.append(Notice(failure))
-    take_in(store, outcome, status, theirs)
+    return status, theirs

@@ -13,7 +13,7 @@ from tools.logs import search
 from tools.logs.chain import Gap
 from tools.logs.lines import Event
 from tools.logs.search import Choice
-from tools.logs.source import Source, of_site
+from tools.logs.source import Members, Source, members_at, of_site
 from tools.site.db.store import Store
 from tools.site.privacy.copies import exporting
 
@@ -35,6 +35,7 @@ class Heading(BaseModel):
     removed: list[str]
     names: dict[str, str]
     gaps: list[Gap]
+    members: Members = {}
 
     def line(self) -> bytes:
         """In ASCII, like the events."""
@@ -49,6 +50,8 @@ def export(
     with exporting(store, kind, path, begins=beginning(HEADER) if as_csv else BEGINS) as out:
         rows = search.find(store, choice, by_time=as_csv)
         source = of_site(store, choice, rows)
+        if not (as_csv or source.selective):
+            source.members = members_at(store, source)
         if not named:
             source.drop_names()
         elif choice.person:
@@ -70,6 +73,7 @@ def _heading(source: Source, events: int) -> Heading:
         removed=sorted(source.removed),
         names=source.names,
         gaps=source.gaps,
+        members=source.members,
     )
 
 
@@ -85,11 +89,7 @@ def local(event: Event, source: Source) -> datetime:
     return datetime.fromtimestamp(event["time"], source.zone)
 
 
-def happening(event: Event) -> str:
-    """What the event says beyond its kind, in a few words."""
-    if event["kind"] == "presentation":
-        words = ": ".join(str(event[key]) for key in ("decision", "reason") if event.get(key))
-        return words + " (observed only)" * bool(event.get("observe_only"))
+def _other_keys(event: Event) -> str:
     return " ".join(f"{k}={v}" for k, v in event.items() if k not in COMMON and v is not None)
 
 
@@ -115,5 +115,5 @@ def row(event: Event, source: Source) -> tuple[Any, ...]:
         (event.get("ms") or {}).get("total"),
         event.get("observe_only"),
         event.get("model"),
-        event.get("detail") if event["kind"] == "presentation" else happening(event),
+        event.get("detail") if event["kind"] == "presentation" else _other_keys(event),
     )

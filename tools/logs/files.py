@@ -27,6 +27,7 @@ def of_files(paths: Sequence[Path], choice: Choice, zone: ZoneInfo) -> Source:
     for heading in headings.values():
         source.doors |= heading.doors
         source.names |= heading.names
+        source.members |= heading.members
         source.removed |= set(heading.removed)
         source.selective |= heading.selective
     exported = set(source.doors)

@@ -1,19 +1,26 @@
 """Choosing events by door, person, kind and time."""
 
+import difflib
 import re
 from array import array
 from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.common.errors import InvalidError, NotFoundError
+from device.formats.events import Event
+from device.outputs import events as signals
+from tools.common.errors import InvalidError, NotFoundError, Remedy
 from tools.common.names import clean_name
 from tools.logs.store import door_names
 from tools.site.db.store import Store
 
 AT_A_TIME = 500
 DAYS_AGO = {"today": 0, "yesterday": 1}
+AGO = re.compile(r"(\d{1,4}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.ASCII)
+KINDS = {event.kind for event in Event.__subclasses__()}
+SIGNALS = set(map(str, signals.Event))  # the `event` of an input or a panel, such as forced_open
+DECISIONS = ("granted", "refused", "retry", "error")
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,8 @@ class Choice:
     since: float = 0
     until: float = float("inf")  # not included
     person: str | None = None  # who was recognised, or whom the event is about
-    kind: str | None = None
+    kind: str | None = None  # or one of SIGNALS
+    decision: str | None = None
 
     def __post_init__(self) -> None:
         if self.since >= self.until:
@@ -42,8 +50,12 @@ class Choice:
 def moment(text: str, zone: ZoneInfo, *, end: bool = False) -> float:
     """A day or a time as typed. A day stands for its start, or with `end` for its end."""
     text = text.strip()
-    ago = int(found[1]) if (found := re.fullmatch(r"(\d{1,4})d", text)) else None
-    ago = DAYS_AGO.get(text.lower(), ago)
+    ago = DAYS_AGO.get(text.lower())
+    if found := AGO.fullmatch(text.lower()):
+        number, unit = int(found[1]), found[2][0]
+        if unit in "mh":
+            return datetime.now(UTC).timestamp() - number * (60 if unit == "m" else 3600)
+        ago = number * (7 if unit == "w" else 1)
     try:
         if ago is None and len(text) > len("2030-06-30"):
             given = datetime.fromisoformat(text)
@@ -54,8 +66,27 @@ def moment(text: str, zone: ZoneInfo, *, end: bool = False) -> float:
     except (ValueError, OverflowError):
         raise InvalidError(
             f'{text} is not a day or a time: write 2030-06-30, "2030-06-30 14:05", today, '
-            "yesterday, or 7d for seven days ago"
+            "yesterday, or how long ago, as in 30min, 12h, 7d or 2w"
         ) from None
+
+
+def known_kind(store: Store, text: str) -> str:
+    """A kind as the log spells it. A door of a later release may have logged other kinds."""
+    kind = re.sub(r"[ -]", "_", text.strip().lower())
+    held = "SELECT 1 FROM events WHERE kind = ?"
+    if kind in KINDS | SIGNALS or (kind.isascii() and store.db.execute(held, (kind,)).fetchone()):
+        return kind
+    if kind in DECISIONS:
+        raise InvalidError(f"{text} is a decision, not a kind of event", Remedy.CHOOSE_DECISION)
+    close = difflib.get_close_matches(kind, KINDS | SIGNALS, n=1)
+    hint = f"did you mean {close[0]}?" if close else f"give {', '.join(sorted(KINDS | SIGNALS))}"
+    raise InvalidError(f"{text} is no kind of event: {hint}")
+
+
+def known_decision(text: str) -> str:
+    if (decision := text.strip().lower()) not in DECISIONS:
+        raise InvalidError(f"{text} is no decision: give {', '.join(DECISIONS)}")
+    return decision
 
 
 def find(store: Store, choice: Choice, *, by_time: bool = True) -> Sequence[int]:
@@ -82,7 +113,13 @@ def _where(store: Store, choice: Choice) -> tuple[str, list[object]]:
         "time >= ?": choice.since or None,
         "time < ?": choice.until if choice.until < float("inf") else None,
         "person = ?": choice.person,
-        "kind = ?": choice.kind,
+        "kind = ?": None if choice.kind in SIGNALS else choice.kind,
+        "kind IN ('input', 'panel') AND instr(line, ?)": (
+            f'"event":"{choice.kind}"' if choice.kind in SIGNALS else None
+        ),
+        "kind = 'presentation' AND instr(line, ?)": (
+            choice.decision and f'"decision":"{choice.decision}"'
+        ),
     }
     where = [term for term, value in terms.items() if value is not None]
     values = [terms[term] for term in where]

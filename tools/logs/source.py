@@ -13,7 +13,10 @@ from tools.logs.store import door_names, gaps, removed_readers
 from tools.site.db.store import Store
 from tools.site.doors.doors import every_door
 from tools.site.doors.identity import time_zone
-from tools.site.people import people
+from tools.site.people import gallery_members, people
+from tools.site.people.gallery_members import Span
+
+Members = dict[str, dict[str, list[Span]]]  # by reader and id: the galleries that held them
 
 
 @dataclass
@@ -26,6 +29,7 @@ class Source:
     expected: dict[str, str] = field(default_factory=dict)  # those of them who could get in
     unheard: list[str] = field(default_factory=list)  # doors of which there is no log
     removed: set[str] = field(default_factory=set)  # readers whose doors are gone
+    members: Members = field(default_factory=dict)  # where that is known
     gaps: list[Gap] = field(default_factory=list)
     flaws: list[str] = field(default_factory=list)  # in what was read, in words
     selective: bool = False  # it holds only some people's or some kinds of events
@@ -46,6 +50,15 @@ class Source:
         ]
 
 
+def members_at(store: Store, source: Source) -> Members:
+    found: Members = {}
+    for door in every_door(store):
+        if readers := [reader for reader, name in source.doors.items() if name == door.name]:
+            held = gallery_members.of_door(store, door.id).items()
+            found |= {reader: {show_id(id_): spans for id_, spans in held} for reader in readers}
+    return found
+
+
 def of_site(store: Store, choice: Choice, rows: Sequence[int] | None = None) -> Source:
     """`rows` are those of the choice that are to be read, in order, if they have been found."""
     source = Source(time_zone(store), choice.readers(door_names(store)))
@@ -59,7 +72,7 @@ def of_site(store: Store, choice: Choice, rows: Sequence[int] | None = None) -> 
         source.expected = {show_id(id_): name for id_, name in store.db.execute(enrolled)}
     source.choose_gaps(gaps(store), choice)
     source.removed = removed_readers(store) & source.doors.keys()
-    source.selective = bool(choice.person or choice.kind)
+    source.selective = bool(choice.person or choice.kind or choice.decision)
 
     def events() -> Iterator[Event]:
         damaged, wanted = 0, search.find(store, choice, by_time=False) if rows is None else rows

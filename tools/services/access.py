@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from device.formats.revocations import Ledger
 from tools.fleet import push, states
 from tools.fleet.rounds import Outcome, networked
-from tools.fleet.survey import survey
+from tools.fleet.survey import survey, tell
 from tools.services.actor import Actor
+from tools.site.db.store import MOMENT, Store
 from tools.site.doors.doors import Door, every_door
 from tools.site.people import revocations
 from tools.site.people.people import Person
@@ -15,11 +17,12 @@ from tools.site.people.revocations import Withdrawal
 
 @dataclass(frozen=True)
 class Exposure:
-    """What is left of a revoked person's access at one door."""
+    """What may be left of a revoked person's access at one door."""
 
     door: Door
-    admits: bool
-    holds_templates: bool
+    admits: bool  # unless it has just confirmed the revocation
+    holds_templates: bool  # unless it has just confirmed a gallery without them
+    on_record: bool  # the site's records say that its gallery holds them; otherwise it only may
     has_panel: bool | None  # a panel keeps card numbers itself; None if it is not known
 
 
@@ -27,16 +30,34 @@ class Exposure:
 class Delivery:
     outcomes: list[Outcome]
     exposures: dict[Withdrawal, list[Exposure]]  # for each person, at every door
+    unrecorded: str | None = None  # why the site could not record the revocations
 
 
-def revoke(actor: Actor, person: Person) -> Delivery:
-    return deliver(actor, [revocations.withdraw(actor.store, person)])
+def revoke(actor: Actor, *persons: Person) -> Delivery:
+    """The doors are told at once, even if the site is busy or cannot be written."""
+    store, fresh = actor.store, {person: revocations.fresh(person) for person in persons}
+    gone = [revocations.withdrawal(store, person) for person in fresh]
+
+    def record() -> None:
+        for person, revocation in fresh.items():
+            revocations.withdraw(store, person, revocation)
+
+    if not store.try_writing(record, MOMENT):
+        return deliver(actor, gone)
+    ours = revocations.ledger(store) | Ledger(frozenset(fresh.values()))
+    outcomes = tell(store, networked(store), ours)
+    if reached := [one.door for one in outcomes if one.reached]:
+        actor.feedback.note(f"Sent to {', '.join(door.name for door in reached)}. Recording it...")
+    if not (failure := store.try_writing(record)):
+        outcomes = survey(store, reached) + [one for one in outcomes if not one.reached]
+    return Delivery(outcomes, _exposures(store, gone, outcomes, ours), failure)
 
 
 def reinstate(actor: Actor, person: Person) -> tuple[list[Outcome], bool]:
     """Undo a revocation, and push. Returns False as well if another copy's revocation stands."""
-    store = actor.store
-    revocations.reinstate(store, person)
+    with (store := actor.store).writing():
+        revocations.reinstate(store, person)
+        states.outdate_copies(store)
     outcomes = push.push(store, networked(store))
     return outcomes, person.id not in revocations.ledger(store).barred
 
@@ -47,11 +68,23 @@ def deliver(actor: Actor, gone: Sequence[Withdrawal], *, erased: bool = False) -
     outcomes = survey(store, networked(store))
     if erased:
         push.deliver(store, outcomes)
+    return Delivery(outcomes, _exposures(store, gone, outcomes, revocations.ledger(store)))
 
-    def exposure(door: Door, person: int) -> Exposure:
-        known = seen.status if (seen := states.last_sighting(store, door)) else door.settings
-        admits, holds = states.may_admit(store, door, person), states.may_hold(store, door, person)
-        return Exposure(door, admits, holds, known.output == "osdp" if known else None)
 
-    doors = every_door(store)
-    return Delivery(outcomes, {one: [exposure(door, one.id) for door in doors] for one in gone})
+def _exposures(
+    store: Store, gone: Sequence[Withdrawal], outcomes: list[Outcome], ours: Ledger
+) -> dict[Withdrawal, list[Exposure]]:
+    """Only what a door has said just now clears it: any record may be a restored copy's."""
+    heard = {one.door.id: one for one in outcomes}
+    exposures: dict[Withdrawal, list[Exposure]] = {one: [] for one in gone}
+    for door in every_door(store):
+        outcome, seen = heard.get(door.id) or Outcome(door), states.last_sighting(store, door)
+        refused = states.refused(ours, outcome.revocations)
+        cleared = outcome.reached and outcome.standing is states.SyncState.CURRENT
+        admitted = states.admitted_on_record(store, door)
+        known = outcome.status or (seen.status if seen else door.settings)
+        has_panel = known.output == "osdp" if known else None
+        for one, listed in exposures.items():
+            admits, on_record = one.id not in refused, one.id in admitted
+            listed.append(Exposure(door, admits, not cleared, on_record, has_panel))
+    return exposures

@@ -23,8 +23,11 @@ class Actor:
 
 
 @contextmanager
-def open_site(folder: Path, operator: str, feedback: Feedback) -> Iterator[Actor]:
-    with Store(folder, actor=operator) as store:
+def open_site(
+    folder: Path, operator: str, feedback: Feedback, *, urgent: bool = False
+) -> Iterator[Actor]:
+    """`urgent` is for work that must reach the doors even if the disk is full."""
+    with Store(folder, actor=operator, urgent=urgent) as store:
         yield Actor(store, feedback)
 
 

@@ -21,6 +21,7 @@ def restore(file: Path, folder: Path, operator: str, passphrase: str) -> tuple[i
     """Make a new site from a backup. Returns its numbers of people and doors."""
     backup.restore(file, folder, passphrase)
     with Store(folder, actor=operator) as store, store.writing():
+        store.renew_mark()  # the folder may have held the site before
         backup.drop_snapshots(store)
         copies.remember(store, "backup", file)
         audit.record(store, "restore")

@@ -1,6 +1,7 @@
 """The site's record of its doors: listing them, pairing by hand, and their time zone."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -49,6 +50,13 @@ def pair(actor: Actor, name: str, key: str, *, replace: bool) -> tuple[Door, str
     return door, identity.site_key(store, door)
 
 
+def rename(actor: Actor, door: Door, name: str) -> Door:
+    with (store := actor.store).writing():
+        renamed = doors.rename(store, door, name)
+        audit.record(store, "door rename", door=renamed.name, was=door.name)
+    return renamed
+
+
 def set_address(actor: Actor, door: Door, address: str | None) -> Door:
     with (store := actor.store).writing():
         audit.record(store, "door configure", door=door.name, address=address)
@@ -70,6 +78,10 @@ def write_gallery(actor: Actor, door: Door, path: Path, after: int = 0) -> tuple
 
 def time_zone(actor: Actor) -> ZoneInfo:
     return identity.time_zone(actor.store)
+
+
+def local_time(actor: Actor, when: datetime | str) -> str:
+    return identity.local_time(actor.store, when)
 
 
 def set_time_zone(actor: Actor, name: str) -> None:

@@ -14,7 +14,7 @@ from tools.logs.export import export as write_export
 from tools.logs.files import read_lines
 from tools.logs.lines import parse
 from tools.logs.search import Choice
-from tools.logs.source import Source, of_site
+from tools.logs.source import Source, members_at, of_site
 from tools.services.actor import Actor
 from tools.site.doors import doors
 from tools.site.doors.doors import Door
@@ -48,13 +48,22 @@ def import_files(actor: Actor, files: Sequence[Path], door: str | None) -> list[
 
 def events(actor: Actor, choice: Choice) -> Source:
     """The chosen events, in the order in which they were taken in."""
-    return of_site(actor.store, choice)
+    source = of_site(actor.store, choice)
+    source.members = members_at(actor.store, source)
+    return source
 
 
 def latest(actor: Actor, choice: Choice, most: int | None) -> tuple[Source, int]:
     """The latest of the chosen events, in order of time, and how many there are in all."""
     found = search.find(actor.store, choice := _resolved(actor, choice))
     return of_site(actor.store, choice, found[-most:] if most else found), len(found)
+
+
+def reach(actor: Actor, names: Sequence[str]) -> dict[str, float | None]:
+    """The time of the last event held from each door, which may have logged more since."""
+    chosen = [door for door in doors.every_door(actor.store) if door.name in names or not names]
+    last = {door.name: logs.last_event(actor.store, door) for door in chosen}
+    return {name: event["time"] if event else None for name, event in last.items()}
 
 
 def export(
@@ -64,9 +73,13 @@ def export(
 
 
 def _resolved(actor: Actor, choice: Choice) -> Choice:
-    """With the id of the person in place of what was typed."""
+    """With the filters as the log spells them. One that means nothing is an error."""
+    store, person, kind, decision = actor.store, choice.person, choice.kind, choice.decision
     return replace(
-        choice, person=choice.person and show_id(people.find(actor.store, choice.person).id)
+        choice,
+        person=None if person is None else show_id(people.find(store, person).id),
+        kind=None if kind is None else search.known_kind(store, kind),
+        decision=None if decision is None else search.known_decision(decision),
     )
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from device.formats import control
-from tools.common.errors import Notice
+from tools.common.errors import Notice, Remedy
 from tools.fleet import states
+from tools.fleet.concerns import missed_lockdown
 from tools.fleet.link import connect
 from tools.fleet.rounds import Outcome, in_parallel
 from tools.services.actor import Actor
-from tools.site.db.store import Store
-from tools.site.doors import doors
+from tools.site.db.store import MOMENT, Store
+from tools.site.doors import doors, lockdowns
 from tools.site.privacy import audit
 
 Order = (
@@ -20,18 +21,47 @@ Order = (
 def give(
     actor: Actor, names: Sequence[str] | None, order: Order, obeyed: Callable[[Outcome], None]
 ) -> list[Outcome]:
-    """`obeyed` is called as each door answers, from a thread of its own. Nothing is queued."""
+    """`obeyed` is called as each door answers, from a thread of its own.
 
-    def work(own: Store, outcome: Outcome) -> None:
+    Only a lockdown is kept for a door that misses it. A busy or full site holds up no order.
+    """
+    store = actor.store
+    outcomes = [Outcome(door) for door in doors.chosen(store, names)]
+
+    done: set[int] = set()
+
+    def note_lockdown() -> None:
+        if isinstance(order, control.Lockdown):
+            for one in outcomes:
+                (lockdowns.expect if order.on else lockdowns.forget)(store, one.door)
+
+    def send(own: Store, outcome: Outcome) -> None:
         with connect(own, outcome.door) as link:
+            if not isinstance(order, control.Lockdown) and lockdowns.missed(own, outcome.door):
+                outcome.status = link.order(control.Lockdown(on=True))
+                outcome.notes.append("the lockdown that it missed is now in force")
             outcome.status = status = link.order(order)
+        done.add(outcome.door.id)
         obeyed(outcome)
         outcome.problems += [Notice(status.faults["storage"])] if "storage" in status.faults else []
-        states.record(own, outcome.door, status)
 
-    outcomes = [Outcome(door) for door in doors.chosen(actor.store, names)]
-    in_parallel(actor.store, outcomes, work)
-    action, details = f"door {order.command}", order.model_dump(exclude={"command"})
+    def record() -> None:
+        action, details = f"door {order.command}", order.model_dump(exclude={"command"})
+        if not noted:
+            note_lockdown()
+        for one in outcomes:
+            if one.status:
+                states.record(store, one.door, one.status)
+            if one.status and order == control.Lockdown(on=False):
+                lockdowns.forget(store, one.door)
+            audit.record(store, action, door=one.door.name, done=one.door.id in done, **details)
+
+    noted = not store.try_writing(note_lockdown, MOMENT)  # first, in case this is interrupted
+    in_parallel(store, outcomes, send)
+    failure = store.try_writing(record)
     for one in outcomes:
-        audit.record(actor.store, action, door=one.door.name, done=one.reached, **details)
+        if failure:
+            one.problems.append(Notice(f"the site could not record it: {failure}", Remedy.REPEAT))
+        if not one.reached and (missed := missed_lockdown(store, one.door)):
+            one.warnings.append(missed)
     return outcomes

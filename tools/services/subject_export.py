@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from datetime import date
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -53,7 +53,7 @@ def export_subject(actor: Actor, person: Person, path: Path) -> tuple[int, int]:
 
 
 def audit_trail(
-    actor: Actor, who: str | None, door: str | None, since: date | None
+    actor: Actor, who: str | None, door: str | None, since: datetime | None
 ) -> list[dict[str, Any]]:
     """Oldest first, with names. `who` may be the id of someone who was erased."""
     store, person = actor.store, None

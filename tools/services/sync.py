@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from device.formats.status import DoorStatus
 from tools.common.errors import InvalidError, NotFoundError, Notice, Remedy
-from tools.fleet import clocks, states, stick
+from tools.fleet import clocks, concerns, states, stick
 from tools.fleet import push as pushing
 from tools.fleet.gallery import Made
 from tools.fleet.rounds import Outcome, networked, turn
@@ -14,7 +15,8 @@ from tools.fleet.survey import survey
 from tools.services import retention
 from tools.services.actor import Actor
 from tools.services.erasure import Erasures
-from tools.site.doors import doors
+from tools.site.db.store import Store
+from tools.site.doors import doors, lockdowns
 from tools.site.doors.doors import Door
 from tools.site.people import revocations
 
@@ -30,13 +32,19 @@ class Health:
     outcome: Outcome
     seen: Sighting | None  # just now, or when it last answered
     state: SyncState
+    may_admit: frozenset[int]  # revoked people whom it has not confirmed that it refuses
+    missed_lockdown: str | None  # when one was ordered that it has not confirmed
 
     @property
     def ok(self) -> bool:
         one, status = self.outcome, self.seen and self.seen.status
         troubled = not status or status.faults or status.alarms or one.door.former_key
         current = self.state is SyncState.CURRENT and abs(one.skew) <= clocks.DRIFT
-        return one.ok and one.reached and current and not troubled
+        return one.ok and one.reached and current and not (troubled or self.unconfirmed)
+
+    @property
+    def unconfirmed(self) -> bool:
+        return bool(self.may_admit or self.missed_lockdown)
 
 
 def push(
@@ -46,24 +54,34 @@ def push(
     chosen = doors.chosen(actor.store, names)
     reachable = [door for door in chosen if door.address or names]
     outcomes = pushing.push(actor.store, reachable, overwrite=overwrite, set_clock=set_clock)
-    by_hand = (Outcome(door) for door in chosen if not door.address)
+    by_hand = [Outcome(door) for door in chosen if not door.address]
+    _warn(actor.store, outcomes)
     return outcomes, [one.door for one in by_hand if _health(actor, one).state != SyncState.CURRENT]
 
 
 def sync(actor: Actor) -> tuple[list[Outcome], tuple[retention.Due, Erasures] | Notice | None]:
-    """Push, pull the logs and purge. It does nothing while another sync is running."""
+    """Push, pull the logs and purge. It does nothing while another sync is running.
+
+    The outcomes tell of every alarm and fault, and of all that any door has yet to confirm.
+    """
     store = actor.store
     with turn(store, "sync", seconds=0) as mine:
         if not mine:
             return [], None
         outcomes = pushing.push(store, networked(store))
-        pushing.pull_logs(store, [one for one in outcomes if one.reached])
+        pushing.pull_logs(store, [one for one in outcomes if one.reached and not store.unwritable])
+        for one in outcomes:
+            if one.status:
+                one.problems += _troubles(one, one.status)
+        every = outcomes + [Outcome(door) for door in doors.every_door(store) if not door.address]
+        _warn(store, every)
         # What is due depends on today's date and on everyone's last day, and cannot be undone.
         unheard = outcomes and not any(one.status for one in outcomes)
         behind = any(one.behind for one in outcomes)
-        if unheard or behind or pushing.credit(outcomes) is clocks.Credit.DOUBTED:
-            return outcomes, None
-        return outcomes, retention.purge_unattended(actor)
+        misdated = pushing.credit(outcomes) is clocks.Credit.DOUBTED
+        if unheard or behind or misdated or store.unwritable:
+            return every, None
+        return every, retention.purge_unattended(actor)
 
 
 def status(actor: Actor, names: Sequence[str] | None) -> list[Health]:
@@ -71,7 +89,9 @@ def status(actor: Actor, names: Sequence[str] | None) -> list[Health]:
     chosen = doors.chosen(actor.store, names)
     heard = survey(actor.store, [door for door in chosen if door.address], send=False)
     by_id = {one.door.id: one for one in heard}
-    return [_health(actor, by_id.get(door.id) or Outcome(door)) for door in chosen]
+    outcomes = [by_id.get(door.id) or Outcome(door) for door in chosen]
+    _warn(actor.store, outcomes)
+    return [_health(actor, one) for one in outcomes]
 
 
 def write_stick(
@@ -95,6 +115,8 @@ def read_stick(actor: Actor, folder: Path) -> tuple[list[Outcome], list[Outcome]
         raise NotFoundError(f"no door has written to {folder}", Remedy.CARRY_STICK)
     for one in read:
         one.problems += [BEHIND] * one.behind
+        one.warnings += _troubles(one, one.status) if one.status else []
+    _warn(store, read)
     return read, survey(store, networked(store)) if revocations.ledger(store) != before else []
 
 
@@ -102,4 +124,17 @@ def _health(actor: Actor, one: Outcome) -> Health:
     state = states.sync_state(actor.store, one.door)
     if state is SyncState.CURRENT and states.lacks_revocations(actor.store, one.door):
         state = SyncState.STALE
-    return Health(one, states.last_sighting(actor.store, one.door), state)
+    store, door = actor.store, one.door
+    seen, may_admit = states.last_sighting(store, door), states.may_admit(store, door)
+    return Health(one, seen, state, may_admit, lockdowns.missed(store, door))
+
+
+def _warn(store: Store, outcomes: list[Outcome]) -> None:
+    for one in outcomes:
+        one.warnings += concerns.unconfirmed(store, one.door)
+
+
+def _troubles(one: Outcome, status: DoorStatus) -> list[Notice]:
+    """Its alarms and faults, but for those that have been told already."""
+    told = tuple(problem.text for problem in one.problems)
+    return [trouble for trouble in concerns.troubles(status) if not trouble.text.endswith(told)]

@@ -1,23 +1,32 @@
-"""The door's sockets. Each connection has a thread, so none can hold up the door or another."""
+"""The door's sockets. No client can hold up the door or another client.
+
+One thread greets each connection and waits for its proof, which costs the door only an open file.
+A connection gets a thread of its own once it has proved itself.
+"""
 
 import contextlib
 import logging
 import select
+import selectors
 import shutil
 import socket
-import socketserver
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import cast
 
+from device.daemon.control.slots import Slots
 from device.formats.config import ConfigError, ControlSettings
 from device.formats.control import ControlError, Message, Reply, Request, parse_request
 from device.formats.messages import Payload, Sink, Source, Tell, receive, send
 
-SILENCE = 30  # seconds after which a client that has stopped sending is dropped
-MOST_CLIENTS = 64  # on one socket: more could use up the files that the door needs
+SILENCE = 30  # seconds for a client to prove itself, and then to send its next bytes
+# On one socket. More could use up the 1,024 files that the door may open.
+MOST_CLIENTS, MOST_UNPROVEN = 64, 256
+POLL_SECONDS = 0.2
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +39,15 @@ class Caller:
 
 Answer = Callable[[Request, Payload, Caller], Reply]
 Converse = Callable[[Source, Sink, Callable[[], bool]], None]
+
+
+@dataclass(frozen=True)
+class Handshake:
+    """How one connection begins."""
+
+    check: Callable[[bytes], Converse]  # takes the client's proof, or raises ControlError
+    greeting: bytes = b""
+    proof_size: int = 0
 
 
 def exchange(source: Source, sink: Sink, gone: Callable[[], bool], answer: Answer) -> None:
@@ -59,46 +77,23 @@ def serving(settings: ControlSettings, answer: Answer) -> contextlib.AbstractCon
         except ControlError as error:
             send(sink, {"error": str(error)})
 
-    return listening(settings.socket, 0o660 if settings.group else 0o600, converse, settings.group)
+    mode, handshake = 0o660 if settings.group else 0o600, Handshake(lambda _: converse)
+    return listening(settings.socket, mode, lambda: handshake, settings.group)
 
 
 @contextlib.contextmanager
 def listening(
-    path: Path, mode: int, converse: Converse, group: str | None = None
+    path: Path, mode: int, begin: Callable[[], Handshake], group: str | None = None
 ) -> Iterator[None]:
-    places = threading.Semaphore(MOST_CLIENTS)
-
-    class Handler(socketserver.StreamRequestHandler):
-        timeout = SILENCE
-
-        def gone(self) -> bool:
-            watcher = select.poll()
-            watcher.register(self.connection, select.POLLHUP)
-            return bool(watcher.poll(0))
-
-        def handle(self) -> None:
-            try:
-                with contextlib.suppress(ControlError, OSError):
-                    converse(self.rfile, self.wfile, self.gone)
-            finally:
-                places.release()
-
-    class Server(socketserver.ThreadingUnixStreamServer):
-        daemon_threads = True
-        request_queue_size = MOST_CLIENTS
-
-        def verify_request(self, *_: Any) -> bool:
-            return places.acquire(blocking=False)
-
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.is_socket():
         with socket.socket(socket.AF_UNIX) as probe:
             if probe.connect_ex(str(path)) == 0:
                 raise ConfigError(f"control.socket: another door is listening on {path}")
         path.unlink()
-    with Server(str(path), Handler, False) as server:
+    with socket.socket(socket.AF_UNIX) as listener:
         try:
-            server.server_bind()
+            listener.bind(str(path))
         except OSError as error:
             raise ConfigError(f"control.socket: {path}: {error}") from error
         if group:
@@ -107,10 +102,118 @@ def listening(
             except (LookupError, PermissionError) as error:
                 raise ConfigError(f"control.group: {error}") from error
         path.chmod(mode)  # before it listens
-        server.server_activate()
-        threading.Thread(target=server.serve_forever, args=(0.2,), daemon=True).start()
+        listener.listen(socket.SOMAXCONN)
+        stopping = threading.Event()
+        thread = threading.Thread(target=_Server(listener, begin).run, args=[stopping], daemon=True)
+        thread.start()
         try:
             yield
         finally:
-            server.shutdown()
+            stopping.set()
+            thread.join()
             path.unlink(missing_ok=True)
+
+
+@dataclass
+class _Unproven:
+    handshake: Handshake
+    deadline: float
+    proof: bytes = b""
+
+
+class _Server:
+    def __init__(self, listener: socket.socket, begin: Callable[[], Handshake]) -> None:
+        self._listener, self._begin = listener, begin
+        self._selector = selectors.DefaultSelector()
+        self._unproven: Slots[_Unproven] = Slots(MOST_UNPROVEN)
+        self._clients: Slots[None] = Slots(MOST_CLIENTS)
+        self._clients_lock = threading.Lock()
+
+    def run(self, stopping: threading.Event) -> None:
+        self._listener.setblocking(False)
+        with self._selector:
+            self._selector.register(self._listener, selectors.EVENT_READ)
+            while not stopping.is_set():
+                try:
+                    self._step()
+                except Exception:  # such as no files or threads left: the socket must stay open
+                    logger.exception("A connection could not be taken")
+                    stopping.wait(POLL_SECONDS)
+            for connection in list(self._unproven.held):
+                self._drop(connection)
+
+    def _step(self) -> None:
+        waiting = self._unproven.held
+        for key, _ in self._selector.select(POLL_SECONDS):
+            if (ready := cast(socket.socket, key.fileobj)) is self._listener:
+                self._greet(ready.accept()[0])
+            elif ready in waiting:
+                self._read_proof(ready)
+        while waiting and waiting[oldest := next(iter(waiting))].deadline < time.monotonic():
+            self._drop(oldest)
+
+    def _greet(self, connection: socket.socket) -> None:
+        handshake = self._begin()
+        if not handshake.proof_size:
+            self._start(connection, handshake.check(b""))
+            return
+        connection.setblocking(False)
+        try:
+            connection.sendall(handshake.greeting)  # a new socket's buffer has room for it
+        except OSError:
+            connection.close()
+            return
+        self._selector.register(connection, selectors.EVENT_READ)
+        unproven = _Unproven(handshake, time.monotonic() + SILENCE)
+        if evicted := self._unproven.add(connection, unproven):
+            self._drop(evicted)
+
+    def _read_proof(self, connection: socket.socket) -> None:
+        unproven = self._unproven.held[connection]
+        size = unproven.handshake.proof_size
+        try:
+            if not (data := connection.recv(size - len(unproven.proof))):
+                raise ConnectionError
+            unproven.proof += data
+            if len(unproven.proof) < size:
+                return
+            converse = unproven.handshake.check(unproven.proof)
+        except (ControlError, OSError):
+            self._drop(connection)
+            return
+        self._selector.unregister(connection)
+        self._unproven.remove(connection)
+        self._start(connection, converse)
+
+    def _drop(self, connection: socket.socket) -> None:
+        self._selector.unregister(connection)
+        self._unproven.remove(connection)
+        connection.close()
+
+    def _start(self, connection: socket.socket, converse: Converse) -> None:
+        connection.settimeout(SILENCE)
+        with self._clients_lock, contextlib.suppress(OSError):
+            if evicted := self._clients.add(connection, None):
+                evicted.shutdown(socket.SHUT_RDWR)  # its own thread closes it
+        threading.Thread(target=self._serve, args=[connection, converse], daemon=True).start()
+
+    def _serve(self, connection: socket.socket, converse: Converse) -> None:
+        with connection:
+            try:
+                serve(connection, converse)
+            finally:
+                with self._clients_lock:
+                    self._clients.remove(connection)
+
+
+def serve(connection: socket.socket, converse: Converse) -> None:
+    """Hold a conversation until either side ends it."""
+
+    def gone() -> bool:
+        watcher = select.poll()
+        watcher.register(connection, select.POLLHUP)
+        return bool(watcher.poll(0))
+
+    sink = cast(Sink, SimpleNamespace(write=connection.sendall, flush=lambda: None))
+    with connection.makefile("rb") as source, contextlib.suppress(ControlError, OSError):
+        converse(source, sink, gone)

@@ -1,13 +1,16 @@
 """Authenticates the paired site's requests, over ssh or from a stick. Neither is trusted."""
 
+import io
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from time import monotonic
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from device.daemon.control.server import Answer, Caller, exchange
+from device.daemon.control.server import Answer, Caller, Converse, Handshake, exchange
 from device.daemon.state.persistent_state import PersistentState
 from device.formats import control, session, stick
 from device.formats.chain import link_of
@@ -16,6 +19,9 @@ from device.formats.keys import parse_site_key, show_key
 from device.formats.messages import Payload, Sink, Source, Tell, send
 
 CHALLENGE_BYTES = 32
+# Seconds from the door's last words to an order that opens it. A site waits at least 15 s, so an
+# order that a stalled network delivers after the site has given up is refused.
+FRESH = 10
 # Only these do no harm when a stick is played again, next week or by whoever found it.
 BY_STICK = control.Revocations, control.Install, control.Export, control.Status
 # All but those that change the door's site key, which are left to root.
@@ -32,13 +38,28 @@ class SiteSessions:
     persistent_state: PersistentState
     answer: Answer
 
-    def converse(self, source: Source, sink: Sink, gone: Callable[[], bool]) -> None:
-        """Serve a live session. It ends with a ControlError or an OSError."""
+    def handshake(self) -> Handshake:
+        """Challenge a new connection to prove that it is the site's."""
         paired, challenge = self.persistent_state.values.site_key, os.urandom(CHALLENGE_BYTES)
-        door = show_key(self.key.public_key())
-        send(sink, {"key": door, "site_key": paired, "challenge": challenge.hex()})
-        invitation = source.read(session.INVITATION_BYTES)
-        secret = session.accept(invitation, session.LIVE + challenge, _parse(paired), self.key)
+        door, greeting, greeted = show_key(self.key.public_key()), io.BytesIO(), monotonic()
+        send(greeting, {"key": door, "site_key": paired, "challenge": challenge.hex()})
+
+        def check(invitation: bytes) -> Converse:
+            secret = session.accept(invitation, session.LIVE + challenge, _parse(paired), self.key)
+            return partial(self._converse, secret, paired, greeted)
+
+        return Handshake(check, greeting.getvalue(), session.INVITATION_BYTES)
+
+    def _converse(
+        self,
+        secret: bytes,
+        paired: str | None,
+        spoke: float,
+        source: Source,
+        sink: Sink,
+        gone: Callable[[], bool],
+    ) -> None:
+        """Serve a live session. It ends with a ControlError or an OSError."""
         orders = session.opened(source, session.derive(secret, session.ORDERS))
         replies = session.Sealer(sink, session.derive(secret, session.REPLIES))
 
@@ -50,10 +71,13 @@ class SiteSessions:
                 raise ControlError("the door has been paired with another key")
             if not isinstance(request, LIVE):
                 raise ControlError(f"{request.command} can only be run on the door, with sudo")
+            if _relaxes(request) and (monotonic() - spoke > FRESH or gone()):
+                raise ControlError("the order came late, and was not carried out: give it again")
             return self.answer(request, payload, caller)
 
         while True:
             exchange(orders, replies, lambda: gone() or key_changed(), answer)
+            spoke = monotonic()
 
     def local(self, request: Request, payload: Payload, caller: Caller) -> Reply:
         """Answers the control socket."""
@@ -84,6 +108,16 @@ class SiteSessions:
             assert last  # the log checks what it gives out
             reply, data = self.answer(control.Export(after=last.seq), Payload.of(), caller)
         return reply, data
+
+
+def _relaxes(request: Request) -> bool:
+    """Whether it leaves the door less secure, so that it must be carried out now or never."""
+    match request:
+        case control.Lockdown(on=True) | control.HoldOpen(seconds=0):
+            return False
+        case control.Unlock() | control.HoldOpen() | control.Lockdown():
+            return True
+    return isinstance(request, control.ClearAlarms | control.PairPanel)
 
 
 def _parse(site_key: str | None) -> Ed25519PublicKey:

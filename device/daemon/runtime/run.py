@@ -74,7 +74,7 @@ def run(backends: Backends) -> None:
         watch.step()  # so that the first status knows of the camera
         site = SiteSessions(door_key(config.state), persistent_state, partial(answer, door))
         # Anyone may connect to the site's socket, since only the site's key is obeyed there.
-        for_site = listening(remote_socket(config.control.socket), 0o666, site.converse)
+        for_site = listening(remote_socket(config.control.socket), 0o666, site.handshake)
         with for_site, serving(config.control, site.local):
             notify("READY=1")
             while not stopping.is_set():

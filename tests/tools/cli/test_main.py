@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 from typer.main import get_command
 
+from device.version import VERSION
 from tools.cli.main import app
 from tools.demo import story
 from tools.demo.hands import Hand
@@ -20,6 +21,10 @@ def commands(command, path=()):
 @pytest.mark.parametrize("command", list(commands(get_command(app))), ids=" ".join)
 def test_every_help_has_an_example(palmgate, command):
     assert "Example: palmgate" in palmgate(*command, "--help").out
+
+
+def test_the_version_needs_no_site(palmgate):
+    assert palmgate("--site", "nowhere", "--version").out == f"palmgate {VERSION}\n"
 
 
 def test_the_commands_load_without_the_pipeline():

@@ -127,12 +127,13 @@ def test_a_scheduled_purge_leaves_a_week_to_notice_a_wrong_date(site, capsys):
     site.sql(f"UPDATE audit SET at = '{ago(3)}'")
     site.sql(f"UPDATE people SET revoked_at = '{ago(40)}' WHERE name = 'Lovelace'")
     with Store(site.site) as store:
-        report_purge(retention.purge_unattended(Actor(store, Feedback())))
+        actor = Actor(store, Feedback())
+        report_purge(actor, retention.purge_unattended(actor))
         assert "Purged 1 leaver" in capsys.readouterr().out
-        report_purge(retention.purge_unattended(Actor(store, Feedback())))
+        report_purge(actor, retention.purge_unattended(actor))
         assert (capsys.readouterr().out, names(site)) == ("", ["Bo"])
         site.sql(f"UPDATE audit SET at = '{ago(9)}'")
-        report_purge(retention.purge_unattended(Actor(store, Feedback())))
+        report_purge(actor, retention.purge_unattended(actor))
     capsys.readouterr()
     assert names(site) == []
 

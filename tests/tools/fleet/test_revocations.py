@@ -34,7 +34,7 @@ def test_an_older_site_keeps_its_revocations_and_knows_its_galleries(store):
     assert revocations.ledger(store).standing == {(2, 1893456000)}
     known = gallery_versions.lineage(store, door)
     assert [known.includes(Edition(number, "ab")) for number in (4, 5)] == [True, False]
-    assert states.may_admit(store, door, 2)
+    assert states.may_admit(store, door) == {2}
 
 
 def test_the_list_of_galleries_stays_short(store, monkeypatch):

@@ -63,7 +63,9 @@ def list_doors(context: typer.Context, as_json: Json = False) -> None:
         return
     rows = [
         (
-            *(one["id"], one["gallery"], one["gallery_at"] or "never", one["name"]),
+            *(one["id"], one["gallery"]),
+            doors.local_time(actor, one["gallery_at"]) if one["gallery_at"] else "never",
+            one["name"],
             one["address"] or "none",
             f"osdp, {one['card_bits']}-bit" if one["card_bits"] else one["output"] or "unknown",
             ", ".join(one["groups"]) or "nobody",
@@ -95,6 +97,21 @@ def pair(
         warn(setup.ADMITS_NOBODY)
     warn(f"The site knows {paired.name}. To finish, run this on the door:")
     say(f"palmgate-door pair {site_key}")
+
+
+@app.command()
+def rename(
+    context: typer.Context,
+    name: DoorName,
+    new_name: Annotated[str, typer.Argument(metavar="NEW-NAME")],
+) -> None:
+    """Give a door another name. It keeps its groups, events and address, and needs no push.
+
+    Example: palmgate door rename front "Main entrance"
+    """
+    actor = open_site(context)
+    was = doors.find(actor, name)
+    say(f"{was.name} is now called {doors.rename(actor, was, new_name).name}.")
 
 
 @app.command()

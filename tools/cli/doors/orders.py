@@ -24,7 +24,7 @@ def unlock(context: typer.Context, name: DoorName) -> None:
 
     Example: palmgate door unlock front
     """
-    _order(open_site(context), [name], control.Unlock(), lambda _: "unlocked")
+    _order(open_site(context, urgent=True), [name], control.Unlock(), lambda _: "unlocked")
 
 
 def hold_open(
@@ -45,7 +45,7 @@ def hold_open(
     if off and duration:
         context.fail("Give --for or --off, not both.")
     seconds = 0 if off else _seconds("1h" if duration is None else duration)
-    actor = open_site(context)
+    actor = open_site(context, urgent=True)
     end = datetime.now(doors.time_zone(actor)) + timedelta(seconds=seconds)
     done = "locked" if off else f"held open until {end:%H:%M}"
     _order(actor, [name], control.HoldOpen(seconds=seconds), lambda _: done)
@@ -59,7 +59,8 @@ def lockdown(
 ) -> None:
     """Lock doors, and admit nobody by palm until it is ended. It outlives a restart.
 
-    Exit buttons, keypads and an access panel's other readers go on working.
+    A door that is offline gets it with the next `sync` or `push`. Exit buttons, keypads and an
+    access panel's other readers go on working.
 
     Example: palmgate door lockdown --all
     """
@@ -74,7 +75,7 @@ def lockdown(
         )
         return f"locked down{panel}"
 
-    _order(open_site(context), names, control.Lockdown(on=not off), done)
+    _order(open_site(context, urgent=True), names, control.Lockdown(on=not off), done)
 
 
 def clear_alarms(context: typer.Context, name: DoorName) -> None:

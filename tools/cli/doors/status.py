@@ -1,9 +1,7 @@
 """`palmgate status`."""
 
 import json
-from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import typer
 
@@ -11,9 +9,11 @@ from tools.cli.options import DoorNames, Json, Status, open_site
 from tools.cli.outcomes import from_here, remarks
 from tools.cli.remedies import in_words
 from tools.cli.terminal import say, table, warn
+from tools.common.names import show_id
 from tools.fleet import clocks
 from tools.fleet.states import SyncState
 from tools.services import doors, sync
+from tools.services.actor import Actor
 
 HEADER = "DOOR", "REACHED", "VERSION", "GALLERY", "LAST EVENT", "CLOCK", "STATE AND FAULTS"
 ADVICE = {
@@ -29,7 +29,8 @@ def status(context: typer.Context, names: DoorNames = None, as_json: Json = Fals
     """Show every door: whether it answers, its version, gallery, last event, clock and faults.
 
     It changes no door. One that does not answer is shown as it was last seen. Exits with 1 if a
-    door on the network is offline, not current, or has a fault or an alarm.
+    door on the network is offline, not current, or has a fault or an alarm, or if a door that
+    you name has yet to confirm a revocation or a lockdown.
 
     Example: palmgate status --json
     """
@@ -43,13 +44,14 @@ def status(context: typer.Context, names: DoorNames = None, as_json: Json = Fals
         for one in listed:
             say(json.dumps(one))
     else:
-        table(HEADER, [_row(one, doors.time_zone(actor)) for one in listed])
+        table(HEADER, [_row(actor, one) for one in listed])
         for standing in ADVICE.keys() & {one["standing"] for one in listed}:
             warn(ADVICE[standing])
     for outcome in (one.outcome for one in healths):
         for line in remarks(outcome):
             warn(f"{outcome.door.name}: {line}")
-    if not all(one["ok"] for one in listed if one["address"]):
+    unconfirmed = names and any(one.unconfirmed for one in healths)
+    if unconfirmed or not all(one["ok"] for one in listed if one["address"]):
         raise typer.Exit(Status.REFUSED)
 
 
@@ -76,23 +78,30 @@ def _listed(health: sync.Health) -> dict[str, Any]:
         "clock_skew": round(one.skew, 1) if one.reached else None,
         "faults": {name: from_here(detail) for name, detail in faults.items()},
         "alarms": said.get("alarms", []),
+        "may_admit": [show_id(person) for person in sorted(health.may_admit)],
+        "missed_lockdown": health.missed_lockdown,
     }
 
 
-def _row(one: dict[str, Any], zone: ZoneInfo) -> tuple[str, ...]:
+def _row(actor: Actor, one: dict[str, Any]) -> tuple[str, ...]:
     def local(time: str | None) -> str:
-        return f"{datetime.fromisoformat(time).astimezone(zone):%Y-%m-%d %H:%M}" if time else "-"
+        return doors.local_time(actor, time) if time else "-"
 
     reached = "yes" if one["reached"] else "NO" if one["address"] else "no network"
+    unconfirmed = [
+        *["lockdown NOT CONFIRMED"] * bool(one["missed_lockdown"]),
+        *[f"may still admit {len(one['may_admit'])} revoked"] * bool(one["may_admit"]),
+    ]
     if not one["seen_at"]:
-        faults = "; ".join(one["faults"].values())
+        faults = "; ".join([*unconfirmed, *one["faults"].values()])
         return one["door"], f"{reached}, never seen", "-", "unknown", "-", "-", faults or "-"
     clock = clocks.in_words(one["clock_skew"]) if one["reached"] else "-"
     state = [
         "lockdown" if one["lockdown"] else "serving" if one["serving"] else "out of service",
         *["observing only"] * one["observe_only"],
         *[f"held open, {one['held_open'] / 60:.0f} min left"] * bool(one["held_open"]),
-        *(f"{alarm} alarm" for alarm in one["alarms"]),
+        *unconfirmed,
+        *(f"{alarm.replace('_', ' ')} alarm" for alarm in one["alarms"]),
         *one["faults"].values(),
     ]
     return (

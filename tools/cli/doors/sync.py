@@ -45,7 +45,7 @@ def push(
     Example: palmgate push front back
     """
     outcomes, by_hand = syncing.push(
-        open_site(context), names, overwrite=overwrite, set_clock=set_clock
+        open_site(context, urgent=True), names, overwrite=overwrite, set_clock=set_clock
     )
     status = report(outcomes, quiet=as_json)
     for one in outcomes if as_json else ():
@@ -59,13 +59,13 @@ def sync(context: typer.Context) -> None:
     """Push, pull the logs and purge what is due. It is made for a scheduler.
 
     It asks nothing, says nothing while all is well, and leaves the work to one that is running.
-    Exits with 1 if a door is offline or needs attention.
+    Exits with 1 if a door on the network is offline, or has a fault or an alarm.
 
     Example: palmgate --site /home/ada/office sync
     """
-    outcomes, purged = syncing.sync(open_site(context))
+    outcomes, purged = syncing.sync(actor := open_site(context, urgent=True))
     status = report(outcomes, quiet=True)
-    raise typer.Exit(max(status, report_purge(purged)) if purged else status)
+    raise typer.Exit(max(status, report_purge(actor, purged)) if purged else status)
 
 
 @app.callback()

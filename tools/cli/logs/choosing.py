@@ -20,7 +20,7 @@ Doors = Annotated[
 ]
 Since = Annotated[
     str | None,
-    typer.Option(metavar="WHEN", help='From 2030-06-30, "2030-06-30 14:05", today, or 7d ago.'),
+    typer.Option(metavar="WHEN", help='From 2030-06-30, "2030-06-30 14:05", today, 12h or 7d.'),
 ]
 Until = Annotated[str | None, typer.Option(metavar="WHEN", help="Up to this. A day is included.")]
 Logs = Annotated[

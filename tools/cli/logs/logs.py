@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,20 +11,27 @@ import typer
 
 from tools.cli.logs.choosing import Doors, Since, Until, choose
 from tools.cli.options import DoorNames, Json, Status, open_site
-from tools.cli.outcomes import remarks, report
+from tools.cli.outcomes import from_here, remarks, report
 from tools.cli.terminal import count, say, table, warn
 from tools.common.errors import SiteError
-from tools.logs.export import happening, local
+from tools.logs.export import local
 from tools.logs.search import Choice
 from tools.logs.store import told_gap
+from tools.logs.words import describe, term
 from tools.services import logs
-from tools.services.doors import time_zone
+from tools.services.actor import Actor
+from tools.services.doors import local_time, time_zone
 
 SHOWN = 200  # rows of the table, unless more are asked for
 
 app = typer.Typer()
 Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person, or this id.")]
-Kind = Annotated[str | None, typer.Option(help="Only this kind, such as presentation or fault.")]
+Kind = Annotated[
+    str | None, typer.Option(help="Only this kind, such as presentation, fault or forced_open.")
+]
+Decision = Annotated[
+    str | None, typer.Option(help="Only hands that got this: granted, refused, retry or error.")
+]
 Last = Annotated[
     int | None, typer.Option(min=1, metavar="N", help=f"The latest N. A table shows {SHOWN}.")
 ]
@@ -44,6 +51,7 @@ def list_events(
     since: Since = None,
     until: Until = None,
     kind: Kind = None,
+    decision: Decision = None,
     last: Last = None,
     as_json: Json = False,
 ) -> None:
@@ -52,11 +60,12 @@ def list_events(
     Example: palmgate logs --person Ada --door front --since 7d
     """
     if command := context.invoked_subcommand:
-        if any((person, doors, since, until, kind, last, as_json)):
+        if any((person, doors, since, until, kind, decision, last, as_json)):
             raise SiteError(f"put the options after `{command}`")
         return
     actor = open_site(context)
-    choice = replace(choose(doors, since, until, time_zone(actor)), person=person, kind=kind)
+    choice = choose(doors, since, until, time_zone(actor))
+    choice = replace(choice, person=person, kind=kind, decision=decision)
     source, total = logs.latest(actor, choice, last or (None if as_json else SHOWN))
     rows = []
     for event in source.events:
@@ -66,17 +75,26 @@ def list_events(
             continue
         when = f"{local(event, source):%Y-%m-%d %H:%M:%S}" + "?" * (not event.get("time_trusted"))
         who = name or event.get("person") or "-"
-        rows.append((when, event["id"], door, event["kind"], who, happening(event)))
+        rows.append((when, door, term(event["kind"]), who, from_here(describe(event))))
     if rows:
-        table(("TIME", "EVENT", "DOOR", "KIND", "PERSON", "WHAT"), rows)
+        table(("TIME", "DOOR", "KIND", "PERSON", "WHAT"), rows)
     elif not as_json:
         say("No such events." if source.doors else "No logs yet: run `palmgate logs pull`.")
+    if source.doors and not total:
+        _say_reach(actor, doors)
     for flaw in source.flaws:
         warn(flaw)
     if total > SHOWN and not (last or as_json):
         warn(f"These are the latest {SHOWN} of {total:,}: --last N shows more.")
     if source.gaps:
         warn(f"The logs have {count(len(source.gaps), 'gap')}: `palmgate logs verify` lists them.")
+
+
+def _say_reach(actor: Actor, doors: list[str] | None) -> None:
+    for name, time in logs.reach(actor, doors or ()).items():
+        end = time and local_time(actor, datetime.fromtimestamp(time, UTC))
+        warn(f"{name}: its log is held up to {end}." if end else f"{name}: no log is held.")
+    warn("`palmgate logs pull` fetches what has happened since.")
 
 
 @app.command()
@@ -132,6 +150,7 @@ def export(
     since: Since = None,
     until: Until = None,
     kind: Kind = None,
+    decision: Decision = None,
     names: Annotated[bool, typer.Option("--names", help="Name people and doors.")] = False,
     form: Annotated[Format | None, typer.Option("--format", help="Whatever FILE's name.")] = None,
 ) -> None:
@@ -144,7 +163,8 @@ def export(
     actor = open_site(context)
     if (ending := form or file.suffix.lower()[1:]) not in list(Format):
         raise SiteError(f"end the name {file.name} in .csv or .jsonl, or give --format")
-    choice = replace(choose(doors, since, until, time_zone(actor)), person=person, kind=kind)
+    choice = choose(doors, since, until, time_zone(actor))
+    choice = replace(choice, person=person, kind=kind, decision=decision)
     written, flaws = logs.export(actor, choice, file, as_csv=ending == Format.csv, named=names)
     for flaw in flaws:
         warn(flaw)

@@ -56,8 +56,8 @@ def sheet(
 ) -> None:
     """Write a row for each presentation, to be labelled in a spreadsheet.
 
-    In the column who, write a name or id, "stranger" for anyone not enrolled for that door, or
-    "no hand". Leave it empty if you do not know.
+    In the column who, write a name or id, "stranger" for anyone not enrolled, or "no hand".
+    Leave it empty if you do not know.
 
     Example: palmgate trial sheet labels.csv --since 2030-06-01 --until 2030-06-14
     """

@@ -1,36 +1,59 @@
 """`palmgate revoke` and `reinstate`."""
 
 import json
+from contextlib import nullcontext
+from typing import Annotated
 
 import typer
 
 from tools.cli.options import Json, Status, Who, open_site
 from tools.cli.outcomes import names_of, report
 from tools.cli.terminal import results_aside, say, warn
-from tools.common.names import show_id
+from tools.common.errors import Remedy, SiteError, about
+from tools.common.names import name_some, show_id
 from tools.services import access, doors, people
-from tools.services.access import Delivery
+from tools.services.access import Delivery, Exposure
 from tools.site.doors.doors import Door
+from tools.site.people.people import Person
+from tools.site.people.revocations import Withdrawal
+
+MOST_NAMED = 20  # people who each get lines of their own
 
 
-def revoke(context: typer.Context, who: Who, as_json: Json = False) -> None:
-    """Shut a person out of every door at once, and say where they can still get in.
+def revoke(
+    context: typer.Context,
+    names: Annotated[
+        list[str],
+        typer.Argument(metavar="NAME...", help="Names or ids. Quote a name that has a space."),
+    ],
+    as_json: Json = False,
+) -> None:
+    """Shut people out of every door at once, and say where they can still get in.
 
     Their palms are kept here, and cannot be enrolled under another name. Exits with 1 if a door on
     the network was not reached.
 
-    Example: palmgate revoke "Ada Lovelace"
+    Example: palmgate revoke "Ada Lovelace" "Bo Chen"
     """
-    actor = open_site(context)
-    was = people.find(actor, who)
-    delivery = access.revoke(actor, was)
+    actor = open_site(context, urgent=True)
+    with about("nobody was revoked") if names[1:] else nullcontext():
+        persons = list(dict.fromkeys(people.find(actor, who) for who in names))
+    delivery = access.revoke(actor, *persons)
     with results_aside(as_json):
-        say(f"{was.name} ({show_id(was.id)}) {'was already' if was.revoked else 'is now'} revoked.")
+        for was in () if delivery.unrecorded else persons:
+            say(f"{_label(was)} {'was already' if was.revoked else 'is now'} revoked.")
         status = report_delivery(delivery)
     for person, exposures in delivery.exposures.items() if as_json else ():
         for one in exposures:
             card = None if one.has_panel is False else person.card
-            say(json.dumps({"door": one.door.name, "admits": one.admits, "panel_card": card}))
+            at_door = {"door": one.door.name, "admits": one.admits, "panel_card": card}
+            say(json.dumps(at_door | {"id": show_id(person.id), "name": person.name}))
+    if delivery.unrecorded:
+        raise SiteError(
+            f"the site could NOT RECORD the revocation: {delivery.unrecorded}. Any door that was "
+            "reached keeps it, but no other will get it",
+            Remedy.REPEAT,
+        )
     raise typer.Exit(status)
 
 
@@ -60,15 +83,21 @@ def reinstate(context: typer.Context, who: Who) -> None:
 
 def report_delivery(delivery: Delivery, *, erased: bool = False) -> Status:
     """Say where revocations are in force, and what is left at the other doors."""
-    if heeding := [one.door for one in delivery.outcomes if one.reached and not one.problems]:
+    by_door: dict[Door, dict[Withdrawal, Exposure]] = {}
+    for person, exposures in delivery.exposures.items():
+        for one in exposures:
+            by_door.setdefault(one.door, {})[person] = one
+    if heeding := [door for door, at in by_door.items() if not any(e.admits for e in at.values())]:
         say(f"In force at: {names_of(heeding)}")
     status = report(delivery.outcomes, quiet=True)
+    for door, at in by_door.items():
+        admitted = {person: one.on_record for person, one in at.items() if one.admits}
+        _warn_of(door, admitted, "STILL ADMITS", "may still admit")
+        held = {person: one.on_record for person, one in at.items() if one.holds_templates}
+        if erased:
+            _warn_of(door, held, "still holds the templates of", "may still hold the templates of")
     for person, exposures in delivery.exposures.items():
-        who = f"{person.name} ({show_id(person.id)})"
-        for door in (one.door for one in exposures if one.admits):
-            warn(f"{door.name} STILL ADMITS {who}, until {_remedy(door)}.")
-        for door in (one.door for one in exposures if erased and one.holds_templates):
-            warn(f"{door.name} still holds the templates of {who}, until {_remedy(door)}.")
+        who = _label(person)
         if (card := person.card) is None:
             continue
         if known := names_of([one.door for one in exposures if one.has_panel]):
@@ -78,7 +107,15 @@ def report_delivery(delivery: Delivery, *, erased: bool = False) -> Status:
     return status
 
 
-def _remedy(door: Door) -> str:
-    if door.address:
-        return "`palmgate push` or `sync` succeeds there"
-    return "it gets `palmgate stick write` or a new `door gallery`"
+def _warn_of(door: Door, on_record: dict[Withdrawal, bool], does: str, may: str) -> None:
+    until = "`palmgate push` or `sync` succeeds there"
+    if not door.address:
+        until = "it gets `palmgate stick write` or a new `door gallery`"
+    for verb, known in (does, True), (may, False):
+        labels = [_label(person) for person, its in on_record.items() if its is known]
+        for who in [name_some(labels)] if labels[MOST_NAMED:] else labels:
+            warn(f"{door.name} {verb} {who}, until {until}.")
+
+
+def _label(person: Person | Withdrawal) -> str:
+    return f"{person.name} ({show_id(person.id)})"

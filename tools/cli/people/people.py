@@ -13,6 +13,7 @@ from tools.cli.people.terms import add_person, describe, set_terms
 from tools.cli.terminal import count, say, show_value, table, warn
 from tools.common.names import clean_name
 from tools.services import people
+from tools.services.doors import local_time
 from tools.services.people import Profile
 from tools.services.subject_export import export_subject
 from tools.site.people.records import listing
@@ -64,19 +65,19 @@ def show(context: typer.Context, who: Who, as_json: Json = False) -> None:
         say(_as_json(profile))
         return
     say(str(person))
-    say(f"Added {person.enrolled_at}")
+    say(f"Added {local_time(actor, person.enrolled_at)}")
     say(f"Record: {describe(profile.record)}")
     say(f"Doors: {show_value(profile.doors)}")
     if not person.consent:
         say("No consent is recorded.")
     if not profile.palms:
         say("No palm is enrolled yet.")
-    if person.revoked:
-        say(f"Revoked {person.revoked_at}")
+    if person.revoked_at:
+        say(f"Revoked {local_time(actor, person.revoked_at)}")
     for palm in profile.palms:
         say(f"Palm {palm.number}: {count(len(palm.frames), 'image')}")
         for frame in palm.frames:
-            say(f"  {frame.added_at}  {frame.source}")
+            say(f"  {local_time(actor, frame.added_at)}  {frame.source}")
 
 
 @app.command()

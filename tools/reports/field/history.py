@@ -33,7 +33,10 @@ INCIDENT_KINDS = {
 }
 LATELY_DAYS = 14  # days for which a past incident is still something to do
 SET_BACK = 3600  # seconds by which a clock must be corrected to put its earlier times in doubt
-INTEGERS = ("reader", "outcome", "person", "candidate", "model", "recipe", "trusted", "observing")
+INTEGERS = (
+    *("reader", "outcome", "person", "candidate", "model", "gallery"),
+    *("recipe", "trusted", "observing"),
+)
 REALS = ("score", "runner_up", "threshold", "sharpness", "brightness", "width", "ms")
 
 
@@ -62,12 +65,13 @@ class Incident(NamedTuple):
 class Presentations:
     """A row each, by door and in the order in which they happened. Unknown figures are NaN."""
 
-    door: Column  # these six are numbers in the lists of `History`
+    door: Column  # these seven are numbers in the lists of `History`
     reader: Column
     outcome: Column
     person: Column
     candidate: Column
     model: Column
+    gallery: Column
     recipe: Column
     seq: Column
     time: Column  # as logged
@@ -92,6 +96,7 @@ class History:
     outcomes: list[tuple[str, str]]  # decision and reason
     people: list[str]
     models: list[str]
+    galleries: list[object]  # their numbers, as logged
     incidents: list[Incident]  # by reader, in order
     kinds: Counter[str]
     unreadable: int  # presentations whose keys are not as documented
@@ -133,7 +138,7 @@ def show_day(day: int) -> str:
 
 
 def read(source: Source, with_frames: Container[str] = ()) -> History:
-    readers, outcomes, models = Numbering(), Numbering(), Numbering()
+    readers, outcomes, models, galleries = Numbering(), Numbering(), Numbering(), Numbering()
     people = Numbering({None: NOBODY, ERASED: ERASED_PERSON})
     whole, real, times, seqs = array("i"), array("f"), array("d"), array("q")
     kinds: Counter[str] = Counter()
@@ -158,7 +163,8 @@ def read(source: Source, with_frames: Container[str] = ()) -> History:
             whole.fromlist([
                 readers[event["door"]], outcomes[event["decision"], event["reason"]],
                 people[event["person"]], people[best.get("person")], models[event.get("model")],
-                event.get("recipe", FIRST_RECIPE), trusted, event.get("observe_only") is True,
+                galleries[event.get("gallery")], event.get("recipe", FIRST_RECIPE), trusted,
+                event.get("observe_only") is True,
             ])  # fmt: skip
             real.fromlist([
                 best.get("score", nan), second.get("score", nan), event.get("threshold") or nan,
@@ -187,6 +193,7 @@ def read(source: Source, with_frames: Container[str] = ()) -> History:
         [(str(decision), str(reason or "")) for decision, reason in outcomes],
         [str(person or "") for person in people],
         [str(model or "") for model in models],
+        list(galleries),
         sorted(incidents),
         kinds,
         unreadable,

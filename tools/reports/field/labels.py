@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +34,7 @@ NOT_KNOWN = ("", "?", "-", "n/a")
 class Label:
     """A label with neither a person nor a stranger marks a presentation that was no attempt."""
 
-    person: str | None = None  # the id of someone enrolled for that door
+    person: str | None = None  # their id
     stranger: str | None = None  # what tells them from other strangers, if anything does
 
 
@@ -126,6 +128,7 @@ class Truth:
     no_attempt: Column  # labelled, but it counts for nothing
     unmatched: int  # labels of events that are not in the logs
     unsure: int  # labels that cannot be checked: two events have that id, or its person is erased
+    outsiders: dict[int, int]  # each row of a member whom the door did not hold, and who it was
 
     @property
     def attempts(self) -> Column:
@@ -139,6 +142,7 @@ def match_labels(history: History, labels: dict[str, Label]) -> Truth:
     no_attempt = history.has(["error"])  # the door was out of order, whatever the hand
     people = Numbering({shown: number for number, shown in enumerate(history.people)})
     logged, strangers, unsure = set(people), Numbering({None: 0}), set()
+    held, outsiders = _held(history), {}
     seqs = np.array([int(event.partition("-")[2]) for event in labels])
     for row in np.flatnonzero(np.isin(rows.seq, seqs)).tolist():
         if (event := history.event_id(row)) in labels:
@@ -153,9 +157,37 @@ def match_labels(history: History, labels: dict[str, Label]) -> Truth:
             unsure.add(event)
         if event in unsure or no_attempt[row] or label == Label():
             no_attempt[row] = True
+        elif label.person and not held(row, label.person):
+            stranger[row], outsiders[row] = strangers[label], people[label.person]
         elif label.person:
             person[row] = people[label.person]
         else:
             stranger[row] = strangers[label.stranger]
     history.people = list(people)
-    return Truth(person, stranger, no_attempt, len(labels) - len(found), len(unsure))
+    return Truth(person, stranger, no_attempt, len(labels) - len(found), len(unsure), outsiders)
+
+
+def _held(history: History) -> Callable[[int, str], bool]:
+    """Whether the gallery that a row met held a person. It did, unless that is known to be false.
+
+    What a door logged outranks the site's records: whoever was its candidate was in its gallery.
+    """
+    rows, source = history.rows, history.source
+    known = set(source.names).union(*source.members.values())
+    numbers = {shown: number for number, shown in enumerate(history.people)}
+
+    @cache
+    def candidates(door: int, gallery: int) -> set[int]:
+        span = history.span(door)
+        return set(np.unique(rows.candidate[span][rows.gallery[span] == gallery]).tolist())
+
+    def held(row: int, person: str) -> bool:
+        members = source.members.get(history.readers[rows.reader[row]])
+        number = history.galleries[rows.gallery[row]]
+        if members is None or person not in known or not isinstance(number, int):
+            return True
+        if any(first <= number < (dropped or inf) for first, dropped in members.get(person, ())):
+            return True
+        return numbers.get(person) in candidates(rows.door[row], rows.gallery[row])
+
+    return held

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.stats import fisher_exact
 
+from tools.common.names import name_some
 from tools.evaluation.rates import Rate
 from tools.reports.field.finding import Finding
 from tools.reports.field.history import NOBODY, Column, History
@@ -133,10 +134,11 @@ class Trial:
 
     def _error(self, row: int) -> Figures:
         history, rows = self.history, self.history.rows
+        who = self.truth.outsiders.get(row, self.truth.person[row])
         return {
             "event": history.event_id(row),
             "door": history.doors[rows.door[row]],
-            "who": history.display_name(self.truth.person[row]) or "stranger",
+            "who": history.display_name(who) or "stranger",
             "taken_for": history.display_name(rows.person[row]) or None,
         }
 
@@ -158,6 +160,15 @@ class Trial:
             yield f"Labels of events that are no presentation in these logs: {truth.unmatched:,}."
         if truth.unsure:
             yield f"Left out, as their person is erased or their id used twice: {truth.unsure:,}."
+        if truth.outsiders:
+            cases = dict.fromkeys(
+                f"{history.display_name(person)} at {history.doors[rows.door[row]]}"
+                for row, person in truth.outsiders.items()
+            )
+            yield (
+                f"Attempts by members whom that door did not admit at the time count as "
+                f"strangers', not as misses: {len(truth.outsiders):,}, by {name_some(list(cases))}."
+            )
         size = len(history.people)
         pairs = rows.door.astype(np.int64) * size
         unseen = np.setdiff1d((pairs + truth.person)[self.mated], pairs + rows.candidate)

@@ -3,15 +3,10 @@
 from datetime import date
 from typing import Any
 
+from tools.logs import words as log_words
 from tools.reports.field.stats import Figures
 
 TERMS = {
-    "no_match": "not recognised",
-    "ambiguous": "passed as two people",
-    "too_brief": "hand gone too soon",
-    "unanswered": "a screen or a lamp",
-    "removed": "just removed",
-    "refusals": "many unknown palms",
     "missing": "events missing",
     "broken": "chain broken",
     "restarted": "log went back",
@@ -27,7 +22,7 @@ RANGES = "A range of counts is what the logs leave open: a door stops as soon as
 
 
 def term(word: str) -> str:
-    return TERMS.get(word, word.replace("_", " "))
+    return TERMS.get(word) or log_words.term(word)
 
 
 def counts_in_words(counts: dict[str, int]) -> str:

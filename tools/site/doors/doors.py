@@ -89,6 +89,22 @@ def pair(store: Store, name: str, key: str, *, replace: bool = False) -> Door:
         return find(store, name)
 
 
+def rename(store: Store, door: Door, name: str) -> Door:
+    """Its events and audit entries follow it."""
+    name = clean_name(name)
+    with store.writing():
+        if (other := look_up(store, name)) and other.id != door.id:
+            raise ConflictError(f"there is already a door called {name}")
+        store.db.execute("UPDATE doors SET name = ? WHERE id = ?", (name, door.id))
+        store.db.execute("UPDATE logs SET name = ? WHERE door = ?", (name, door.id))
+        store.db.execute(
+            """UPDATE audit SET door = ?1 WHERE door = ?2 AND id > (
+            SELECT coalesce(max(id), 0) FROM audit WHERE door = ?2 AND action = 'door remove')""",
+            (name, door.name),
+        )
+        return find(store, name)
+
+
 def set_address(store: Store, door: Door, address: str | None) -> Door:
     if address is not None:
         parse_address(address)

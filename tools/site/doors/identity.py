@@ -2,6 +2,7 @@
 
 import difflib
 import hmac
+from datetime import datetime
 from zoneinfo import ZoneInfo, available_timezones
 
 import tzlocal
@@ -52,13 +53,24 @@ def public_ssh_key(store: Store, door: Door) -> str:
 
 def time_zone(store: Store) -> ZoneInfo:
     """At first this computer's. It then stays, wherever the computer travels."""
-    row = store.db.execute("SELECT value FROM settings WHERE name = 'time_zone'").fetchone()
-    if row:
-        return ZoneInfo(row[0])
+    if zone := chosen_zone(store):
+        return zone
     try:
         return set_time_zone(store, tzlocal.get_localzone_name() or "")
     except (LookupError, SiteError):
         raise ConflictError("set the site's time zone first", Remedy.SET_TIME_ZONE) from None
+
+
+def chosen_zone(store: Store) -> ZoneInfo | None:
+    """None, which to `datetime` means this computer's, until a door has needed one."""
+    row = store.db.execute("SELECT value FROM settings WHERE name = 'time_zone'").fetchone()
+    return ZoneInfo(row[0]) if row else None
+
+
+def local_time(store: Store, when: datetime | str) -> str:
+    """A time as people at the site read it. Text is taken as ISO 8601, as the site stores it."""
+    when = datetime.fromisoformat(when) if isinstance(when, str) else when
+    return f"{when.astimezone(chosen_zone(store)):%Y-%m-%d %H:%M}"
 
 
 def set_time_zone(store: Store, name: str) -> ZoneInfo:

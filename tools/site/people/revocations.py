@@ -29,16 +29,25 @@ def ledger(store: Store) -> Ledger:
     return Ledger(frozenset(made), frozenset(one for one, undone in made.items() if undone))
 
 
-def withdraw(store: Store, person: Person) -> Withdrawal:
+def fresh(person: Person) -> Revocation:
     """Always a new revocation: another copy of the site may have undone the last."""
+    return Revocation(person.id, secrets.randbits(63))
+
+
+def withdraw(store: Store, person: Person, revocation: Revocation | None = None) -> Withdrawal:
+    """Give the `revocation` if the doors may have been told of it already."""
     with store.writing():
         if store.db.execute("SELECT count(*) FROM revocations").fetchone()[0] >= MOST:
             raise ConflictError(f"a site keeps at most {MOST} revocations")
-        token = secrets.randbits(63)
-        store.db.execute("INSERT INTO revocations VALUES (?, ?, 0)", (person.id, token))
+        insert = "INSERT OR IGNORE INTO revocations VALUES (?, ?, 0)"
+        store.db.execute(insert, revocation or fresh(person))
         store.db.execute(REVOKE, (now(), person.id))
         audit.record(store, "revoke", person=person.id)
-        return Withdrawal(person.id, person.name, terms.of_person(store, person.id).card)
+        return withdrawal(store, person)
+
+
+def withdrawal(store: Store, person: Person) -> Withdrawal:
+    return Withdrawal(person.id, person.name, terms.of_person(store, person.id).card)
 
 
 def reinstate(store: Store, person: Person) -> None:

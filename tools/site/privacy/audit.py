@@ -1,7 +1,7 @@
 """The trail of administrative actions. It names people by id only, so it outlives an erasure."""
 
 import json
-from datetime import date
+from datetime import datetime
 from typing import Any
 
 from tools.common.names import show_id
@@ -24,14 +24,22 @@ def record(
 
 
 def entries(
-    store: Store, *, person: int | None = None, door: str | None = None, since: date | None = None
+    store: Store,
+    *,
+    person: int | None = None,
+    door: str | None = None,
+    since: datetime | None = None,
 ) -> list[dict[str, Any]]:
-    """Oldest first, as JSON holds them."""
+    """Oldest first, as JSON holds them. `since` is in UTC."""
     rows = store.db.execute(
         """SELECT at, operator, action, door, person, details FROM audit
         WHERE (:person IS NULL OR person = :person) AND (:door IS NULL OR door = :door)
         AND at >= :since ORDER BY id""",
-        {"person": person, "door": door, "since": str(since or "")},
+        {
+            "person": person,
+            "door": door,
+            "since": since.isoformat(timespec="seconds") if since else "",
+        },
     )
     return [
         {"at": at, "operator": operator, "action": action, "door": where}

@@ -1,20 +1,22 @@
 import io
+import itertools
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from device.daemon.control import sessions
 from device.daemon.control.server import Caller
 from device.daemon.control.sessions import SiteSessions
 from device.daemon.state.folder import door_key
 from device.formats import control, session, stick
-from device.formats.control import ControlError
 from device.formats.keys import show_key
 from device.formats.messages import CutError, Payload, RefusalError, await_reply, send
+from tests.support.benched import converse
 
 OTHER = Ed25519PrivateKey.generate()
 
@@ -28,16 +30,12 @@ def site(bench):
 def speaking(site, key):
     """Yields a function that asks the door."""
 
-    def serve():
-        with suppress(ControlError, OSError), far, far.makefile("rwb") as stream:
-            site.converse(stream, stream, lambda: False)
-
     def ask(request):
         send(orders, request.model_dump(mode="json"))
         return await_reply(replies)[0]
 
     near, far = socket.socketpair()
-    (thread := threading.Thread(target=serve)).start()
+    (thread := threading.Thread(target=converse, args=[site, far])).start()
     with near, near.makefile("rwb") as stream:
         context, secret = (
             session.LIVE + bytes.fromhex(await_reply(stream)[0]["challenge"]),
@@ -62,6 +60,19 @@ def test_only_the_paired_key_is_obeyed_and_it_cannot_pair(bench, site):
         with pytest.raises(RefusalError, match="paired with another key"):
             ask(control.Export())
     assert bench.unlocks == 1
+
+
+def test_an_order_that_comes_late_may_only_lock(bench, site, monkeypatch):
+    minutes = itertools.count(0, 60)
+    monkeypatch.setattr(sessions, "monotonic", lambda: next(minutes))
+    with speaking(site, bench.site) as ask:
+        for order in (control.Unlock(), control.HoldOpen(seconds=5), control.ClearAlarms()):
+            with pytest.raises(RefusalError, match="came late"):
+                ask(order)
+        ask(control.Lockdown(on=True))
+        with pytest.raises(RefusalError, match="came late"):
+            ask(control.Lockdown(on=False))
+    assert (bench.unlocks, bench.status()["lockdown"]) == (0, True)
 
 
 def test_a_stick_cannot_unlock(bench, site):

@@ -25,6 +25,19 @@ def test_labels_name_a_person_whom_the_logs_cannot_tell_from_a_stranger():
     assert [one["person"] for one in build(source(made), labels)["findings"]] == [show_id(3)]
 
 
+def test_someone_whom_the_door_does_not_admit_is_not_told_to_enrol_again():
+    made, labels = played()
+    for _, one in made:  # she is in no gallery there
+        for best in one["candidates"][:1]:
+            best["person"] = show_id(4) if best["person"] == show_id(3) else best["person"]
+    logs = source(made)
+    logs.names = {show_id(3): "Cy"}
+    logs.members = {"reader0": {show_id(other): [(0, None)] for other in range(8) if other != 3}}
+    report = build(logs, labels)
+    assert not any(one["kind"] == "enrolment" for one in report["findings"])
+    assert report["trial"]["rates"]["fnir"]["rate"] < 0.02
+
+
 def test_labelling_mostly_the_refusals_is_called_biased_and_made_up_for():
     made, labels = played()
     whole = build(source(made), labels)["trial"]

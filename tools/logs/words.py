@@ -1,0 +1,68 @@
+"""Events in plain words, for people. Programs read the events themselves."""
+
+from typing import Any
+
+from tools.logs.lines import Event
+from tools.logs.store import told_gap
+
+TERMS = {
+    "no_match": "not recognised",
+    "ambiguous": "passed as two people",
+    "too_brief": "hand gone too soon",
+    "unanswered": "a screen or a lamp",
+    "removed": "just removed",
+    "refusals": "many unknown palms",
+    "clock_untrusted": "the clock is not trusted",
+    "capturing": "an enrolment was under way",
+}
+
+
+def term(word: object) -> str:
+    return TERMS.get(str(word), str(word).replace("_", " "))
+
+
+def describe(event: Event) -> str:
+    """What happened. An event of a later release is called by its kind."""
+    keys: dict[str, Any] = event
+    match keys:
+        case {"kind": "presentation", "decision": decision}:
+            reason = f": {term(keys['reason'])}" if keys.get("reason") else ""
+            return f"{decision}{reason}" + " (observed only)" * bool(keys.get("observe_only"))
+        case {"kind": "input" | "panel", "event": what}:
+            return term(what)
+        case {"kind": "alarm", "alarm": what, "raised": raised}:
+            return f"{'raised' if raised else 'ended'}: {term(what)}"
+        case {"kind": "fault", "fault": what, "raised": raised}:
+            return f"{term(what)}: {keys.get('detail') or 'failed' if raised else 'in order again'}"
+        case {"kind": "start", "version": version}:
+            return f"started, version {version}" + ", state lost" * bool(keys.get("memory_lost"))
+        case {"kind": "stop"}:
+            return "stopped"
+        case {"kind": "gallery", "gallery": number, "people": people}:
+            size = "1 person" if people == 1 else f"{people} people"
+            return f"gallery {number}, with {size}" + ", not saved" * (keys.get("saved") is False)
+        case {"kind": "gallery_refused", "detail": detail}:
+            return str(detail)
+        case {"kind": "revocation", "revoked": revoked}:
+            many = f"{keys['count']} people " if keys.get("count") else ""
+            return many + ("revoked" if revoked else "reinstated")
+        case {"kind": "captured", "images": images}:
+            return f"images taken for an enrolment: {images}"
+        case {"kind": "undelivered", "output": output}:
+            return f"the grant did not reach the {'access panel' if output == 'osdp' else output}"
+        case {"kind": "gap"}:
+            return told_gap(event)
+        case {"kind": "command"}:
+            return _command(keys)
+    return term(keys["kind"])
+
+
+def _command(keys: dict[str, Any]) -> str:
+    match keys:
+        case {"command": "lockdown", "on": on}:
+            return "lockdown" if on else "end of the lockdown"
+        case {"command": "hold-open", "seconds": int() | float() as seconds}:
+            return f"hold open for {seconds / 60:.3g} min" if seconds else "end of the hold"
+        case {"command": "pair" | "rekey"}:
+            return "paired with a site's key"
+    return term(keys.get("command")).replace("-", " ")
