@@ -9,6 +9,7 @@ class Signal(StrEnum):
     CLOSER = "closer"
     FURTHER = "further"
     HOLD_STILL = "hold_still"
+    SECOND_FACTOR = "second_factor"  # now the PIN, the card or the palm
     GRANTED = "granted"
     REFUSED = "refused"
     OUT_OF_SERVICE = "out_of_service"
@@ -26,6 +27,9 @@ class Event(StrEnum):
     PANEL_ONLINE = "panel_online"
     PANEL_OFFLINE = "panel_offline"
     PANEL_PAIRED = "panel_paired"
+    KEYPAD_ONLINE = "keypad_online"
+    KEYPAD_OFFLINE = "keypad_offline"
+    KEYPAD_PAIRED = "keypad_paired"
     PAIRING_EXPIRED = "pairing_expired"
 
 
