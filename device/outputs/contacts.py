@@ -10,6 +10,8 @@ from device.outputs.settings import LockSettings, PinSettings
 DEBOUNCE_SECONDS = 0.03
 # A door pushed just as the lock closes again takes a moment to part from its contact.
 GRACE_SECONDS = 1.0
+# For which a forced door's alarm goes on once it has shut: an intruder shuts it at once.
+FORCED_SECONDS = 60.0
 
 
 class Contact:
@@ -49,6 +51,12 @@ class Contacts:
         self._released_until = -math.inf
         # Nobody knows how a door found open was opened, so it can be held but not forced.
         self._held_at = math.inf if self._door.closed else now + lock.held_open_seconds
+        self._held, self._forced_until = False, -math.inf
+        self._sees_exits = settings.exit_button is not None
+
+    @property
+    def door_open(self) -> bool:
+        return not self._door.closed
 
     @property
     def tampered(self) -> bool:
@@ -57,11 +65,20 @@ class Contacts:
     def expect_opening(self, now: float) -> None:
         self._released_until = now + self._lock.unlock_seconds + GRACE_SECONDS
 
-    def allow_open(self, now: float) -> None:
-        """The lock is released at this moment, and a door that stands open does so by right."""
+    def released(self, now: float, *, may_stand_open: bool) -> None:
+        """The lock is released at this moment."""
         self._released_until = max(self._released_until, now + GRACE_SECONDS)
-        if not self._door.closed:
-            self._held_at = now + self._lock.held_open_seconds
+        if may_stand_open and self.door_open:
+            self._held, self._held_at = False, now + self._lock.held_open_seconds
+
+    def alarms(self, now: float) -> set[Event]:
+        """With no exit input every exit looks forced, so that raises no alarm."""
+        forced = self._sees_exits and now < self._forced_until
+        raised = {Event.FORCED_OPEN: forced, Event.HELD_OPEN: self._held}
+        return {event for event, stands in raised.items() if stands}
+
+    def clear_alarms(self) -> None:
+        self._held, self._forced_until = False, -math.inf
 
     def tick(self, now: float) -> list[Event]:
         events = []
@@ -75,13 +92,17 @@ class Contacts:
         if self._door.changed(now):
             events.append(self._door_moved(now))
         if now >= self._held_at:
-            self._held_at = math.inf
+            self._held, self._held_at = True, math.inf
             events.append(Event.HELD_OPEN)
         return events
 
     def _door_moved(self, now: float) -> Event:
         if self._door.closed:
-            self._held_at = math.inf
+            self._held, self._held_at = False, math.inf
+            self._forced_until = min(self._forced_until, now + FORCED_SECONDS)
             return Event.DOOR_CLOSED
         self._held_at = now + self._lock.held_open_seconds
-        return Event.DOOR_OPENED if now <= self._released_until else Event.FORCED_OPEN
+        if now <= self._released_until:
+            return Event.DOOR_OPENED
+        self._forced_until = math.inf
+        return Event.FORCED_OPEN

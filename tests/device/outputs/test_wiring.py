@@ -20,9 +20,9 @@ class Bench:
         header.set_contact(PINS.door_contact, True)
         header.set_contact(PINS.tamper, True)
 
-    def start(self, has_relay=True):
+    def start(self, has_relay=True, settings=PINS):
         self.wiring = Wiring(
-            self.pins, PINS, LOCK, has_relay=has_relay, clock=self.clock, threaded=False
+            self.pins, settings, LOCK, has_relay=has_relay, clock=self.clock, threaded=False
         )
         return self.wiring
 
@@ -179,4 +179,75 @@ def test_a_hold_ends_by_itself_and_no_unlock_cuts_it_short(bench, monkeypatch):
     wiring.unlock()
     bench.run(58)
     wiring.unlock()
-    assert times == [60, 5]
+    assert times == pytest.approx([60, 60, 5])
+
+
+def test_the_door_relocks_as_it_shuts_and_a_second_opening_is_forced(bench):
+    bench.start().unlock(60)
+    assert bench.set(PINS.door_contact, False, 30) == [Event.DOOR_OPENED]  # and not held
+    assert bench.relay() == [False, True]
+    bench.set(PINS.door_contact, True, 2)
+    assert bench.relay() == [False, True, False]
+    assert bench.set(PINS.door_contact, False) == [Event.FORCED_OPEN]
+
+
+def test_an_unlock_that_is_given_as_the_door_swings_shut_is_not_lost(bench):
+    bench.start().unlock()
+    bench.set(PINS.door_contact, False, 3)
+    bench.wiring.unlock()
+    bench.run(0.5)
+    bench.set(PINS.door_contact, True, 2)
+    assert bench.set(PINS.door_contact, False) == [Event.DOOR_OPENED]
+    bench.set(PINS.door_contact, True)
+    assert bench.relay() == [False, True, False]
+
+
+@pytest.mark.parametrize("how", ["renew_lease", "hold"])
+def test_a_scheduled_or_held_open_door_neither_relocks_nor_alarms(bench, how):
+    wiring = bench.start()
+    for closed in [False] * 5 + [True, False]:
+        wiring.renew_lease() if how == "renew_lease" else wiring.hold(60)
+        assert not {Event.HELD_OPEN, Event.FORCED_OPEN} & {*bench.set(PINS.door_contact, closed, 3)}
+    assert (bench.relay(), len(bench.header.transitions(PINS.alarm))) == ([False, True], 1)
+
+
+def test_ending_a_hold_leaves_a_lease_and_the_other_way_round(bench):
+    wiring = bench.start()
+    for end in (wiring.end_hold, wiring.end_lease):
+        wiring.hold(60)
+        wiring.renew_lease()
+        end()
+        assert bench.relay() == [False, True]
+    wiring.end_hold()
+    assert bench.relay() == [False, True, False]
+
+
+def test_a_held_door_raises_the_alarm_until_it_shuts(bench):
+    bench.start().unlock()
+    bench.set(PINS.door_contact, False, 9)
+    assert not bench.header.level(PINS.alarm)
+    bench.run(2)
+    assert bench.header.level(PINS.alarm)
+    bench.set(PINS.door_contact, True)
+    assert not bench.header.level(PINS.alarm)
+
+
+def test_a_forced_door_raises_the_alarm_until_a_minute_after_it_shuts(bench):
+    bench.start()
+    bench.set(PINS.door_contact, False)
+    bench.set(PINS.door_contact, True, 59)
+    assert bench.wiring.door_alarms == {Event.FORCED_OPEN}
+    bench.run(2)
+    assert [change.high for change in bench.header.transitions(PINS.alarm)] == [False, True, False]
+
+
+def test_with_no_exit_input_an_exit_raises_no_alarm(bench):
+    bench.start(settings=PinSettings(door_contact=5))
+    assert bench.set(PINS.door_contact, False) == [Event.FORCED_OPEN]
+    assert not bench.header.level(PINS.alarm)
+
+
+def test_where_a_panel_works_the_lock_the_door_raises_no_alarm(bench):
+    bench.start(has_relay=False)
+    assert bench.set(PINS.door_contact, False, 11) == [Event.FORCED_OPEN, Event.HELD_OPEN]
+    assert not bench.header.level(PINS.alarm)
