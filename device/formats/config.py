@@ -34,6 +34,7 @@ class LogSettings(Record):
 class Config(Record):
     output: Literal["relay", "osdp"]  # no default: a guess could drive the wrong wires
     observe_only: bool = False
+    accept_prints: bool = False  # turns the check for relief off, as a one-piece ring needs
     state: Path = Path("/var/lib/palmgate")
     control: ControlSettings = ControlSettings()
     clock: ClockSettings = ClockSettings()

@@ -6,6 +6,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from device.outputs.cards import FORMATS
 
+QUARTERS = ("top", "right", "bottom", "left")  # of the ring light, clockwise in the image
+
 
 def _low_at_boot(pin: int) -> int:
     """GPIO 0-8 are pulled up from power-on, and 14 and 15 idle high as the serial console."""
@@ -28,7 +30,11 @@ class PinSettings(Table):
     chip: int | None = Field(default=None, ge=0)  # used only if no chip has a Pi's label
     relay: OutputPin = 17
     ring_dim: OutputPin = 12
-    ring_lit: OutputPin = 13
+    ring_lit: OutputPin = 13  # a one-piece ring; unused once the quarters are named
+    ring_top: OutputPin | None = None  # towards the image's first row
+    ring_right: OutputPin | None = None
+    ring_bottom: OutputPin | None = None
+    ring_left: OutputPin | None = None
     red: OutputPin = 22
     green: OutputPin = 23
     blue: OutputPin = 24
@@ -39,10 +45,41 @@ class PinSettings(Table):
     keypad: InputPin | None = None  # closed while the keypad releases the lock
     tamper: InputPin | None = None  # closed while the housing is shut
 
+    @property
+    def quarters(self) -> dict[str, int]:
+        """The pin of each quarter of the ring. Empty for a one-piece ring."""
+        pins = {name: getattr(self, f"ring_{name}") for name in QUARTERS}
+        return {name: pin for name, pin in pins.items() if pin is not None}
+
+    @property
+    def ring(self) -> tuple[int, ...]:
+        """The pins that light the whole ring."""
+        return tuple(self.quarters.values()) or (self.ring_lit,)
+
+    def with_quarters(self) -> Self:
+        """These settings with free pins for the quarters, if they name none. For a simulation."""
+        if self.quarters:
+            return self
+        used = self._in_use().values()
+        free = (pin for pin in (*range(18, 28), 16, 17, *range(9, 14)) if pin not in used)
+        keys = (f"ring_{name}" for name in QUARTERS)
+        return self.model_copy(update=dict(zip(keys, free, strict=False)))
+
+    def _in_use(self) -> dict[str, int]:
+        unused = {"chip", "ring_lit"} if self.quarters else {"chip"}
+        return self.model_dump(exclude=unused, exclude_none=True)
+
+    @model_validator(mode="after")
+    def _all_quarters_or_none(self) -> Self:
+        missing = [f"ring_{name}" for name in QUARTERS if name not in self.quarters]
+        if self.quarters and missing:
+            raise ValueError(f"name all four quarters of the ring: {missing[0]} is missing")
+        return self
+
     @model_validator(mode="after")
     def _one_use_each(self) -> Self:
         users: dict[int, str] = {}
-        for name, pin in self.model_dump(exclude={"chip"}, exclude_none=True).items():
+        for name, pin in self._in_use().items():
             if users.setdefault(pin, name) != name:
                 raise ValueError(f"{users[pin]} and {name} are both GPIO {pin}")
         return self
