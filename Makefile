@@ -77,6 +77,15 @@ locator:
 		--platform manylinux2014_x86_64 --dest $(LOCATOR) mediapipe==0.10.14
 	$(LOCATOR)/bin/python -m tools.research.locator "$(DATA)" $(LOCATOR)/mediapipe-0.10.14-*.whl
 
+relief: $(INSTALLED)
+	$(BIN)/python -m tools.research.relief.measure "$(DATA)"
+
+RELIEF := build/relief
+relief-model:
+	$(PYTHON) -m venv $(RELIEF)
+	$(RELIEF)/bin/pip install --quiet torch==2.13.0 trimesh --editable .
+	$(RELIEF)/bin/python -m tools.research.relief.fit "$(DATA)" $(RELIEF)/examples
+
 bench: $(INSTALLED)
 	$(BIN)/python -m tests.campaigns.benchmarks.speed "$(DATA)"
 	$(BIN)/python -m tests.campaigns.benchmarks.shortlist "$(DATA)"

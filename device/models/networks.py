@@ -23,7 +23,7 @@ class Stack:
         ]
         self._names = [[each.name for each in session.get_inputs()] for session in self._sessions]
 
-    def __call__(self, image: Grey) -> list[Floats]:
+    def __call__(self, image: Grey | Floats) -> list[Floats]:
         values = [image[None]]
         for session, names in zip(self._sessions, self._names, strict=True):
             values = session.run(None, dict(zip(names, values, strict=True)))

@@ -1,0 +1,196 @@
+"""Examples to fit on: a shape, lit and filmed at the size of the check's own patches.
+
+Everything about the reader, the room and the pose is drawn more widely than is expected at a door.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from device.capture.relief.check import LEAST_SEEN, network_input
+from device.capture.relief.frames import DIRECTIONS, SIZE, Patches
+from device.capture.relief.slopes import measure_slopes
+from device.capture.tone import to_light
+from device.outputs.settings import QUARTERS
+from device.pipeline.arrays import Floats
+from tools.research.datasets import TONGJI, list_palms
+from tools.research.relief import sheets
+from tools.research.relief.grid import CROP_MM, Grid, log_uniform
+from tools.research.relief.palms import families, palm
+
+GRID = Grid(CROP_MM, SIZE)
+PAIRS = [frozenset([QUARTERS[index - 1], QUARTERS[index]]) for index in range(4)]
+DIM = 0.15  # of the ring stays on in every frame
+BEAMS = (-2, 0, 0, 0, 1, 1, 1, 2.5)  # powers of the cosine by which an LED dims off its axis
+# How often each kind is drawn. `landmarks` and `dents` are kept for measuring.
+PALMS = {"mounds": 20, "muscles": 10, "libhand": 9, "webxr": 5}
+PRINTS = {"flat": 5, "bent": 9, "folded": 11, "held": 6, "screen": 1, "misordered": 2}
+PRINTS |= {"creases": 7, "facets": 5, "cells": 2, "ridges": 3, "lumps": 5}
+
+
+@dataclass(frozen=True)
+class Thing:
+    slopes: Floats  # 2 × SIZE × SIZE
+    gloss: float  # a highlight's brightness, as a share of the matt surface's
+    sharpness: float  # its Blinn-Phong exponent
+
+
+def cached_examples(data: Path, folder: Path, kind: str, count: int, seed: int) -> np.ndarray:
+    path = folder / f"{kind}-{count}-{seed}.npy"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(path, make_examples(data, [kind] * count, seed))
+    return np.asarray(np.load(path))
+
+
+def make_examples(data: Path, kinds: Sequence[str], seed: int) -> np.ndarray:
+    """The network's input for one example of each of `kinds`, less those that are overexposed."""
+    random = np.random.default_rng(seed)
+    measured = (measure_slopes(_example(random, data, kind)) for kind in kinds)
+    judged = (slopes for slopes in measured if slopes.seen.mean() >= LEAST_SEEN)
+    return np.array([network_input(slopes) for slopes in judged], np.float16)
+
+
+def _example(random: Generator, data: Path, kind: str) -> Patches:
+    pictures = _pictures(data)
+    picture = pictures[random.integers(len(pictures))] ** random.uniform(0.35, 1.3)
+    turn = random.uniform(0, 2 * np.pi) if random.random() < 0.6 else _upright(random)
+    axes = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]], np.float32)
+    thing = _thing(random, data, kind, picture)
+    quarters, room = _shade(random, thing, picture, axes)
+    if kind == "screen":
+        room, quarters = picture, quarters * log_uniform(random, 0.02, 0.5)
+    light, unlit = _film(random, quarters, room, axes)
+    if kind == "misordered":
+        while (order := random.permutation(4)).tolist() == [0, 1, 2, 3]:
+            pass
+        light = (light - unlit)[order] + unlit
+    return Patches(light, PAIRS, unlit, _skin(random), axes)
+
+
+@cache
+def _pictures(data: Path) -> Floats:
+    """Real palms' crops, with a mean of 1. Only their creases' contrast reaches the network."""
+    palms = list_palms(data, TONGJI)
+    greys = [np.asarray(cv2.imread(str(each.images[0]), cv2.IMREAD_GRAYSCALE)) for each in palms]
+    light = np.array([cv2.resize(to_light(each), (SIZE, SIZE)) for each in greys])
+    return light / light.mean(axis=(1, 2), keepdims=True)
+
+
+def _upright(random: Generator) -> float:
+    return float(random.integers(4) * np.pi / 2 + random.normal(0, 0.2))
+
+
+def _thing(random: Generator, data: Path, kind: str, picture: Floats) -> Thing:
+    if kind in families(data) or kind == "misordered":
+        slopes = _hand(random, data, "mounds" if kind == "misordered" else kind, picture)
+        gloss = log_uniform(random, 0.02, 0.45) * (random.random() < 0.75)
+        return Thing(slopes, gloss, log_uniform(random, 5, 60))
+    if kind in sheets.CRUMPLES:
+        slopes = GRID.slopes(sheets.crumpled(random, GRID, sheets.CRUMPLES[kind]))
+    elif kind == "held":
+        sheet = GRID.slopes(sheets.bent(random, GRID) * random.uniform(0, 1))
+        cover = sheets.cut_out(random, GRID, 44, 72)
+        edge = GRID.slopes(GRID.blur(cover, random.uniform(0.3, 2))) * random.uniform(0, 1.5)
+        slopes = cover * sheet + (1 - cover) * _hand(random, data, "mounds", picture) + edge
+    else:
+        shape = {"bent": sheets.bent, "folded": sheets.folded}.get(kind, sheets.flat)
+        slopes = GRID.slopes(shape(random, GRID))
+    if random.random() < 0.4:
+        sharpness = log_uniform(random, 12, 1200)
+        return Thing(slopes, min(log_uniform(random, 0.001, 0.04) * (sharpness + 8), 3), sharpness)
+    return Thing(slopes, log_uniform(random, 0.005, 0.3), log_uniform(random, 4, 60))
+
+
+def _hand(random: Generator, data: Path, family: str, picture: Floats) -> Floats:
+    relief, variety = log_uniform(random, 0.15, 1.15), random.uniform(0.8, 1.7)
+    heights = palm(random, GRID, families(data)[family], relief, variety)
+    heights = heights + sheets.bent(random, GRID) * relief * random.uniform(0, 1) ** 3
+    heights += np.square(GRID.points).sum(axis=0) * relief * random.normal(-0.001, 0.002)
+    if random.random() < 0.5:  # dark lines are grooves
+        grooves = GRID.blur(picture, random.uniform(0.4, 1.2)) - GRID.blur(picture, 3)
+        heights += grooves / grooves.std() * random.uniform(0, 0.16) * min(1, 3 * relief)
+    # Light spreads under the skin, which softens its shading.
+    softening = log_uniform(random, 0.2, 2)
+    return np.array([GRID.blur(slope, softening) for slope in GRID.slopes(heights)])
+
+
+def _shade(random: Generator, thing: Thing, picture: Floats, axes: Floats) -> tuple[Floats, Floats]:
+    """What each quarter adds and what the room does, where the whole ring gives about 1."""
+    slopes = thing.slopes + random.normal(0, 0.17, (2, 1, 1)).astype(np.float32)
+    heights = np.clip(_integrated(slopes), -50, 50)
+    normal = _unit(np.concatenate([-slopes, np.ones((1, SIZE, SIZE), np.float32)]))
+    distance, size = log_uniform(random, 100, 200), random.uniform(0.8, 1.25)
+    place = np.array([*random.normal(0, 18, 2), -distance], np.float32)[:, None, None]
+    points = np.concatenate([GRID.points, heights[None]]) * size + place
+    view = _unit(-points)
+    beam, wrap = random.choice(BEAMS).item(), max(random.uniform(-0.3, 0.3), 0)
+    # Real LEDs throw uneven beams, as `lit-hand` shows.
+    uneven = [GRID.noise(random, 22) * random.uniform(0, 0.012) for _ in range(2)]
+    quarters = []
+    for direction in DIRECTIONS.values():
+        lamp = np.array([*(axes.T @ random.normal(direction, 0.03) * 40), 0], np.float32)
+        to_lamp = lamp[:, None, None] - points
+        squared = np.square(to_lamp).sum(axis=0)
+        to_lamp /= np.sqrt(squared)
+        facing = np.maximum((normal * to_lamp).sum(axis=0) + wrap, 0.02) / (1 + wrap)
+        mirror = np.maximum((normal * _unit(to_lamp + view)).sum(axis=0), 0.01)
+        highlight = thing.gloss * np.exp(np.maximum(thing.sharpness * np.log(mirror), -20))
+        arriving = random.uniform(0.88, 1.12) * to_lamp[2] ** beam / squared
+        arriving *= 1 + direction[0] * uneven[0] + direction[1] * uneven[1]
+        quarters.append(arriving * (picture * facing + highlight))
+    ring = np.array(quarters, np.float32)
+    ring /= np.median(ring.sum(axis=0)[::4, ::4])
+    if random.random() < 0.4:  # the room's light falls as the ring's does
+        room = ring.sum(axis=0)
+    else:
+        window = _unit(np.array([*random.normal(0, 0.7, 2), 1], np.float32))
+        room = picture * (0.4 + 0.6 * np.maximum(np.tensordot(window, normal, 1), 0))
+        room *= np.exp(GRID.noise(random, 15) * random.uniform(0, 0.2))
+    strength = random.uniform(0, 1.2) if random.random() < 0.55 else random.uniform(0, 0.05)
+    return ring, room * (strength / room.mean())
+
+
+def _integrated(slopes: Floats) -> Floats:
+    """Heights with these slopes, summed outwards from the middle row and column."""
+    across, down = slopes[0].cumsum(axis=1), slopes[1].cumsum(axis=0)
+    middle = SIZE // 2
+    return (across[middle] - across[middle, middle] + down - down[middle]) * GRID.step
+
+
+def _film(random: Generator, quarters: Floats, room: Floats, axes: Floats) -> tuple[Floats, Floats]:
+    """Frames under PAIRS and unlit, with flicker, noise and imperfect registration."""
+    level = log_uniform(random, 0.012, 0.1) if random.random() < 0.3 else random.uniform(0.1, 0.45)
+    flicker = random.uniform(0, 0.5) * (random.random() < 0.5)
+    rows = np.tensordot(axes[1], GRID.points, 1) * random.uniform(0.04, 0.1)
+    noise, shake = log_uniform(random, 0.12, 0.6), log_uniform(random, 0.02, 0.2)
+    phases, frames = random.uniform(0, 7, 2), []
+    steady = DIM * quarters.sum(axis=0)
+    for index in range(6):
+        bands = np.sin(rows + random.normal(phases[index % 2], 0.06))
+        light = steady + room * (1 + flicker * bands)
+        if index < len(PAIRS):
+            light += (1 - DIM) * (quarters[index - 1] + quarters[index])
+        light *= level
+        move = np.eye(2, 3) + random.normal(0, shake, (2, 3)) * (0.008, 0.008, 1)
+        light = cv2.warpAffine(light, move, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
+        grey_level = np.maximum(0.0089 * light**0.583, 0.0003)  # as light, on the sRGB curve
+        frames.append(light + noise * grey_level * random.standard_normal(light.shape, np.float32))
+    clipped = np.clip(frames, 0, 1).astype(np.float32)
+    return clipped[:4], clipped[[4, 5, 4, 5]]
+
+
+def _skin(random: Generator) -> np.ndarray:
+    """The locator leaves out a corner or an edge of some crops."""
+    if random.random() < 0.75:
+        return np.ones((SIZE, SIZE), np.bool_)
+    return GRID.along(random.uniform(0, 2 * np.pi)) + GRID.noise(random, 8) < random.uniform(16, 36)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.sqrt(np.square(vectors).sum(axis=0))
