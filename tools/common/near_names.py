@@ -4,11 +4,12 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations, permutations
 from typing import Generic, TypeVar
 
 from anyascii import anyascii
+from nicknames import NickNamer
 
 Item = TypeVar("Item")
 Words = tuple[str, ...]
@@ -41,8 +42,8 @@ class NearNames(Generic[Item]):
 
     Two names are near if each word of the shorter is in the longer. Letter case, punctuation,
     accents, script and the order of words do not count. So long as one word agrees, another may
-    have a typing error or be cut short. Numbers must be equal. Being near is a reason to ask, and
-    never proof that two names are one person's.
+    have a typing error, be cut short or be an English nickname. Numbers must be equal. Being near
+    is a reason to ask, and never proof that two names are one person's.
     """
 
     def __init__(self, named: Iterable[tuple[str, Item]]) -> None:
@@ -117,7 +118,8 @@ class NearNames(Generic[Item]):
             bisect_left(self._sorted, word) : bisect_left(self._sorted, f"{word}~")
         ]
         can_be_short = len(word) == 1 or len(word) >= SHORT_FORM
-        return {word, *self._typos(word), *shorter, *(longer if can_be_short else ())}
+        familiar = _nicknames().get(word, set()) & self._known
+        return {word, *self._typos(word), *shorter, *(longer if can_be_short else ()), *familiar}
 
     def _find_typos(self, word: str) -> set[str]:
         """The known words with one letter changed, added, left out or swapped with the next."""
@@ -138,11 +140,23 @@ def contains(name: str, part: str) -> bool:
     return bool(wanted) and all(word in whole for word in wanted)
 
 
+@cache
+def _nicknames() -> dict[str, set[str]]:
+    """Both ways: Bob for Robert, and Robert for Bob."""
+    others = defaultdict(set)
+    for name, nicknames in NickNamer().nickname_lookup.items():
+        for nickname in map(_plain, nicknames):
+            others[_plain(name)].add(nickname)
+            others[nickname].add(_plain(name))
+    return others
+
+
 def _words_of(name: str) -> Words:
     words = WORD.findall(re.sub("['`]", "", anyascii(name)))
     return tuple(_plain(word.lower()) for word in words[:MOST_WORDS])
 
 
+@lru_cache(maxsize=1 << 16)
 def _plain(word: str) -> str:
     if word.isdigit():
         return word.lstrip("0") or "0"

@@ -23,6 +23,8 @@ def near(one, other):
         ("Nguyễn Văn An", "Van An Nguyen|An Nguyen"),
         ("王伟", "Wang Wei|Wei Wang"),
         ("Christopher Lee", "Chris Lee|Kristofer Lee"),
+        ("Robert Chen", "Bob Chen|R. Chen"),
+        ("Margaret Hall", "Peggy Hall"),
         ("Dolores", "dolores|Dolorez"),
     ],
 )
