@@ -12,16 +12,19 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from device.pipeline.arrays import Grey
 
 # Naming the formats keeps Pillow from handing a file to its rarer decoders, or to Ghostscript.
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "HEIF", "PPM")
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "PPM")
 EXTENSIONS = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp"),
-    *(".heic", ".heif", ".hif", ".pgm", ".ppm"),
+    *(".heic", ".heif", ".hif", ".avif", ".pgm", ".ppm"),
 }
-MAX_PIXELS = 52_000_000  # "50 megapixel" sensors give up to 51.4 million
-MAX_BYTES = 512_000_000  # the largest image as uncompressed 16-bit RGBA is 416 MB
+MAX_PIXELS = 210_000_000  # "200 megapixel" sensors give up to 201.3 million
+# Larger images are read at a quarter of their width, which is still more than a frame keeps.
+FULL_SIZE_PIXELS, SHRINK = 52_000_000, 4
+MAX_BYTES = 640_000_000  # the largest image as uncompressed RGB is 630 MB
 CLUTTER = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"}
 
 pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is lower
 
 
 class ImageError(Exception):
@@ -29,7 +32,7 @@ class ImageError(Exception):
 
 
 def read_image(path: Path | str) -> Grey:
-    """Decode an image at its full size. What is transparent comes out black."""
+    """Decode an image, at a smaller scale if it is very large. What is transparent comes out black."""
     try:
         _check_file(Path(path))
         with (
@@ -41,16 +44,18 @@ def read_image(path: Path | str) -> Grey:
                 raise Image.DecompressionBombError
             if image.mode == "RGB" and any(";16" in str(tile.args) for tile in image.tile):
                 return _read_deep_colour(image, Path(path))
-            return _upright(_grey(image), image)
+            return _upright(_grey(_shrunk(image), image), image)
     except FileNotFoundError:
         raise ImageError("no such file") from None
     except PermissionError:
         raise ImageError("no permission to read the file") from None
     except Image.DecompressionBombError:
         raise ImageError(f"too large: the limit is {MAX_PIXELS // 10**6} megapixels") from None
+    except MemoryError:
+        raise ImageError("too large for this computer's memory: save it as a JPEG") from None
     except UnidentifiedImageError:
         raise ImageError(
-            "not a JPEG, PNG, BMP, TIFF, WebP or HEIC image, or a truncated or damaged one"
+            "not a JPEG, PNG, BMP, TIFF, WebP, HEIC or AVIF image, or a truncated or damaged one"
         ) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
         raise ImageError(f"truncated or damaged image ({str(error).strip()})") from None
@@ -100,11 +105,20 @@ def _check_file(path: Path) -> None:
         raise ImageError(f"too large: the limit is {MAX_BYTES // 10**6} MB")
 
 
-def _grey(image: Image.Image) -> Grey:
+def _shrunk(image: Image.Image) -> Image.Image:
+    """A JPEG is decoded at the smaller scale. Other formats are held whole until they are shrunk."""
+    if image.width * image.height <= FULL_SIZE_PIXELS:
+        return image
+    size = max(image.width // SHRINK, 1), max(image.height // SHRINK, 1)
+    return image if image.draft("L", size) else image.resize(size, Image.Resampling.BOX)
+
+
+def _grey(image: Image.Image, opened: Image.Image) -> Grey:
+    """`opened` is the image as it came from the file, with its tags."""
     if image.mode.startswith(("I", "F")):
         grey = _from_deep(np.asarray(image))
         zero_is_white = (
-            getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
+            getattr(opened, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
         )
         return ~grey if zero_is_white else grey
     if image.has_transparency_data:
@@ -130,6 +144,8 @@ def _read_deep_colour(image: Image.Image, path: Path) -> Grey:
     values = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH)  # grey and upright
     if values is None:
         raise ValueError("its 16-bit colour cannot be decoded")
+    if values.size > FULL_SIZE_PIXELS:
+        values = cv2.resize(values, None, None, 1 / SHRINK, 1 / SHRINK, cv2.INTER_AREA)
     return _from_deep(values)
 
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from tools.common.images import ImageError, list_folders, list_images, read_image
 from tools.demo.hands import Hand
 
-EXTENSIONS = ["JPG", "jpeg", "Png", "bmp", "TIF", "webp", "HEIC"]
+EXTENSIONS = ["JPG", "jpeg", "Png", "bmp", "TIF", "webp", "HEIC", "avif"]
 ORIENTATION = 0x0112
 
 
@@ -42,7 +42,7 @@ def test_every_colour_mode_gives_the_same_pixels(grey, tmp_path, mode, extension
     assert difference(path, grey) < 2
 
 
-@pytest.mark.parametrize("extension", ["jpg", "png", "tif", "webp", "heic"])
+@pytest.mark.parametrize("extension", ["jpg", "png", "tif", "webp", "heic", "avif"])
 def test_a_photo_taken_sideways_is_turned_upright_once(grey, tmp_path, extension):
     exif = Image.Exif()
     exif[ORIENTATION] = 6
@@ -92,14 +92,40 @@ def test_a_fifty_megapixel_photo_is_read(tmp_path):
     assert read_image(tmp_path / "big.jpg").shape == (6144, 8192)
 
 
-@pytest.mark.parametrize("side", [7300, 12_000, 100_000])
+def test_a_two_hundred_megapixel_photo_is_decoded_at_a_smaller_scale(tmp_path, monkeypatch):
+    Image.new("L", (16320, 12240), 90).save(tmp_path / "big.jpg")
+    monkeypatch.delattr(Image.Image, "resize")
+    assert difference(tmp_path / "big.jpg", np.full((3060, 4080), 90)) == 0
+
+
+@pytest.mark.parametrize("extension", ["jpg", "png", "tif", "webp", "heic", "avif"])
+def test_a_very_large_photo_taken_sideways_comes_out_small_and_upright(
+    grey, tmp_path, monkeypatch, extension
+):
+    monkeypatch.setattr("tools.common.images.FULL_SIZE_PIXELS", 1000)
+    exif = Image.Exif()
+    exif[ORIENTATION] = 6
+    sideways = Image.fromarray(np.rot90(grey)).convert("RGB")
+    sideways.save(path := tmp_path / f"hand.{extension}", exif=exif.tobytes())
+    assert difference(path, np.array(Image.fromarray(grey).reduce(4))) < 3
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_very_large_deep_image_is_shrunk_too(grey, tmp_path, monkeypatch, channels):
+    monkeypatch.setattr("tools.common.images.FULL_SIZE_PIXELS", 1000)
+    deep = np.dstack([grey.astype(np.uint16) * 257] * channels)
+    cv2.imwrite(path := str(tmp_path / "hand.png"), deep)
+    assert difference(path, np.array(Image.fromarray(grey).reduce(4))) < 1
+
+
+@pytest.mark.parametrize("side", [14_500, 25_000, 100_000])
 def test_an_oversized_image_is_refused_from_its_header(tmp_path, side):
     Image.new("L", (1, 1)).save(path := tmp_path / "huge.png")
     png = bytearray(path.read_bytes())
     png[16:24] = struct.pack(">II", side, side)
     png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
     path.write_bytes(png)
-    with pytest.raises(ImageError, match="limit is 52 megapixels"):
+    with pytest.raises(ImageError, match="limit is 210 megapixels"):
         read_image(path)
 
 
@@ -123,7 +149,7 @@ def test_what_is_no_image_is_named_for_what_it_is(tmp_path):
 
 
 def test_listing_ignores_clutter_and_sorts_naturally(tmp_path):
-    images = ["2.JPG", "10.HeiC", "left/1.png"]
+    images = ["2.JPG", "10.HeiC", "11.avif", "left/1.png"]
     clutter = ["Thumbs.db", ".DS_Store", "._2.JPG", "notes.txt", "__MACOSX/1.jpg", ".git/1.png"]
     for name in images + clutter:
         (tmp_path / name).parent.mkdir(exist_ok=True)
