@@ -1,5 +1,6 @@
 """From a frame to the crop of its palm, or to what its owner should change."""
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -19,6 +20,7 @@ from device.pipeline.retry import Reason, RetryError
 ODDS_FOR_CROP = 7.0
 ODDS_FOR_ADVICE = 3.0  # wrong advice costs little
 DISAGREEMENT = 5.0  # log-odds lost for each side between their poses: on clutter they drift apart
+NEAREST_OTHER = 0.9  # sides of a crop, to the middle of another palm: 1.5 where two hands touch
 SMALLEST_SIDE = 48  # frame pixels across the crop: with fewer, only the deepest creases are left
 LARGEST_SIDE = 0.8  # of the frame's shorter side: any larger, and the palm's outline is out of view
 CROWDED_SIDE = 0.55  # from here the fingers are out of view
@@ -59,13 +61,27 @@ class Locator:
         """The likeliest palm, however badly it is held, with the odds of both networks."""
         best = None
         for rough, odds in find(frame, self.finder):
-            seen = refine(frame, rough, self.refiner)
-            odds += seen.odds - DISAGREEMENT * apart(rough, seen.pose)
-            if best is None or odds > best.odds:
-                best = replace(seen, odds=odds)
-            if odds >= ODDS_FOR_CROP:
+            seen = self._look(frame, rough, odds)
+            if best is None or seen.odds > best.odds:
+                best = seen
+            if seen.odds >= ODDS_FOR_CROP:
                 break
         return best
+
+    def sees_another(self, frame: Grey, found: Crop) -> bool:
+        """Whether the frame shows a palm besides the one found. It is too slow for a door."""
+        middle, reach = found.corners.mean(axis=0), math.sqrt(cv2.contourArea(found.corners))
+
+        def elsewhere(pose: Pose) -> bool:
+            return math.dist(pose[:, 2], middle) > NEAREST_OTHER * reach
+
+        others = (one for one in find(frame, self.finder) if elsewhere(one[0]))
+        looks = (self._look(frame, rough, odds) for rough, odds in others)
+        return any(seen.odds >= ODDS_FOR_CROP and elsewhere(seen.pose) for seen in looks)
+
+    def _look(self, frame: Grey, rough: Pose, odds: float) -> Sighting:
+        seen = refine(frame, rough, self.refiner)
+        return replace(seen, odds=odds + (seen.odds - DISAGREEMENT * apart(rough, seen.pose)))
 
 
 @kernel("b1[:, ::1](f8[:, ::1], i8, i8)")

@@ -6,9 +6,12 @@ from pathlib import Path
 
 from device.pipeline.extractor import Extractor, Sample
 from device.pipeline.frame import to_frame
+from device.pipeline.locate.locator import Locator
 from device.pipeline.retry import RetryError
 from tools.common.images import ImageError, read_image
 from tools.site.palms.frames import Frame
+
+TWO_PALMS = "it shows two palms: take one hand at a time, with no other in view"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +40,18 @@ def read_photos(paths: Iterable[Path], extractor: Extractor, *, cropped: bool) -
                 photos.copies.append((path, f"the same image as {seen[frame.digest].name}"))
                 continue
             seen[frame.digest] = path
-            photos.usable.append(
-                Photo(path, frame, extractor.extract(frame.pixels, cropped=cropped))
-            )
+            photo = Photo(path, frame, extractor.extract(frame.pixels, cropped=cropped))
+            if shows_another_palm(photo, extractor.locator):
+                photos.unusable.append((path, TWO_PALMS))
+            else:
+                photos.usable.append(photo)
         except ImageError as error:
             photos.unreadable.append((path, str(error)))
         except RetryError as retry:
             photos.unusable.append((path, str(retry.reason)))
     return photos
+
+
+def shows_another_palm(photo: Photo, locator: Locator) -> bool:
+    """Nothing says which of two palms is the person's, so such a photograph is not enrolled."""
+    return not photo.frame.cropped and locator.sees_another(photo.frame.pixels, photo.sample.crop)
