@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 
 from tools.cli import options
 from tools.cli.terminal import warn, why
-from tools.common.errors import SiteError
+from tools.common.errors import SiteError, is_corruption
 
 # Each command's module in this package, and its function or group there.
 COMMANDS = {
@@ -37,12 +37,14 @@ COMMANDS = {
     "trial": "logs.reports.app",
     "audit": "privacy.audit",
     "purge": "privacy.purge",
+    "check": "site.check",
     "backup": "site.backup",
     "restore": "site.restore",
     "rekey": "doors.rekey.rekey",
     "evaluate": "palms.evaluate.evaluate",
     "explain": "palms.identify.explain",
 }
+SPELLINGS = {"enrol": "enroll"}
 STYLE: dict[str, Any] = {
     "add_completion": False,
     "rich_markup_mode": None,
@@ -57,7 +59,7 @@ class OnDemand(TyperGroup):
         return list(COMMANDS)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name not in COMMANDS:
+        if (cmd_name := SPELLINGS.get(cmd_name, cmd_name)) not in COMMANDS:
             return None
         module, name = COMMANDS[cmd_name].rsplit(".", 1)
         found, holder = getattr(import_module(f"tools.cli.{module}"), name), typer.Typer(**STYLE)
@@ -86,7 +88,8 @@ def main(arguments: list[str] | None = None) -> None:
     except (SiteError, OSError) as error:
         warn(f"error: {why(error)}")
     except sqlite3.Error as error:
-        warn(f"error: the site's database cannot be used: {error}")
+        hint = ". `palmgate check` finds the damage" if is_corruption(error) else ""
+        warn(f"error: the site's database cannot be used: {error}{hint}")
     except Exception:
         traceback.print_exc()
     sys.exit(options.Status.ERROR)

@@ -13,7 +13,7 @@ from tools.common.errors import SiteError
 from tools.services import actor as sites
 from tools.services.actor import Actor
 
-Who = Annotated[str, typer.Argument(metavar="NAME", help="A person's name or id.")]
+Who = Annotated[str, typer.Argument(metavar="NAME", help="A person's name, staff number or id.")]
 DoorName = Annotated[str, typer.Argument(metavar="DOOR", help="What you call the door.")]
 DoorNames = Annotated[
     list[str] | None, typer.Argument(metavar="[DOOR]...", help="Only these. Default: all.")

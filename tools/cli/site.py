@@ -1,4 +1,4 @@
-"""`palmgate init`, `backup` and `restore`."""
+"""`palmgate init`, `check`, `backup` and `restore`."""
 
 import json
 import os
@@ -8,11 +8,15 @@ from typing import Annotated
 
 import typer
 
-from tools.cli.options import open_site, operator
-from tools.cli.terminal import count, say, warn
-from tools.common.errors import SiteError
-from tools.services import backups
+from tools.cli.options import Json, Status, open_site, operator
+from tools.cli.outcomes import remind
+from tools.cli.remedies import in_words
+from tools.cli.terminal import count, results_aside, say, warn
+from tools.common.errors import Notice, SiteError
+from tools.common.names import show_id
+from tools.services import backups, checking
 from tools.services.actor import make_site
+from tools.services.checking import Findings
 
 VARIABLE = "PALMGATE_PASSPHRASE"
 PassphraseFile = Annotated[
@@ -26,6 +30,53 @@ PassphraseFile = Annotated[
 ]
 
 
+def check(
+    context: typer.Context,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Delete the images and events that are damaged.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Read all that the site stores, rebuild its caches, and name any damage.
+
+    Exits with 0 if the site is sound or has been repaired, and 1 if damage was found.
+
+    Example: palmgate check
+    """
+    actor = open_site(context)
+    findings = checking.repair(actor) if repair else checking.check(actor)
+    with results_aside(as_json):
+        for fault in findings.faults:
+            say(fault)
+        if not findings.faults:
+            say(f"The site is sound. It holds {count(findings.frames, 'image')}.")
+        elif repair or not findings.remedy:
+            say("The site is repaired. Its disk may be failing: back the site up now.")
+        else:
+            say(f"{in_words(Notice('The site is damaged', findings.remedy))}.")
+    if repair and findings.damaged_frames:
+        for owner in dict.fromkeys(frame.owner for frame in findings.damaged_frames):
+            warn(f"{owner} has lost images: see `people show`, and enrol that hand again.")
+        remind(actor)
+    if as_json:
+        say(json.dumps(_listed(findings)))
+    raise typer.Exit(Status.REFUSED if findings.faults and not repair else Status.DONE)
+
+
+def _listed(findings: Findings) -> dict[str, object]:
+    return {
+        "sound": not findings.faults,
+        "images": findings.frames,
+        "damaged_images": [
+            {"id": show_id(f.owner.id), "name": f.owner.name, "palm": f.number, "image": f.source}
+            for f in findings.damaged_frames
+        ],
+        "damaged_caches": findings.damaged_caches,
+        "damaged_events": len(findings.damaged_events),
+        "broken_tables": findings.broken_tables,
+    }
+
+
 def backup(
     context: typer.Context,
     file: Annotated[
@@ -34,6 +85,8 @@ def backup(
     passphrase_file: PassphraseFile = None,
 ) -> None:
     """Write the whole site to one encrypted file. Other commands may run meanwhile.
+
+    It checks the site first. If that is damaged, it writes nothing and exits with 2.
 
     Example: palmgate backup /media/stick/office.backup
     """
@@ -61,6 +114,11 @@ def restore(
     everyone = count(people, "person", "people")
     say(f"Restored {everyone} and {count(doors, 'door')} to {folder.absolute()}.")
     warn("Anyone erased since the backup is in this site again: erase them again.")
+    context.obj = folder
+    if (findings := checking.inspect(open_site(context))).remedy:
+        for fault in findings.faults:
+            warn(fault)
+        warn(f"{in_words(Notice('The backup holds this damage', findings.remedy))}.")
     if doors:
         warn("Next: `palmgate sync`, which learns from the doors who has been revoked since.")
         warn("If the old laptop was lost or stolen, `palmgate rekey` then locks it out.")

@@ -4,6 +4,7 @@ A message names no command or flag, since any front end may show it. Each front 
 into its own words.
 """
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ class Remedy(Enum):
     BACK_UP = auto()
     CARRY_STICK = auto()
     CHOOSE_DECISION = auto()
+    CHECK = auto()
     CHOOSE_EVENTS = auto()
     CHOOSE_PALM = auto()
     CHOOSE_SITE = auto()
@@ -25,6 +27,7 @@ class Remedy(Enum):
     CONFIRM_CLOCK = auto()
     CONFIRM_CONSENT = auto()
     CONFIRM_NAMESAKE = auto()
+    CONFIRM_NEWCOMER = auto()
     CONFIRM_NEW_READER = auto()
     CONFIRM_RENAME = auto()
     CORRECT_ADDRESS = auto()
@@ -37,6 +40,7 @@ class Remedy(Enum):
     LIST_SETTINGS = auto()
     LOCK_DOWN_BY_HAND = auto()
     MAP_COLUMN = auto()
+    MERGE = auto()
     NAME_DOOR = auto()
     OVERWRITE = auto()
     OVERWRITE_BY_STICK = auto()
@@ -46,7 +50,10 @@ class Remedy(Enum):
     REINSTATE = auto()
     REKEY = auto()
     REPEAT = auto()
+    REMOVE_PALM = auto()
+    REPAIR = auto()
     REPLACE_DOOR = auto()
+    RESTORE = auto()
     RESUME_REKEY = auto()
     REVOKE = auto()
     SEND_STICK = auto()
@@ -91,12 +98,21 @@ class RefusedError(ConflictError):
     """These images may not be enrolled under this name."""
 
 
+class DamagedError(SiteError):
+    """What the site has stored is no longer as it was written."""
+
+
 class DoorError(SiteError):
     """The door answered, but refused the request or is not the door that was expected."""
 
 
 class OfflineError(SiteError):
     """The door cannot be reached, or the connection was lost."""
+
+
+def is_corruption(error: sqlite3.Error) -> bool:
+    """Whether SQLite has met a broken page."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
 
 
 def notice_of(error: Exception, before: str = "") -> Notice:

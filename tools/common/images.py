@@ -32,7 +32,7 @@ class ImageError(Exception):
 
 
 def read_image(path: Path | str) -> Grey:
-    """Decode an image, at a smaller scale if it is very large. What is transparent comes out black."""
+    """Decode an image, at a smaller scale if it is very large. What is transparent is black."""
     try:
         _check_file(Path(path))
         with (
@@ -106,7 +106,7 @@ def _check_file(path: Path) -> None:
 
 
 def _shrunk(image: Image.Image) -> Image.Image:
-    """A JPEG is decoded at the smaller scale. Other formats are held whole until they are shrunk."""
+    """A JPEG is decoded at the smaller scale. Other formats are decoded whole, then shrunk."""
     if image.width * image.height <= FULL_SIZE_PIXELS:
         return image
     size = max(image.width // SHRINK, 1), max(image.height // SHRINK, 1)

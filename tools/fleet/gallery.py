@@ -14,6 +14,7 @@ from device.formats.members import Terms
 from device.pipeline.recipe import RECIPE
 from tools.common.errors import SiteError
 from tools.common.progress import Feedback
+from tools.site.db.salvage import refuse_broken_records
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
 from tools.site.people import people
@@ -82,6 +83,7 @@ def _make(
     revocations: bytes,
     feedback: Feedback,
 ) -> Made:
+    refuse_broken_records(store)
     check_palms(
         sum(person in members for (person,) in store.db.execute("SELECT person FROM palms"))
     )

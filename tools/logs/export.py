@@ -55,7 +55,9 @@ def export(
         if not named:
             source.drop_names()
         elif choice.person:
-            source.names = {choice.person: source.names[choice.person]}
+            source.names = {
+                id: source.names[id] for id in search.every_shown_id(store, choice.person)
+            }
         if as_csv:
             write_csv(out, HEADER, (row(event, source) for event in source.events))
         else:

@@ -11,9 +11,10 @@ from zoneinfo import ZoneInfo
 from device.formats.events import Event
 from device.outputs import events as signals
 from tools.common.errors import InvalidError, NotFoundError, Remedy
-from tools.common.names import clean_name
+from tools.common.names import clean_name, parse_id, show_id
 from tools.logs.store import door_names
 from tools.site.db.store import Store
+from tools.site.privacy.merged import every_id
 
 AT_A_TIME = 500
 DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -104,6 +105,11 @@ def lines(store: Store, rows: Sequence[int]) -> Iterator[bytes]:
         yield from filter(None, map(dict(store.db.execute(select, some)).get, some))
 
 
+def every_shown_id(store: Store, person: str) -> list[str]:
+    """An id as events hold it, and those of any records that were merged into it."""
+    return [person] if (id := parse_id(person)) is None else [*map(show_id, every_id(store, id))]
+
+
 def _marks(values: Sized) -> str:
     return ",".join("?" * len(values))
 
@@ -112,7 +118,6 @@ def _where(store: Store, choice: Choice) -> tuple[str, list[object]]:
     terms: dict[str, object] = {
         "time >= ?": choice.since or None,
         "time < ?": choice.until if choice.until < float("inf") else None,
-        "person = ?": choice.person,
         "kind = ?": None if choice.kind in SIGNALS else choice.kind,
         "kind IN ('input', 'panel') AND instr(line, ?)": (
             f'"event":"{choice.kind}"' if choice.kind in SIGNALS else None
@@ -123,6 +128,10 @@ def _where(store: Store, choice: Choice) -> tuple[str, list[object]]:
     }
     where = [term for term, value in terms.items() if value is not None]
     values = [terms[term] for term in where]
+    if choice.person:
+        ids = every_shown_id(store, choice.person)
+        where.append(f"person IN ({_marks(ids)})")
+        values += ids
     if choice.doors:
         readers = choice.readers(door_names(store))
         where.append(f"log IN (SELECT id FROM logs WHERE reader IN ({_marks(readers)}))")

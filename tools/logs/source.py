@@ -15,6 +15,7 @@ from tools.site.doors.doors import every_door
 from tools.site.doors.identity import time_zone
 from tools.site.people import gallery_members, people
 from tools.site.people.gallery_members import Span
+from tools.site.privacy import merged
 
 Members = dict[str, dict[str, list[Span]]]  # by reader and id: the galleries that held them
 
@@ -63,6 +64,7 @@ def of_site(store: Store, choice: Choice, rows: Sequence[int] | None = None) -> 
     """`rows` are those of the choice that are to be read, in order, if they have been found."""
     source = Source(time_zone(store), choice.readers(door_names(store)))
     source.names = {show_id(person.id): person.name for person in people.everyone(store)}
+    source.names |= merged.names(store)
     enrolled = (
         "SELECT id, name FROM people WHERE revoked_at IS NULL AND id IN (SELECT person FROM palms)"
     )

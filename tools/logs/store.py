@@ -161,6 +161,7 @@ class _Log:
         ).fetchone()
         self._held, self._chain = Chain(reader, chain), Chain(reader, chain)
         self._forgotten = {person for (person,) in self._db.execute("SELECT * FROM forgotten")}
+        self._lost = set(self._db.execute("SELECT log, seq, digest FROM lost_events"))
         self._intake = Intake()
 
     def add(self, event: Event, line: str) -> None:
@@ -178,7 +179,8 @@ class _Log:
         insert = "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
         if self._db.execute(insert, row).rowcount:
             self._intake.new += 1
-            self._chain.add(event)
+            if row[:3] not in self._lost:
+                self._chain.add(event)
             if event["kind"] == EventsLost.kind:
                 self._intake.gaps.append(told_gap(event))
 

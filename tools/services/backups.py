@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from tools.common.errors import DamagedError
+from tools.services import checking
 from tools.services.actor import Actor
 from tools.site.db.store import Store
 from tools.site.doors.doors import every_door
@@ -11,7 +13,16 @@ from tools.site.privacy.backup import refuse_site as refuse_site
 
 
 def back_up(actor: Actor, place: Path, passphrase: str) -> Path:
-    """Returns the file that was written. In a folder, it gets a dated name."""
+    """Returns the file that was written. In a folder, it gets a dated name.
+
+    A damaged site is not backed up: the earlier file may hold the only good copy of what is lost.
+    """
+    passphrase = backup.clean_passphrase(passphrase)
+    if (findings := checking.inspect(actor)).faults:
+        for fault in findings.faults:
+            actor.feedback.note(fault)
+        again = "" if findings.remedy else ". It is mended now, so back it up again"
+        raise DamagedError(f"the site was damaged, so nothing was written{again}", findings.remedy)
     path = place / backup.dated_name() if place.is_dir() else place
     backup.back_up(actor.store, path, passphrase)
     return path

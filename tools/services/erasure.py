@@ -10,7 +10,7 @@ from tools.services.actor import Actor
 from tools.site.db.store import Store
 from tools.site.people import revocations
 from tools.site.people.people import Person
-from tools.site.privacy import audit, backup, copies, erased
+from tools.site.privacy import audit, backup, copies, erased, merged
 from tools.site.privacy.copies import Copy
 
 
@@ -50,11 +50,13 @@ def delete(store: Store, person: Person, *, purged: bool = False) -> Erasure:
     with store.writing():
         held = copies.holding(store, person.id) + backup.drop_snapshots(store)
         withdrawal = revocations.withdraw(store, person)
-        events = logs.forget_person(store, person.id)
+        ids = merged.every_id(store, person.id)
+        events = sum(logs.forget_person(store, id) for id in ids)
         copies.forget_name(store, person.name)
-        erased.remember(store, person.id, person.name, person.staff_number)
+        for id in ids:
+            erased.remember(store, id, person.name, person.staff_number)
         store.db.execute("DELETE FROM people WHERE id = ?", (person.id,))
-        store.db.execute("UPDATE audit SET details = '{}' WHERE person = ?", (person.id,))
+        store.db.executemany("UPDATE audit SET details = '{}' WHERE person = ?", zip(ids))
         dropped = store.db.execute("UPDATE model SET forest = NULL WHERE forest IS NOT NULL")
         store.db.execute("INSERT OR REPLACE INTO settings VALUES ('scrub_due', ?)", (person.id,))
         audit.record(store, "purge person" if purged else "erase", person=person.id)

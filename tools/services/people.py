@@ -11,6 +11,9 @@ from tools.services.actor import Actor
 from tools.site.palms.frames import PalmRecord, palms_of
 from tools.site.palms.frames import remove_palm as delete_palm
 from tools.site.people import admission, people, records
+from tools.site.people.groups import find as find_group
+from tools.site.people.groups import members
+from tools.site.people.newcomers import MOST_OFFERED, Answer, AskWho, Newcomers, nobody_to_ask
 from tools.site.people.people import Person
 from tools.site.people.records import Record
 from tools.site.people.roster import importing
@@ -32,9 +35,24 @@ def find(actor: Actor, who: str) -> Person:
     return people.find(actor.store, who)
 
 
-def everyone(actor: Actor) -> list[Profile]:
-    with actor.store.reading():
-        return [profile(actor, person) for person in people.everyone(actor.store)]
+def find_roughly(actor: Actor, who: str) -> Person:
+    """Part of a name will do, if it fits only one person. Never use it to change anything."""
+    try:
+        return find(actor, who)
+    except NotFoundError:
+        if len(found := people.search(actor.store, who)) == 1:
+            return found[0]
+        raise
+
+
+def everyone(actor: Actor, *, text: str | None = None, group: str | None = None) -> list[Profile]:
+    """Or only those whom `text` finds, and who are in `group`."""
+    with (store := actor.store).reading():
+        chosen = people.everyone(store) if text is None else people.search(store, text)
+        if group is not None:
+            inside = members(store)[find_group(store, group).id]
+            chosen = [person for person in chosen if person.id in inside]
+        return [profile(actor, person) for person in chosen]
 
 
 def profile(actor: Actor, person: Person) -> Profile:
@@ -44,13 +62,18 @@ def profile(actor: Actor, person: Person) -> Profile:
 
 
 def add(
-    actor: Actor, name: str, fields: dict[str, Any], *, namesake: bool
+    actor: Actor, name: str, fields: dict[str, Any], *, namesake: bool, ask: AskWho = nobody_to_ask
 ) -> tuple[Person, Record]:
-    """A name that is taken is refused, unless `namesake` says that this is another person."""
+    """A name that is taken, or nearly, is refused unless this is said to be another person."""
     store = actor.store
+    if not namesake and (alike := Newcomers(store).resembling(name)):
+        answer = ask(name, alike[:MOST_OFFERED])
+        if not (namesake := answer is Answer.NEW):
+            known = answer if isinstance(answer, Person) else alike[0]
+            raise ConflictError(f"there is already {known}", Remedy.CONFIRM_NAMESAKE)
     with store.writing():
-        if not namesake and (alike := people.alike(store, name)):
-            raise ConflictError(f"there is already {alike[0]}", Remedy.CONFIRM_NAMESAKE)
+        if not namesake and (taken := people.named(store, name)):  # by another command, just now
+            raise ConflictError(f"there is already {taken[0]}", Remedy.CONFIRM_NAMESAKE)
         person = people.add(store, name)
         return person, records.change(store, person, fields)
 
@@ -68,12 +91,12 @@ def rename(actor: Actor, person: Person, name: str) -> list[Person]:
 def remove_palm(actor: Actor, person: Person, number: int) -> None:
     store = actor.store
     with store.writing():
-        palms = {palm.number: palm.id for palm in palms_of(store, person.id)}
+        palms = {palm.number: palm for palm in palms_of(store, person.id)}
         if number not in palms:
             raise NotFoundError(f"{person} has no palm {number}")
-        if len(palms) == 1:
+        if len(palms) == 1 and not any(frame.damaged for frame in palms[number].frames):
             raise ConflictError(f"that is the only palm of {person}", Remedy.CHOOSE_PALM)
-        delete_palm(store, palms[number])
+        delete_palm(store, palms[number].id)
         audit.record(store, "people remove-palm", person=person.id, palm=number)
 
 

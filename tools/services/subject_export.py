@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from datetime import datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -12,7 +13,7 @@ from tools.logs import store as logs
 from tools.services.actor import Actor
 from tools.site.people import admission, people, records
 from tools.site.people.people import Person
-from tools.site.privacy import audit, copies
+from tools.site.privacy import audit, copies, merged
 
 FORMAT = 1
 README = """\
@@ -44,7 +45,10 @@ def export_subject(actor: Actor, person: Person, path: Path) -> tuple[int, int]:
         listed = records.listing(person, records.of_person(store, person))
         record = {"format": FORMAT, **listed, "images": images}
         record["doors"] = list(admission.doors_of(store, person.id).values())
-        events = logs.of_person(store, person.id)
+        ids = merged.every_id(store, person.id)
+        events = sorted(
+            (e for id in ids for e in logs.of_person(store, id)), key=itemgetter("time")
+        )
         archive.writestr("README.txt", README)
         archive.writestr("person.json", json.dumps(record, indent=2, ensure_ascii=False))
         archive.writestr("events.jsonl", _lines(events))
@@ -59,7 +63,7 @@ def audit_trail(
     store, person = actor.store, None
     if who is not None and (person := parse_id(who)) is None:
         person = people.find(store, who).id
-    names = {show_id(one.id): one.name for one in people.everyone(store)}
+    names = {show_id(one.id): one.name for one in people.everyone(store)} | merged.names(store)
     entries = audit.entries(store, person=person, door=door, since=since)
     return [entry | {"name": names.get(entry["person"])} for entry in entries]
 

@@ -1,3 +1,4 @@
+import io
 import json
 from dataclasses import dataclass
 from functools import cache
@@ -55,6 +56,17 @@ def palmgate(tmp_path, capsys, monkeypatch):
     run = Palmgate(tmp_path / "site", capsys)
     run("init")
     return run
+
+
+@pytest.fixture
+def type_in(monkeypatch):
+    """type_in("1", "y") makes standard input a terminal at which those lines are typed."""
+
+    class Keyboard(io.StringIO):
+        def isatty(self):
+            return True
+
+    return lambda *lines: monkeypatch.setattr("sys.stdin", Keyboard("\n".join(lines) + "\n"))
 
 
 @pytest.fixture(scope="session")

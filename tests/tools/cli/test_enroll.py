@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -171,6 +172,36 @@ def test_an_old_folder_does_not_bring_back_the_erased_or_purged(palmgate, photo,
 )
 def test_a_muddled_request_is_an_error(palmgate, arguments):
     assert "rror" in palmgate("enroll", *arguments, status=2).err
+
+
+def test_a_photograph_of_two_palms_is_set_aside_and_named(palmgate, photo, photos, tmp_path):
+    both = tmp_path / "both.png"
+    Image.fromarray(np.hstack([Image.open(photo("1R", 3)), Image.open(photo("2R"))])).save(both)
+    assert f"Set aside {both}: it shows two palms" in palmgate("enrol", "Ada", both, status=1).err
+    assert f"Set aside {both}" in palmgate("enrol", "Ada", both, *photos("1R")).err
+    assert palmgate.palms() == {"Ada": [3]}
+
+
+def test_consent_is_asked_at_a_terminal_and_its_lack_is_named_otherwise(palmgate, photo, type_in):
+    assert "No consent is recorded for: Ada." in palmgate("enroll", "Ada", photo("1R")).err
+    assert "consent" not in palmgate("enroll", "Bo", photo("2R"), "--consent").err
+    type_in("", "y")
+    assert "have not agreed" in palmgate("enroll", "Cy", photo("3R"), status=1).err
+    assert "Does Cy agree" in palmgate("enroll", "Cy", photo("3R")).err
+    assert "agree" not in palmgate("enroll", "Cy", photo("3R", 1)).err
+    consents = {one["name"]: bool(one["consent"]) for one in palmgate("people", "--json").lines}
+    assert consents == {"Ada": False, "Bo": True, "Cy": True}
+
+
+def test_one_answer_can_give_the_consent_of_the_rest_of_a_folder(
+    palmgate, photo, type_in, tmp_path
+):
+    for name, hand in ("Ada", "1R"), ("Bo", "2R"), ("Cy", "3R"):
+        (tmp_path / "staff" / name).mkdir(parents=True)
+        shutil.copy(photo(hand), tmp_path / "staff" / name)
+    type_in("n", "all")
+    assert "No consent" not in palmgate("enroll", "--from", tmp_path / "staff", status=1).err
+    assert palmgate.palms() == {"Bo": [1], "Cy": [1]}
 
 
 def test_too_many_images_are_refused_unread(palmgate):

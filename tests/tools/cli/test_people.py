@@ -66,3 +66,23 @@ def test_erasing_leaves_no_bytes_behind(palmgate, photo, photos):
     palmgate("erase", "Ada Lovelace", "--yes")
     assert found() == []
     assert palmgate.who(photo("1R"), photo("2R", 3)) == [None, "Bob"]
+
+
+def test_part_of_a_name_lists_people_but_changes_nobody(palmgate):
+    palmgate("group", "add", "Staff")
+    palmgate("people", "add", "Jonas Müller", "--groups", "Staff", "--staff-number", "1028")
+    palmgate("people", "add", "Eva Müller")
+    palmgate("people", "add", "Olga Rossi", "--groups", "Staff")
+
+    def listed(*words):
+        return [one["name"] for one in palmgate("people", *words, "--json").lines]
+
+    assert listed("list", "mull") == ["Eva Müller", "Jonas Müller"]
+    assert listed("list", "01028") == listed("list", "Mueller", "--group", "staff")
+    assert listed("--group", "staff") == ["Jonas Müller", "Olga Rossi"]
+    assert listed("--group", "Staff", "list", "ross") == listed("show", "ross") == ["Olga Rossi"]
+    assert "no group is called Stuff" in palmgate("people", "--group", "Stuff", status=2).err
+    assert "one of Eva Müller, Jonas Müller?" in palmgate("people", "show", "müller", status=2).err
+    for command in ["revoke"], ["erase", "--yes"], ["people", "set", "--card", "1"]:
+        assert "did you mean Olga Rossi?" in palmgate(*command, "Olga", status=2).err
+    assert {one["status"] for one in palmgate("people", "--json").lines} == {"active"}

@@ -14,7 +14,8 @@ from tools.services import doors
 def enroll(
     context: typer.Context,
     who: Annotated[
-        str | None, typer.Argument(metavar="NAME", help="A new name, or an enrolled name or id.")
+        str | None,
+        typer.Argument(metavar="NAME", help="A new name, or someone's name, staff number or id."),
     ] = None,
     images: Annotated[
         list[Path] | None,
@@ -29,7 +30,7 @@ def enroll(
             metavar="FOLDER",
             exists=True,
             file_okay=False,
-            help="Enrol everyone in FOLDER: one sub-folder a person, named after them.",
+            help="Enrol everyone in FOLDER: a sub-folder each, by name or staff number.",
         ),
     ] = None,
     cropped: Cropped = False,
@@ -47,7 +48,10 @@ def enroll(
         ),
     ] = None,
     new: Annotated[
-        bool, typer.Option("--new", help="This is another person, though the name is taken.")
+        bool,
+        typer.Option(
+            "--new", help="This is another person, though the name is taken or like another."
+        ),
     ] = False,
     door: Annotated[
         str | None,
@@ -58,7 +62,7 @@ def enroll(
         ),
     ] = None,
     consent: Annotated[
-        bool, typer.Option("--consent", help="With --door: they agree today, so do not ask.")
+        bool, typer.Option("--consent", help="They agree today, so do not ask.")
     ] = False,
     hands: Annotated[
         int, typer.Option(min=1, max=2, metavar="1|2", help="With --door: how many to take.")
@@ -84,8 +88,6 @@ def enroll(
         context.fail("--from takes no NAME, IMAGE, --replace-palm or --new.")
     if door is None and not folder and not images:
         context.fail("Give a NAME and at least one IMAGE, or --from FOLDER, or --door DOOR.")
-    if door is None and consent:
-        context.fail("--consent needs --door. Otherwise, record it with `palmgate people set`.")
     if door is not None and (folder or images or cropped):
         context.fail("--door takes no IMAGE, --from or --cropped.")
     if door is not None and who is None and (replace or replace_palm or new):
@@ -98,12 +100,14 @@ def enroll(
     reader = None if door is None else doors.find(actor, door)
     with loading():
         from tools.cli.palms.enrolling import Guide, enrol_folder, enrol_person
-        from tools.services.reader_enrolment import ReaderEnrolment
+        from tools.services.palms.reader_enrolment import ReaderEnrolment
         from tools.site.palms.enrolment import Request
     if folder:
-        raise typer.Exit(enrol_folder(actor, folder, cropped=cropped, replace=replace))
+        raise typer.Exit(
+            enrol_folder(actor, folder, cropped=cropped, replace=replace, consent=consent)
+        )
     request = Request(who or "", new, replace, replace_palm)
     if reader:
         guide = Guide(ReaderEnrolment(actor, reader, seconds), hands, consent)
         raise typer.Exit(guide.everyone() if who is None else guide.person(request))
-    raise typer.Exit(enrol_person(actor, request, images or [], cropped=cropped))
+    raise typer.Exit(enrol_person(actor, request, images or [], cropped=cropped, consent=consent))

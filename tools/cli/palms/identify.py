@@ -14,7 +14,7 @@ from tools.common.images import ImageError, is_clutter, read_image
 from tools.services.actor import is_site
 
 if TYPE_CHECKING:
-    from tools.services.recognition import Identification
+    from tools.services.palms.recognition import Identification
 
 
 FORMATS = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
@@ -43,7 +43,7 @@ def identify(
     if not images:
         raise SiteError("no images were given, only files that systems leave in folders")
     with loading():
-        from tools.services import recognition
+        from tools.services.palms import recognition
     status = Status.DONE
     for line in recognition.identify(actor, images, cropped=cropped):
         listed = {key: value for key, value in asdict(line).items() if key != "revoked"}
@@ -88,7 +88,7 @@ def explain(
     actor = open_site(context) if context.obj != Path() or is_site(Path()) else None
     with loading():
         from tools.reports.explain.explanation import verdict, why
-        from tools.services import recognition
+        from tools.services.palms import recognition
     explanation = recognition.explain(actor, pixels, plain(image.name), output, cropped=cropped)
     for line in (f"{image}: {verdict(explanation)}", *why(explanation)):
         say(line)
@@ -104,7 +104,7 @@ def train(context: typer.Context, as_json: Json = False) -> None:
     """
     actor = open_site(context)
     with loading():
-        from tools.services import recognition
+        from tools.services.palms import recognition
     result = recognition.train(actor)
     if as_json:
         say(json.dumps({"duplicates": result.duplicates, "summary": result.summary}))

@@ -8,6 +8,7 @@ import typer
 
 from tools.cli.options import Json, Who, open_site
 from tools.cli.outcomes import remind
+from tools.cli.people.merge import merge_people
 from tools.cli.people.roster import export_people, import_people
 from tools.cli.people.terms import add_person, describe, set_terms
 from tools.cli.terminal import count, say, show_value, table, warn
@@ -18,31 +19,50 @@ from tools.services.people import Profile
 from tools.services.subject_export import export_subject
 from tools.site.people.records import listing
 
+Group = Annotated[
+    str | None, typer.Option("--group", metavar="GROUP", help="List only those in this group.")
+]
+
 app = typer.Typer()
 app.command("add")(add_person)
 app.command("set")(set_terms)
+app.command("merge")(merge_people)
 app.command("import")(import_people)
 app.command("export")(export_people)
 
 
 @app.callback(invoke_without_command=True)
-def default(context: typer.Context, as_json: Json = False) -> None:
+def default(context: typer.Context, group: Group = None, as_json: Json = False) -> None:
     """List, show and change people. By itself, it lists them.
 
     Example: palmgate people --json
     """
     context.meta["json"] = as_json
+    context.meta["group"] = group
     if context.invoked_subcommand is None:
         list_people(context)
+    elif group is not None and context.invoked_subcommand != "list":
+        context.fail("--group only chooses whom to list.")
 
 
 @app.command("list")
-def list_people(context: typer.Context, as_json: Json = False) -> None:
-    """List everyone, revoked people too.
+def list_people(
+    context: typer.Context,
+    text: Annotated[
+        str | None,
+        typer.Argument(metavar="[TEXT]", help="Part of a name, a staff number or an id."),
+    ] = None,
+    group: Group = None,
+    as_json: Json = False,
+) -> None:
+    """List everyone, revoked people too, or only those who fit.
 
     Example: palmgate people list --json
+
+    Example: palmgate people list muller --group Staff
     """
-    everyone = people.everyone(open_site(context))
+    group = context.meta["group"] if group is None else group
+    everyone = people.everyone(open_site(context), text=text, group=group)
     if as_json or context.meta["json"]:
         for profile in everyone:
             say(_as_json(profile))
@@ -50,7 +70,7 @@ def list_people(context: typer.Context, as_json: Json = False) -> None:
         header = "ID", "STATUS", "PALMS", "IMAGES", "CARD", "CONSENT", "GROUPS", "NAME"
         table(header, [_row(profile) for profile in everyone])
     else:
-        say("Nobody is enrolled.")
+        say("Nobody is enrolled." if text is None and group is None else "Nobody fits.")
 
 
 @app.command()
@@ -60,7 +80,7 @@ def show(context: typer.Context, who: Who, as_json: Json = False) -> None:
     Example: palmgate people show "Ada Lovelace"
     """
     actor = open_site(context)
-    profile = people.profile(actor, person := people.find(actor, who))
+    profile = people.profile(actor, person := people.find_roughly(actor, who))
     if as_json or context.meta["json"]:
         say(_as_json(profile))
         return
@@ -77,7 +97,8 @@ def show(context: typer.Context, who: Who, as_json: Json = False) -> None:
     for palm in profile.palms:
         say(f"Palm {palm.number}: {count(len(palm.frames), 'image')}")
         for frame in palm.frames:
-            say(f"  {local_time(actor, frame.added_at)}  {frame.source}")
+            damaged = "  (damaged)" if frame.damaged else ""
+            say(f"  {local_time(actor, frame.added_at)}  {frame.source}{damaged}")
 
 
 @app.command()

@@ -7,6 +7,7 @@ import typer
 
 from tools.cli.options import Who, open_site
 from tools.cli.outcomes import remind
+from tools.cli.questions import ask_who
 from tools.cli.terminal import say, show_value, warn
 from tools.common.names import clean_staff_number, parse_groups
 from tools.services import people
@@ -59,7 +60,7 @@ def add_person(
     """
     actor = open_site(context)
     changes = _changes(actor, card, first_day, last_day, hours, groups, consent, staff_number)
-    person, record = people.add(actor, name, changes, namesake=new)
+    person, record = people.add(actor, name, changes, namesake=new, ask=ask_who)
     say(f"Added {person}: {describe(record)}")
     _warn_if_expired(record)
 

@@ -1,6 +1,7 @@
 """Enrolling one person: all that can be kept of their images, in one transaction, or nothing."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 
 from device.pipeline.locate.quality import sharpness
@@ -9,26 +10,26 @@ from tools.common.errors import NotFoundError, RefusedError, Remedy
 from tools.common.names import clean_name
 from tools.site.db.store import Store
 from tools.site.palms import frames, summaries, templates
-from tools.site.palms.frames import PalmRecord
+from tools.site.palms.frames import PALM_NUMBERS, PalmRecord
 from tools.site.palms.palm_clustering import ALONE, NO_ROOM, group, judge
 from tools.site.palms.photos import Photo, Photos
 from tools.site.palms.search import Search
-from tools.site.people import people
+from tools.site.people import newcomers, people
 from tools.site.people.people import Person
 from tools.site.privacy import audit, erased
 
-PALM_NUMBERS = (1, 2)
 MAX_IMAGES = 100  # a person at a time: grouping compares every pair at worst
 SOFT, SOFTER = 0.55, 0.8  # sharpness, and its share of the best: about a blur of σ = 1.5 px
 
 
 @dataclass(frozen=True)
 class Request:
-    who: str  # a name or an id
+    who: str  # a name, a staff number or an id
     new: bool = False  # another person, even if the name is taken
     replace: bool = False  # the images take the place of the palms that they match
     replace_palm: int | None = None  # or of the palm with this number, matched or not
     in_bulk: bool = False  # one of a folder: nobody typed the name, and `replace` may add them
+    consent: date | None = None  # to record, if none is on record
 
 
 @dataclass
@@ -66,20 +67,15 @@ def check(store: Store, request: Request) -> Person | None:
         person = None if request.new else people.look_up(store, request.who)
     if person and person.revoked:
         raise RefusedError("this person is revoked", Remedy.REINSTATE)
-    if not person and not request.new:
-        _refuse_false_newcomer(store, request)
+    if not person and request.in_bulk and _was_erased(store, request.who):
+        raise RefusedError("someone of this name was erased or purged: enrol them by name")
     return person
 
 
-def _refuse_false_newcomer(store: Store, request: Request) -> None:
-    """A second record would be free of the dates, the groups and the revocation of the first."""
-    for other in people.alike(store, request.who):
-        if other.staff_number or not people.has_palm(store, other.id):
-            raise RefusedError(
-                f"the site has {other}: give that spelling or id", Remedy.CONFIRM_NAMESAKE
-            )
-    if request.in_bulk and erased.resembles(store, clean_name(request.who), None):
-        raise RefusedError("someone of this name was erased or purged: enrol them by name")
+def _was_erased(store: Store, who: str) -> bool:
+    name = clean_name(who)
+    spellings = (name, None), (name.replace("_", " "), None), ("", name)  # or a staff number
+    return any(erased.resembles(store, *spelling) for spelling in spellings)
 
 
 def enrol(search: Search, request: Request, photos: Photos) -> Enrolment:
@@ -89,29 +85,46 @@ def enrol(search: Search, request: Request, photos: Photos) -> Enrolment:
     groups = group(
         photos.usable, lambda a, b: search.recogniser.same_palm(a.sample, b.sample.template)
     )
+    version = store.db.execute("PRAGMA data_version").fetchone()
+    known, before, plan = _prepare(search, request, groups, photos)
     with store.writing():
-        search.refresh()  # under the lock, so that two commands cannot both enrol one palm
-        known = check(store, request)
-        before = {palm.number: palm for palm in frames.palms_of(store, known.id)} if known else {}
-        if request.replace_palm and request.replace_palm not in before:
-            raise NotFoundError(f"this person has no palm {request.replace_palm}")
-        staying = [palm for palm in before.values() if palm.number != request.replace_palm]
-        plan = _plan(search, groups, staying, photos)
-        _refuse_palms_of_others(search, plan, known)
+        # Again under the lock if need be, so that two commands cannot both enrol one palm.
+        if store.db.execute("PRAGMA data_version").fetchone() != version:
+            known, before, plan = _prepare(search, request, groups, photos)
         replaced = _replaced(request, plan, before)
-
-        was_erased = not known and erased.resembles(store, request.who, None)
-        person = known or people.add(store, request.who)
+        was_erased = not known and _was_erased(store, request.who)
+        person = known or newcomers.add_unlisted(store, request.who)
+        if request.consent and not person.consent:
+            people.set_consent(store, person.id, request.consent)
+            person = replace(person, consent=request.consent.isoformat())
         changes = [
             _store_palm(store, person, number, kept, before.get(number), number in replaced)
             for number, kept in sorted(plan.palms.items())
         ]
         if added := sum(change.added for change in changes):
             audit.record(store, "enroll", person=person.id, images=added, replaced=sorted(replaced))
+    for palm in frames.palms_of(store, person.id):
+        if palm.number in plan.palms:
+            summaries.make(store, palm.id)
     set_aside = [(photo.path, why) for photo, why in plan.set_aside]
     return Enrolment(
         person, not known, changes, set_aside, was_erased, len(before.keys() | plan.palms.keys())
     )
+
+
+def _prepare(
+    search: Search, request: Request, groups: list[list[Photo]], photos: Photos
+) -> tuple[Person | None, dict[int, PalmRecord], Plan]:
+    """The person if the site has them, their palms by number, and where the images go."""
+    search.refresh()
+    known = check(search.store, request)
+    own = frames.palms_of(search.store, known.id) if known else []
+    before = {palm.number: palm for palm in own}
+    if request.replace_palm and request.replace_palm not in before:
+        raise NotFoundError(f"this person has no palm {request.replace_palm}")
+    plan = _plan(search, groups, [p for p in own if p.number != request.replace_palm], photos)
+    _refuse_palms_of_others(search, plan, known)
+    return known, before, plan
 
 
 def _plan(
@@ -197,15 +210,17 @@ def _store_palm(
     number: int,
     photos: list[Photo],
     before: PalmRecord | None,
-    replace: bool,
+    replacing: bool,
 ) -> PalmChange:
-    if before and replace:
+    if before and replacing:
         frames.remove_palm(store, before.id)
-    kept = None if replace else before
+    kept = None if replacing else before
     palm = kept.id if kept else frames.add_palm(store, person.id, number)
-    stored = {frame.digest for frame in kept.frames} if kept else set()
+    stored = {frame.digest: frame for frame in kept.frames} if kept else {}
+    for photo in photos:  # the original of a damaged frame takes its place
+        if (same := stored.get(photo.frame.digest)) and same.damaged:
+            frames.remove_frame(store, stored.pop(same.digest).id)
     fresh = [photo for photo in photos if photo.frame.digest not in stored]
     for photo in fresh:
         templates.save(store, frames.add_frame(store, palm, photo.frame), photo.sample.template)
-    summaries.make(store, palm)
-    return PalmChange(number, len(fresh), len(stored) + len(fresh), not before, replace)
+    return PalmChange(number, len(fresh), len(stored) + len(fresh), not before, replacing)

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,8 +10,13 @@ import numpy as np
 from PIL import Image
 
 from device.pipeline.arrays import Grey
-from tools.common.errors import SiteError
+from tools.site.db.salvage import despite_corruption
 from tools.site.db.store import Store, now
+from tools.site.people import people
+from tools.site.people.people import Person
+from tools.site.privacy import audit
+
+PALM_NUMBERS = (1, 2)
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,19 @@ class FrameRecord:
     digest: bytes
     source: str
     added_at: str
+    damaged: bool
+
+
+@dataclass(frozen=True)
+class DamagedFrame:
+    id: int
+    owner: Person
+    number: int  # of the palm
+    source: str | None  # None if that is lost too
+
+    def __str__(self) -> str:
+        image = f"The stored image {self.source}" if self.source else "A stored image"
+        return f"{image} of {self.owner}, palm {self.number}, is damaged"
 
 
 @dataclass(frozen=True)
@@ -44,7 +63,8 @@ class PalmRecord:
 def palms_of(store: Store, person: int) -> list[PalmRecord]:
     palms: dict[int, PalmRecord] = {}
     rows = store.db.execute(
-        """SELECT palm, number, frames.id, digest, source, added_at
+        """SELECT palm, number, frames.id, digest, source, added_at,
+        frames.id IN (SELECT frame FROM damaged_frames)
         FROM palms JOIN frames ON palm = palms.id WHERE person = ? ORDER BY number, frames.id""",
         (person,),
     )
@@ -54,6 +74,11 @@ def palms_of(store: Store, person: int) -> list[PalmRecord]:
     return list(palms.values())
 
 
+def frame_ids(store: Store, palm: int) -> list[int]:
+    """Oldest first. It reads only an index, so damage to the frames does not stop it."""
+    return sorted(id for (id,) in store.db.execute("SELECT id FROM frames WHERE palm = ?", (palm,)))
+
+
 def add_palm(store: Store, person: int, number: int) -> int:
     insert = "INSERT INTO palms (person, number) VALUES (?, ?) RETURNING id"
     return int(store.db.execute(insert, (person, number)).fetchone()[0])
@@ -61,6 +86,17 @@ def add_palm(store: Store, person: int, number: int) -> int:
 
 def remove_palm(store: Store, palm: int) -> None:
     store.db.execute("DELETE FROM palms WHERE id = ?", (palm,))
+
+
+def give_palm(store: Store, palm: PalmRecord, person: int, number: int) -> None:
+    """Move a palm to another person. If they have one of this number, it gets the frames."""
+    select = "SELECT id FROM palms WHERE person = ? AND number = ?"
+    if not (theirs := store.db.execute(select, (person, number)).fetchone()):
+        move = "UPDATE palms SET person = ?, number = ? WHERE id = ?"
+        store.db.execute(move, (person, number, palm.id))
+        return
+    store.db.execute("UPDATE OR IGNORE frames SET palm = ? WHERE palm = ?", (*theirs, palm.id))
+    remove_palm(store, palm.id)  # with the frames that both had
 
 
 def add_frame(store: Store, palm: int, frame: Frame) -> int:
@@ -75,15 +111,52 @@ def add_frame(store: Store, palm: int, frame: Frame) -> int:
     return int(added.fetchone()[0])
 
 
-def load_frame(store: Store, frame: int) -> Frame | None:
-    """None if another command has just removed it."""
-    select = "SELECT png, cropped, source FROM frames WHERE id = ?"
-    if not (row := store.db.execute(select, (frame,)).fetchone()):
-        return None
-    png, cropped, source = row
-    try:
-        return Frame(np.array(Image.open(io.BytesIO(png), formats=["PNG"])), bool(cropped), source)
-    except OSError as error:
-        raise SiteError(
-            f"the stored frame of {source} is damaged: restore the site from a backup"
-        ) from error
+def remove_frame(store: Store, frame: int) -> None:
+    store.db.execute("DELETE FROM frames WHERE id = ?", (frame,))
+    take_back(store, frame)
+
+
+def take_back(store: Store, frame: int) -> None:
+    """It is no longer set aside."""
+    store.db.execute("DELETE FROM damaged_frames WHERE frame = ?", (frame,))
+
+
+def load_frame(store: Store, palm: int, frame: int) -> Frame | None:
+    """None if another command has just removed it, or if it is damaged, which sets it aside."""
+    source = None
+    with despite_corruption():
+        select = "SELECT source FROM frames WHERE id = ?"
+        (source,) = store.db.execute(select, (frame,)).fetchone() or (None,)
+        select = "SELECT CAST(png AS BLOB), cropped, digest FROM frames WHERE id = ?"
+        for png, cropped, digest in store.db.execute(select, (frame,)).fetchall():
+            with suppress(OSError, SyntaxError, ValueError):
+                pixels = np.array(Image.open(io.BytesIO(png), formats=["PNG"]))
+                if (whole := Frame(pixels, bool(cropped), str(source))).digest == digest:
+                    return whole
+    _set_aside(store, palm, frame, source)
+    return None
+
+
+def damaged(store: Store) -> list[DamagedFrame]:
+    """Those that have been set aside. Each stays until it is removed."""
+    rows = store.db.execute(
+        """SELECT frame, person, number, source
+        FROM damaged_frames JOIN palms ON palm = palms.id ORDER BY frame"""
+    ).fetchall()
+    return [
+        DamagedFrame(frame, owner, number, source)
+        for frame, person, number, source in rows
+        if (owner := people.get(store, person))
+    ]
+
+
+def _set_aside(store: Store, palm: int, frame: int, source: object) -> None:
+    if store.db.execute("SELECT 1 FROM damaged_frames WHERE frame = ?", (frame,)).fetchone():
+        return
+    is_legible = isinstance(source, str) and source.isprintable()
+    with store.writing():
+        if frame in frame_ids(store, palm):
+            row = frame, palm, source if is_legible else None
+            store.db.execute("INSERT OR IGNORE INTO damaged_frames VALUES (?, ?, ?)", row)
+            (owner,) = store.db.execute("SELECT person FROM palms WHERE id = ?", (palm,)).fetchone()
+            audit.record(store, "set aside damaged image", person=owner)

@@ -7,23 +7,29 @@ from device.pipeline.recipe import RECIPE
 from tools.common.errors import Remedy
 from tools.common.progress import Feedback
 from tools.site.db.store import Store, now
+from tools.site.palms.checksums import checksum
 
 
 def load_model(store: Store, feedback: Feedback) -> Model:
     """The site's own model, or else the default. One that no longer fits is dropped."""
-    if not (row := store.db.execute("SELECT recipe, calibration, forest FROM model").fetchone()):
+    select = "SELECT recipe, calibration, forest, checksum FROM model"
+    if not (row := store.db.execute(select).fetchone()):
         return default_model()
-    recipe, calibration, forest = row
+    recipe, calibration, forest, stored = row
     fault = "was made by another version of the recogniser"
     if recipe == RECIPE:
         try:
+            # Zeros in a forest can leave it readable. Format 2 kept no checksum.
+            if forest and stored not in (checksum(recipe, forest), None):
+                raise ValueError
             # `erase` takes the forest away, but must not undo a stricter calibration.
             model = Model(forest or default_model().to_bytes())
             model.calibration = Calibration.from_json(calibration)
             return model
         except ValueError:
             fault = "is damaged"
-    store.db.execute("DELETE FROM model WHERE recipe = ? AND calibration = ? AND forest IS ?", row)
+    delete = "DELETE FROM model WHERE recipe = ? AND calibration = ? AND forest IS ?"
+    store.db.execute(delete, row[:3])
     feedback.note(f"The site's model {fault}. The default is in use", Remedy.TRAIN)
     return default_model()
 
@@ -33,8 +39,9 @@ def save_model(store: Store, model: Model | None) -> None:
     with store.writing():
         store.db.execute("DELETE FROM model")
         if model:
+            forest = model.to_bytes()
             store.db.execute(
-                """INSERT INTO model (id, recipe, trained_at, calibration, forest)
-                VALUES (1, ?, ?, ?, ?)""",
-                (RECIPE, now(), model.calibration.to_json(), model.to_bytes()),
+                """INSERT INTO model (id, recipe, trained_at, calibration, forest, checksum)
+                VALUES (1, ?, ?, ?, ?, ?)""",
+                (RECIPE, now(), model.calibration.to_json(), forest, checksum(RECIPE, forest)),
             )

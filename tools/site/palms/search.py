@@ -7,9 +7,10 @@ from device.pipeline.extractor import Sample
 from device.pipeline.match.decision import Decision
 from device.pipeline.match.gallery import Gallery
 from device.pipeline.match.recogniser import Recogniser
+from tools.common.errors import Remedy
 from tools.common.progress import Feedback
 from tools.site.db.store import Store
-from tools.site.palms import summaries
+from tools.site.palms import frames, summaries
 from tools.site.palms.model import load_model
 from tools.site.palms.summaries import GoneError, State, Summary
 from tools.site.people import people
@@ -36,6 +37,7 @@ class Search:
         self._gallery = Gallery([])
         self._loaded: dict[int, State] = {}
         self._writes: tuple[int, int] | None = None
+        self._reported: set[int] = set()  # damaged frames
         self.refresh()
 
     def refresh(self) -> None:
@@ -54,6 +56,10 @@ class Search:
                 self.palms[palm] = summary
                 self._gallery.put(summary)
         self._loaded, self._writes = stored, writes
+        for frame in frames.damaged(self.store):
+            if frame.id not in self._reported:
+                self._reported.add(frame.id)
+                self.feedback.note(f"{frame}, and set aside", Remedy.REPAIR)
 
     def decide(self, sample: Sample) -> Decision:
         try:

@@ -1,7 +1,6 @@
 """A cache of each palm's Karcher mean and sketches: all that is needed to shortlist it."""
 
 import math
-import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,8 +12,10 @@ from device.pipeline.match.gallery import MAX_TEMPLATES, Palm, spread
 from device.pipeline.shortlist import WORDS
 from tools.common.errors import Remedy, SiteError
 from tools.common.progress import Feedback
+from tools.site.db.salvage import despite_corruption
 from tools.site.db.store import Store
-from tools.site.palms import templates
+from tools.site.palms import frames, templates
+from tools.site.palms.checksums import checksum
 from tools.site.people import people
 
 MEAN_VALUES = math.prod(LINES_SHAPE)
@@ -55,9 +56,11 @@ def states(store: Store) -> dict[int, State]:
 def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary | None:
     summary = _cached(store, palm, state) or make(store, palm)
     if not summary and (owner := people.get(store, state.person)):
+        why = "this version finds no palm in its frames. They are kept"
+        if {one.id for one in frames.damaged(store)} & set(frames.frame_ids(store, palm)):
+            why = "its stored images are damaged"
         feedback.note(
-            f"A palm of {owner} cannot be recognised: this version finds no palm in its "
-            "frames. They are kept; enrol that hand again",
+            f"A palm of {owner} cannot be recognised: {why}; enrol that hand again",
             Remedy.CHOOSE_PALM,
         )
     return summary
@@ -65,12 +68,14 @@ def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary |
 
 def _cached(store: Store, palm: int, state: State) -> Summary | None:
     """None if it is missing, damaged, or of other frames or another recipe."""
-    row = store.db.execute(
-        """SELECT checksum, data FROM summaries
-        WHERE palm = ? AND recipe = ? AND frames = ? AND newest = ?""",
-        (palm, templates.RECIPE, state.frames, state.newest),
-    ).fetchone()
-    if not row or row[0] != zlib.crc32(row[1]):
+    row = None
+    with despite_corruption():
+        row = store.db.execute(
+            """SELECT checksum, data FROM summaries
+            WHERE palm = ? AND recipe = ? AND frames = ? AND newest = ?""",
+            (palm, templates.RECIPE, state.frames, state.newest),
+        ).fetchone()
+    if not row or row[0] != checksum(templates.RECIPE, row[1]):
         return None
     lines = np.frombuffer(row[1], "<f4", MEAN_VALUES).reshape(LINES_SHAPE)
     sketches = np.frombuffer(row[1], "<u8", offset=lines.nbytes).reshape(-1, WORDS)
@@ -79,18 +84,21 @@ def _cached(store: Store, palm: int, state: State) -> Summary | None:
 
 def make(store: Store, palm: int) -> Summary | None:
     """None if the palm is gone, or this recipe finds it in none of its frames."""
-    with store.writing():
-        if not (usable := templates.of_palm(store, palm)):
-            return None
-        state = State(*store.db.execute(f"{STATES} WHERE palm = ?", (palm,)).fetchone()[1:])
-        whole = Palm(palm, state.person, tuple(spread(usable, MAX_TEMPLATES)))
-        data = whole.lines.astype("<f4").tobytes() + whole.sketches.astype("<u8").tobytes()
+    # The state is read first: if the palm changes meanwhile, what is stored will be seen as stale.
+    state = State(*store.db.execute(f"{STATES} WHERE palm = ?", (palm,)).fetchone()[1:])
+    if not (usable := templates.of_palm(store, palm)):
+        return None
+    whole = Palm(palm, state.person, tuple(spread(usable, MAX_TEMPLATES)))
+    data = whole.lines.astype("<f4").tobytes() + whole.sketches.astype("<u8").tobytes()
+    row = templates.RECIPE, state.frames, state.newest, checksum(templates.RECIPE, data), data
+    with despite_corruption():
         store.db.execute(
-            "INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?)",
-            (palm, templates.RECIPE, state.frames, state.newest, zlib.crc32(data), data),
+            "INSERT OR REPLACE INTO summaries SELECT id, ?, ?, ?, ?, ? FROM palms WHERE id = ?",
+            (*row, palm),
         )
     return Summary(palm, state.person, whole.sketches, whole.lines, store)
 
 
 def forget(store: Store, palm: int) -> None:
-    store.db.execute("DELETE FROM summaries WHERE palm = ?", (palm,))
+    with despite_corruption():
+        store.db.execute("DELETE FROM summaries WHERE palm = ?", (palm,))

@@ -26,6 +26,7 @@ class StoredCrops(Sequence[Crop]):
     """Cut from their frames when they are asked for. One that has gone meanwhile is passed over."""
 
     store: Store
+    palm: int
     frames: list[int]
 
     def __len__(self) -> int:
@@ -33,12 +34,12 @@ class StoredCrops(Sequence[Crop]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return StoredCrops(self.store, self.frames[index])
-        return next(iter(StoredCrops(self.store, [self.frames[index]])))
+            return StoredCrops(self.store, self.palm, self.frames[index])
+        return next(iter(StoredCrops(self.store, self.palm, [self.frames[index]])))
 
     def __iter__(self) -> Iterator[Crop]:
         for frame in self.frames:
-            if stored := frames.load_frame(self.store, frame):
+            if stored := frames.load_frame(self.store, self.palm, frame):
                 with suppress(RetryError):
                     yield load_extractor().crop(stored.pixels, cropped=stored.cropped)
 
@@ -60,9 +61,9 @@ def train(store: Store, feedback: Feedback) -> Training:
     select = "SELECT frame FROM templates WHERE data IS NOT NULL"
     usable, palms = {frame for (frame,) in store.db.execute(select)}, []
     for _, palm in records:
-        own = [frame.id for frame in palm.frames if frame.id in usable]
+        own = [frame.id for frame in palm.frames if frame.id in usable and not frame.damaged]
         chosen = spread(own, 2 * MAX_TEMPLATES)  # a full palm, and as many to probe it
-        palms.append(SitePalm(search.palms[palm.id], StoredCrops(store, chosen)))
+        palms.append(SitePalm(search.palms[palm.id], StoredCrops(store, palm.id, chosen)))
     with feedback.progress("Training") as advance:
         outcome = adapt(palms, search.recogniser.model.calibration, advance)
     _keep(store, outcome, {person for person, _ in records})

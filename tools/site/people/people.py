@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from tools.common.errors import ConflictError, NotFoundError, Remedy
-from tools.common.names import clean_name, name_key, new_id, parse_id, show_id
+from tools.common.names import clean_name, name_some, new_id, parse_id, show_id
+from tools.common.near_names import NearNames, contains
 from tools.site.db.store import Store, now
-from tools.site.privacy import audit, erased
+from tools.site.privacy import audit, erased, merged
 
 SELECT = "SELECT id, name, enrolled_at, revoked_at, staff_number, consent FROM people"
 
@@ -25,6 +26,10 @@ class Person:
     @property
     def revoked(self) -> bool:
         return self.revoked_at is not None
+
+    @property
+    def with_number(self) -> str:
+        return f"{self}, staff number {self.staff_number}" if self.staff_number else str(self)
 
     def __str__(self) -> str:
         return f"{self.name} ({show_id(self.id)}{', revoked' if self.revoked else ''})"
@@ -45,19 +50,25 @@ def named(store: Store, name: str) -> list[Person]:
     return [Person(*row) for row in rows]
 
 
-def alike(store: Store, name: str) -> list[Person]:
-    """Those whom an import would take for namesakes: "LOVELACE, Ada" for "Ada Lovelace"."""
-    key = name_key(name)
-    return [Person(*row) for row in store.db.execute(SELECT) if name_key(row[1]) == key]
+def merged_into(store: Store, person: int) -> Person | None:
+    """The record that has taken the place of this id."""
+    return None if (kept := merged.kept_id(store, person)) is None else get(store, kept)
 
 
 def look_up(store: Store, who: str) -> Person | None:
-    """The person with this id or name, or None if the name is free. It never guesses."""
+    """The person with this id, name or staff number, or None if it is free. It never guesses."""
     if (number := parse_id(who)) is not None:
-        if person := get(store, number):
+        if person := get(store, number) or merged_into(store, number):
             return person
         raise NotFoundError(f"nobody has the id {show_id(number)}")
     found = named(store, who)
+    if (holder := with_staff_number(store, who.strip())) and holder not in found:
+        if found:
+            raise ConflictError(
+                f"{who} is the staff number of {holder} and the name of {found[0]}, so give an id",
+                Remedy.MERGE,
+            )
+        return holder
     if len(found) > 1:
         listed = ", ".join(map(str, found))
         raise ConflictError(f"{len(found)} people have that name, so give an id: {listed}")
@@ -65,17 +76,30 @@ def look_up(store: Store, who: str) -> Person | None:
 
 
 def find(store: Store, who: str) -> Person:
+    """Like `look_up`, but nobody is an error, which lists those who may have been meant."""
     if person := look_up(store, who):
         return person
-    names = {person.name.casefold(): person.name for person in everyone(store)}
-    if close := difflib.get_close_matches(who.casefold(), names, n=1):
-        raise NotFoundError(f"nobody is called {who}: did you mean {names[close[0]]}?")
+    names = [person.name for person in search(store, who)]
+    if not names:
+        folded = {person.name.casefold(): person.name for person in everyone(store)}
+        names = [folded[close] for close in difflib.get_close_matches(who.casefold(), folded, n=1)]
+    if names:
+        which = "one of " * (len(names) > 1)
+        raise NotFoundError(f"nobody is called {who}: did you mean {which}{name_some(names)}?")
     raise NotFoundError(f"nobody is called {who}", Remedy.LIST_PEOPLE)
+
+
+def search(store: Store, text: str) -> list[Person]:
+    """Those with this id, staff number or part of a name; or else those with nearly this name."""
+    listed, holder = everyone(store), with_staff_number(store, text.strip())
+    id = parse_id(text)
+    found = [one for one in listed if one.id == id or one == holder or contains(one.name, text)]
+    return found or NearNames((person.name, person) for person in listed).near(text)
 
 
 def labels(store: Store, ids: Iterable[int]) -> list[str]:
     """Each person's name and id, also for an id that this site does not know."""
-    found = ((show_id(id), get(store, id)) for id in ids)
+    found = ((show_id(id), get(store, id) or merged_into(store, id)) for id in ids)
     return [f"{one.name} ({id})" if one else f"{id} (unknown here)" for id, one in found]
 
 

@@ -33,8 +33,9 @@ def entries(
     """Oldest first, as JSON holds them. `since` is in UTC."""
     rows = store.db.execute(
         """SELECT at, operator, action, door, person, details FROM audit
-        WHERE (:person IS NULL OR person = :person) AND (:door IS NULL OR door = :door)
-        AND at >= :since ORDER BY id""",
+        WHERE (:person IS NULL OR person = :person
+            OR person IN (SELECT person FROM merged WHERE kept = :person))
+        AND (:door IS NULL OR door = :door) AND at >= :since ORDER BY id""",
         {
             "person": person,
             "door": door,

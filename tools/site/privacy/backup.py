@@ -38,12 +38,11 @@ ABANDONED = 24 * 3600  # seconds, after which a snapshot is not of a backup that
 
 def back_up(store: Store, path: Path, passphrase: str) -> None:
     """Write the site as it is at one instant. Other commands may change it meanwhile."""
-    if len(passphrase := _normal(passphrase)) < SHORTEST_PASSPHRASE:
-        raise InvalidError(f"a passphrase needs at least {SHORTEST_PASSPHRASE} characters")
+    passphrase = clean_passphrase(passphrase)
     drop_snapshots(store, spare_running=True)
     with (
         copies.exporting(store, "backup", path, begins=MAGIC) as out,
-        _snapshot(store.folder) as snapshot,
+        snapshot_file(store.folder) as snapshot,
     ):
         key = pyrage.x25519.Identity.generate()
         locked = pyrage.passphrase.encrypt(str(key).encode(), passphrase)
@@ -58,6 +57,12 @@ def back_up(store: Store, path: Path, passphrase: str) -> None:
                 encrypt(plain, out, key.to_public())
             except (pyrage.EncryptError, OSError) as error:
                 raise SiteError(f"{path} could not be written: {error}") from error
+
+
+def clean_passphrase(typed: str) -> str:
+    if len(passphrase := _normal(typed)) < SHORTEST_PASSPHRASE:
+        raise InvalidError(f"a passphrase needs at least {SHORTEST_PASSPHRASE} characters")
+    return passphrase
 
 
 def encrypt(plain: BinaryIO, out: BinaryIO, key: pyrage.x25519.Recipient) -> None:
@@ -86,7 +91,7 @@ def restore(path: Path, folder: Path, passphrase: str) -> None:
         is_new = not folder.exists()
         private_folder(folder)
         try:
-            with _snapshot(folder) as snapshot:
+            with snapshot_file(folder) as snapshot:
                 _decrypt(file, path, key, snapshot)
                 refuse_site(folder)
                 snapshot.rename(folder / DATABASE)
@@ -121,7 +126,7 @@ def dated_name() -> str:
 
 
 @contextmanager
-def _snapshot(folder: Path) -> Iterator[Path]:
+def snapshot_file(folder: Path) -> Iterator[Path]:
     """An empty file for the plain database, which never leaves the site's private folder."""
     with tempfile.NamedTemporaryFile(prefix=SNAPSHOT, dir=folder, delete=False) as file:
         path = Path(file.name).absolute()

@@ -51,7 +51,8 @@ def test_people_are_listed_matched_and_admitted_as_before(site):
             if then["last_day"]:  # in 2021
                 then["status"] = "expired"
             assert then.items() <= records.listing(person, records.of_person(store, person)).items()
-            frame = frames.load_frame(store, frames.palms_of(store, person.id)[0].frames[0].id)
+            palm = frames.palms_of(store, person.id)[0]
+            frame = frames.load_frame(store, palm.id, palm.frames[0].id)
             answer = search.identify(search.extractor.extract(frame.pixels, cropped=True))
             assert (answer.candidate, answer.matched) == (person, not person.revoked)
         zoe, front = people.find(store, "Zoë").id, doors.find(store, "front")

@@ -81,7 +81,7 @@ def test_a_frame_comes_back_exactly(tmp_path_factory, pixels):
         with store.writing():
             palm = frames.add_palm(store, people.add(store, "Ada").id, 1)
             number = frames.add_frame(store, palm, frame)
-        assert frames.load_frame(store, number).digest == frame.digest
+        assert frames.load_frame(store, palm, number).digest == frame.digest
 
 
 def test_a_reader_holds_up_no_writer_and_keeps_its_view(folder):

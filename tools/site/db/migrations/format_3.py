@@ -17,4 +17,26 @@ STATEMENTS = (
         dropped INTEGER,
         PRIMARY KEY (person, door, first)
     ) WITHOUT ROWID""",
+    # A cache with no checksum is not trusted, and is made again from the frames.
+    "ALTER TABLE templates ADD COLUMN checksum INTEGER",
+    "ALTER TABLE model ADD COLUMN checksum INTEGER",
+    # `frame` is no foreign key, since the frame's own row may be beyond reading.
+    """CREATE TABLE damaged_frames (
+        frame INTEGER PRIMARY KEY,
+        palm INTEGER NOT NULL REFERENCES palms ON DELETE CASCADE,
+        source TEXT
+    )""",
+    # Events that a repair deleted. Their log's chain still counts them.
+    "CREATE TABLE lost_events (log INTEGER, seq INTEGER, digest TEXT, UNIQUE (log, seq, digest))",
+    # The id of a record that was merged into another. Events and audit entries go on naming it.
+    """CREATE TABLE merged (
+        person INTEGER PRIMARY KEY,
+        kept INTEGER NOT NULL REFERENCES people ON DELETE CASCADE
+    )""",
+    # Those whose record was made by their enrolment, and not imported or added before it.
+    "CREATE TABLE unlisted (person INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE)",
+    """INSERT INTO unlisted SELECT id FROM people WHERE EXISTS (
+        SELECT 1 FROM audit WHERE person = people.id AND action = 'enroll'
+        AND strftime('%s', at) - strftime('%s', enrolled_at) <= 3
+    )""",
 )

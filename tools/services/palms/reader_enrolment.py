@@ -1,8 +1,7 @@
 """Enrolling someone at a reader: their consent, each hand, and a try."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
 from difflib import get_close_matches
 
 from device.capture.ambient import Spoiled
@@ -16,10 +15,10 @@ from tools.fleet.reader_enrolment import SHOWINGS
 from tools.fleet.rounds import Outcome
 from tools.fleet.states import SyncState
 from tools.services.actor import Actor
-from tools.site.doors import identity
+from tools.services.palms.enrolment import Questions, Reception
 from tools.site.doors.doors import Door
-from tools.site.palms.enrolment import Enrolment, Request, check, enrol
-from tools.site.palms.photos import Photo, Photos
+from tools.site.palms.enrolment import Enrolment, Request, enrol
+from tools.site.palms.photos import Photo, Photos, shows_another_palm
 from tools.site.palms.search import Search
 from tools.site.people import admission, people
 from tools.site.people.people import Person
@@ -32,7 +31,7 @@ class ReaderEnrolment:
     """Instructions for the person at the reader go to the actor's feedback as notes."""
 
     def __init__(self, actor: Actor, door: Door, seconds: float) -> None:
-        self._store, self._note = actor.store, actor.feedback.note
+        self._actor, self._store, self._note = actor, actor.store, actor.feedback.note
         self._search = Search(actor.store, actor.feedback)
         self._door, self._seconds = door, seconds  # to wait for each hand
 
@@ -40,28 +39,16 @@ class ReaderEnrolment:
         """Everyone who is still to be enrolled."""
         return people.without_palms(self._store)
 
-    def enrol(
-        self, request: Request, hands: int, agrees: Callable[[str], bool | None]
-    ) -> Iterator[Enrolment]:
-        """Yield each hand once it is stored.
-
-        For someone with no consent on record, `agrees` is asked first. None means no answer.
-        """
-        known = check(self._store, request)
-        name = known.name if known else request.who
+    def enrol(self, request: Request, hands: int, questions: Questions) -> Iterator[Enrolment]:
+        """Yield each hand once it is stored. At a reader, nobody is enrolled without consent."""
+        request, known = Reception(self._actor, questions).admit(request)
         if not known:
-            self._tell_of_newcomer(name)
-        if needs_consent := not (known and known.consent):
-            if (answer := agrees(name)) is None:
-                raise ConflictError(f"{name} has no consent on record", Remedy.CONFIRM_CONSENT)
-            if not answer:
-                raise RefusedError("they have not agreed")
+            self._tell_of_newcomer(request.who)
+        if not (request.consent or (known and known.consent)):
+            name = known.name if known else request.who
+            raise ConflictError(f"{name} has no consent on record", Remedy.CONFIRM_CONSENT)
         first = self._take("one hand", "first", [])
-        with self._store.writing():
-            done = enrol(self._search, request, Photos(first))
-            if needs_consent:
-                today = datetime.now(identity.time_zone(self._store)).date()
-                people.set_consent(self._store, done.person.id, today)
+        done = enrol(self._search, request, Photos(first))
         yield done
         if hands == 2 and not request.replace_palm:
             second = Photos(self._take("the other hand", "second", first))
@@ -111,7 +98,11 @@ class ReaderEnrolment:
         for _ in range(ATTEMPTS):
             if len(photos := self._capture(SHOWINGS, label, instruction)) < reader.AGREEING:
                 raise RefusedError(f"time ran out after {len(photos)} of {SHOWINGS}")
-            if not (palm := reader.one_palm(self._search, photos)):
+            locator = self._search.extractor.locator
+            photos = [photo for photo in photos if not shows_another_palm(photo, locator)]
+            if len(photos) < reader.AGREEING:
+                self._note("Two palms were in view. Show only one.")
+            elif not (palm := reader.one_palm(self._search, photos)):
                 self._note("Those were not all one hand.")
             elif any(same(palm[0].sample, photo.sample.template) for photo in other):
                 self._note("That was the same hand as before.")

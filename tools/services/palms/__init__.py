@@ -1,0 +1,1 @@
+"""Enrolling and recognising palms. Importing any of these loads the recogniser."""

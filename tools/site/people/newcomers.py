@@ -1,0 +1,84 @@
+"""Whether a name that is new to the site may belong to someone whom it already has.
+
+A second record is free of the dates, the groups and the revocation of the first.
+"""
+
+import re
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import cached_property
+
+from tools.common.errors import RefusedError, Remedy
+from tools.common.names import name_some
+from tools.common.near_names import NearNames
+from tools.site.db.store import Store
+from tools.site.people import people
+from tools.site.people.people import Person
+
+MOST_OFFERED = 9
+NUMBER = re.compile(r"[^\W_]*\d{3}[^\W_]*")  # part of a name that could be a staff number
+
+
+class Answer(Enum):
+    NEW = auto()
+    UNANSWERED = auto()
+
+
+# Given a name and those whom it may mean, the closest first, it says who is meant.
+AskWho = Callable[[str, list[Person]], Person | Answer]
+
+
+def nobody_to_ask(_name: str, _candidates: list[Person]) -> Answer:
+    return Answer.UNANSWERED
+
+
+class Newcomers:
+    """It reads the site's people once, so use one for a whole folder of names."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def resembling(self, name: str) -> list[Person]:
+        """Those with nearly this name, or with a staff number that is in it."""
+        holders = (people.with_staff_number(self._store, n) for n in (name, *NUMBER.findall(name)))
+        return list(dict.fromkeys([*filter(None, holders), *self._names.near(name)]))
+
+    def listed_like(self, name: str) -> list[Person]:
+        """The same, without those of whom the site has nothing but the palms that they enrolled."""
+        return [person for person in self.resembling(name) if person.id not in self._unlisted]
+
+    def suspected_duplicates(self) -> list[tuple[Person, Person]]:
+        """Each record made by an enrolment that is like a listed one, with the closest of those."""
+        made = (person for person in people.everyone(self._store) if person.id in self._unlisted)
+        return [(person, like[0]) for person in made if (like := self.listed_like(person.name))]
+
+    def settle(self, name: str, ask: AskWho) -> Person | None:
+        """Who is meant, or None for someone new. Raises RefusedError if that is left open."""
+        if not (candidates := self.listed_like(name)):
+            return None
+        answer = ask(name, candidates[:MOST_OFFERED])
+        if answer is Answer.UNANSWERED:
+            listed = name_some([str(person) for person in candidates])
+            raise RefusedError(
+                f"the site has {listed}, who may be the same person", Remedy.CONFIRM_NEWCOMER
+            )
+        return answer if isinstance(answer, Person) else None
+
+    @cached_property
+    def _names(self) -> NearNames[Person]:
+        return NearNames((person.name, person) for person in people.everyone(self._store))
+
+    @cached_property
+    def _unlisted(self) -> set[int]:
+        select = """SELECT id FROM unlisted JOIN people ON person = id
+            WHERE staff_number IS NULL AND revoked_at IS NULL
+            AND id NOT IN (SELECT person FROM terms UNION SELECT person FROM memberships)"""
+        return {person for (person,) in self._store.db.execute(select)}
+
+
+def add_unlisted(store: Store, name: str) -> Person:
+    """Make the record of someone who enrols without having been imported or added."""
+    with store.writing():
+        person = people.add(store, name)
+        store.db.execute("INSERT INTO unlisted VALUES (?)", (person.id,))
+    return person
