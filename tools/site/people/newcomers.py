@@ -4,12 +4,12 @@ A second record is free of the dates, the groups and the revocation of the first
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cached_property
 
-from tools.common.errors import RefusedError, Remedy
-from tools.common.names import name_some
+from tools.common.errors import Notice, RefusedError, Remedy
+from tools.common.names import name_some, show_id
 from tools.common.near_names import NearNames
 from tools.site.db.store import Store
 from tools.site.people import people
@@ -17,6 +17,9 @@ from tools.site.people.people import Person
 
 MOST_OFFERED = 9
 NUMBER = re.compile(r"[^\W_]*\d{3}[^\W_]*")  # part of a name that could be a staff number
+UNLISTED = """SELECT id, name FROM unlisted JOIN people ON person = id
+    WHERE staff_number IS NULL AND revoked_at IS NULL
+    AND id NOT IN (SELECT person FROM terms UNION SELECT person FROM memberships)"""
 
 
 class Answer(Enum):
@@ -70,10 +73,24 @@ class Newcomers:
 
     @cached_property
     def _unlisted(self) -> set[int]:
-        select = """SELECT id FROM unlisted JOIN people ON person = id
-            WHERE staff_number IS NULL AND revoked_at IS NULL
-            AND id NOT IN (SELECT person FROM terms UNION SELECT person FROM memberships)"""
-        return {person for (person,) in self._store.db.execute(select)}
+        return {person for person, _ in self._store.db.execute(UNLISTED)}
+
+
+def second_records(store: Store, gone: Iterable[tuple[int, str]]) -> list[Notice]:
+    """Given the ids and names of people just revoked, warn of records that may be theirs too."""
+    if not (made := store.db.execute(UNLISTED).fetchall()):
+        return []
+    known = [(name, people.get(store, id)) for id, name in gone]
+    numbers = ((one.staff_number, name) for name, one in known if one and one.staff_number)
+    index = NearNames([*((name, name) for name, _ in known), *numbers])
+    return [
+        Notice(
+            f"{name} ({show_id(id)}) may be a second record of {like[0]}, and is not revoked",
+            Remedy.REVOKE,
+        )
+        for id, name in made
+        if (like := index.near(name))
+    ]
 
 
 def add_unlisted(store: Store, name: str) -> Person:
