@@ -12,7 +12,12 @@ from tools.services import doors
 from tools.services.actor import Actor
 from tools.site.doors.doors import Door
 
-FROM_HERE = {"install": "push", "set-time": "push", "pair-panel": "door pair-panel"}
+FROM_HERE = {
+    "install": "push",
+    "set-time": "push",
+    "pair-panel": "door pair-panel",
+    "pair-keypad": "door pair-keypad",
+}
 
 
 def report(outcomes: Sequence[Outcome], *, quiet: bool = False) -> Status:
@@ -54,9 +59,9 @@ def remarks(one: Outcome) -> list[str]:
     return [f"{from_here(in_words(remark)).rstrip('.')}." for remark in one.remarks]
 
 
-def remind(actor: Actor) -> None:
+def remind(actor: Actor, only: Sequence[Door] = ()) -> None:
     """Say that a change has not reached the doors yet."""
-    every = doors.every_door(actor)
+    every = only or doors.every_door(actor)
     for networked, remedy in (True, "push"), (False, "stick write` or `door gallery"):
         if names := names_of([door for door in every if bool(door.address) == networked]):
             warn(f"These doors go on as before until `palmgate {remedy}`: {names}")

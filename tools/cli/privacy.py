@@ -64,10 +64,10 @@ def purge(
     with results_aside(as_json):
         for person, day in due.leavers.items():
             say(f"{person} left on {day}.")
-        if any(retention.periods(actor).values()):
+        if due or any(retention.periods(actor).values()):
             say(f"Due today, {retention.today()}: {_describe(due)}.")
         else:
-            say("The site keeps everything: `palmgate settings` sets periods.")
+            say("The site keeps everything but past visitors: `palmgate settings` sets periods.")
         if dry_run:
             return
         if due:
@@ -88,7 +88,7 @@ def settings(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show or set how long the site keeps things. At first it keeps everything.
+    """Show or set how long the site keeps things. At first it keeps all but past visitors.
 
     Example: palmgate settings --keep-leavers 30 --keep-logs 90
     """
@@ -161,7 +161,9 @@ def _report_erasures(actor: Actor, done: Erasures, as_json: bool = False) -> Sta
         raise done.failure
     for one in done.erased if as_json else ():
         listed = {"id": show_id(one.person.id), "name": one.person.name, "events": one.events}
-        held = [at.door.name for at in delivery.exposures[one.withdrawal] if at.holds_templates]
+        held = [
+            at.door.name for at in delivery.exposures.get(one.withdrawal, []) if at.holds_templates
+        ]
         say(json.dumps(listed | {"doors": held, "copies": [asdict(copy) for copy in one.copies]}))
     return status
 

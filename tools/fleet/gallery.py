@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, BinaryIO
 from device.formats.envelope import FORMAT, GalleryError, Sealer, check_palms
 from device.formats.keys import parse_door_key
 from device.formats.members import Terms
+from device.formats.rules import DoorRules
 from device.pipeline.recipe import RECIPE
 from tools.common.errors import SiteError
 from tools.common.progress import Feedback
 from tools.site.db.salvage import refuse_broken_records
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
-from tools.site.people import people
+from tools.site.people import admission, people
 
 if TYPE_CHECKING:
     from device.pipeline.match.gallery import Palm
@@ -33,6 +34,7 @@ class Made:
     people: int
     palms: int
     fingerprint: str
+    members: frozenset[int]  # all who may be in it, with a palm or without
 
 
 def make_gallery(
@@ -53,7 +55,15 @@ def make_gallery(
             raise SiteError(f"{door.name}: {error}") from error
 
 
-def fingerprint(store: Store, members: Mapping[int, Terms]) -> str:
+def current_fingerprint(store: Store, door: doors.Door) -> str:
+    """That of the gallery which the door would be given now."""
+    identity.time_zone(store)  # which is stored when it is first needed
+    with store.reading():
+        members, rules = admission.members_of(store, door.id), admission.rules_of(store, door.id)
+        return fingerprint(store, members, rules)
+
+
+def fingerprint(store: Store, members: Mapping[int, Terms], rules: DoorRules) -> str:
     """A digest of all that a gallery of these members would hold, but its number and date."""
     zone = identity.time_zone(store).key
     with store.reading():
@@ -65,11 +75,13 @@ def fingerprint(store: Store, members: Mapping[int, Terms]) -> str:
             """SELECT person, palm, group_concat(hex(substr(digest, 1, 8)))
             FROM palms JOIN frames ON palm = palms.id GROUP BY palm"""
         ).fetchall()
+        palms += [(person, 0, "") for person in admission.without_palms(store, members, rules)]
     digest = hashlib.sha256(repr((FORMAT, RECIPE, zone, calibration)).encode())
     digest.update(forest or FOREST.read_bytes())
+    digest.update(rules.model_dump_json(exclude_defaults=True).encode())
     for person, palm, frames in palms:
         if person in members:
-            terms = members[person].model_dump_json(exclude_none=True)
+            terms = members[person].model_dump_json(exclude_defaults=True)
             digest.update(f"{person} {palm} {frames} {terms}\n".encode())
     return digest.hexdigest()
 
@@ -98,7 +110,10 @@ def _make(
         states = {id: s for id, s in summaries.states(store).items() if s.person in members}
         model, zone = load_model(store, feedback), identity.time_zone(store)
         number, key = doors.next_number(store, door, after), identity.signing_key(store, door)
-        made_of = fingerprint(store, members)
+        rules = admission.rules_of(store, door.id)
+        made_of = fingerprint(store, members, rules)
+        palmless = admission.without_palms(store, members, rules)
+        members = admission.known_to(store, members, rules)
     written: list[int] = []
 
     def palms() -> Iterator["Palm"]:
@@ -109,6 +124,15 @@ def _make(
                     written.append(summary.person)
 
     sealer = Sealer(out, number, key, parse_door_key(door.key))
-    contents = Contents(datetime.now(UTC), zone, members, palms(), model, made_of, revocations)
+    contents = Contents(
+        datetime.now(UTC), zone, members, palms(), model, made_of, revocations, rules=rules
+    )
     edition = pack(contents, sealer)
-    return Made(number, edition.digest, len(set(written)), len(written), made_of)
+    return Made(
+        number,
+        edition.digest,
+        len({*written, *palmless}),
+        len(written),
+        made_of,
+        frozenset(members),
+    )

@@ -8,6 +8,7 @@ from tools.common.errors import ConflictError, Remedy
 from tools.common.progress import Feedback
 from tools.fleet.gallery import SILENT, Made, make_gallery
 from tools.site.db.store import Store
+from tools.site.doors import holidays
 from tools.site.doors.doors import Door
 from tools.site.people import gallery_members, revocations
 from tools.site.people.admission import members_of
@@ -22,6 +23,7 @@ def issue(
     """Write the door's next gallery, numbered above `after`."""
     if after > LAST_NUMBER:
         raise ConflictError(f"no site has made {after} galleries", Remedy.REKEY)
+    holidays.renew(store)
     with store.reading():
         members, revoked = members_of(store, door.id), revocations.ledger(store).pack()
     made = make_gallery(store, door, members, out, after, revocations=revoked, feedback=feedback)
@@ -29,9 +31,9 @@ def issue(
         own(store, door, Edition(made.number, made.digest))
         gallery_members.record(store, door.id, made.number, members)
         store.db.executemany(
-            """INSERT INTO carried SELECT ?, person, ? FROM palms WHERE person = ?
+            """INSERT INTO carried VALUES (?, ?, ?)
             ON CONFLICT DO UPDATE SET number = max(number, excluded.number)""",
-            ((door.id, made.number, person) for person in members),
+            ((door.id, person, made.number) for person in made.members),
         )
     return made
 

@@ -29,7 +29,7 @@ from tools.site.db.store import Store
 from tools.site.doors import identity
 from tools.site.doors.doors import Door
 from tools.site.people import people, revocations
-from tools.site.people.admission import members_of
+from tools.site.people.admission import known_to, members_of, rules_of
 from tools.site.privacy import audit
 
 GALLERIES_AT_ONCE = 8  # each waits on this computer's disk while it is sent
@@ -168,12 +168,11 @@ def differences(store: Store, door: Door, link: Link) -> str:
         theirs = TypeAdapter(dict[int, Terms]).validate_json(link.ask(control.Members())[1])
     except ValidationError as error:
         raise ControlError("its list of members cannot be read") from error
-    enrolled = {person for (person,) in store.db.execute("SELECT person FROM palms")}
-    ours = {id: terms for id, terms in members_of(store, door.id).items() if id in enrolled}
+    ours = known_to(store, members_of(store, door.id), rules_of(store, door.id))
     changes = {
         "drops": theirs.keys() - ours.keys() - revocations.ledger(store).barred,
         "lets in": ours.keys() - theirs.keys(),
-        "changes the card, dates or hours of": {
+        "changes the card, PIN, dates or hours of": {
             id for id in ours.keys() & theirs.keys() if ours[id] != theirs[id]
         },
     }
@@ -182,4 +181,4 @@ def differences(store: Store, door: Door, link: Link) -> str:
         for verb, ids in changes.items()
         if ids
     ]
-    return "; ".join(told) or "has the same people, but other palms, training or time zone"
+    return "; ".join(told) or "has the same people, but other palms, rules, training or time zone"

@@ -11,12 +11,11 @@ from enum import StrEnum
 from device.formats.revocations import Ledger
 from device.formats.status import DoorStatus
 from tools.fleet import gallery_versions
-from tools.fleet.gallery import fingerprint
+from tools.fleet.gallery import current_fingerprint
 from tools.site.db.store import Store, now
 from tools.site.doors import lockdowns
 from tools.site.doors.doors import Door
 from tools.site.people import revocations
-from tools.site.people.admission import members_of
 
 
 class SyncState(StrEnum):
@@ -105,7 +104,7 @@ def sync_state(store: Store, door: Door) -> SyncState:
     if not (seen := last_sighting(store, door)):
         return SyncState.UNKNOWN
     gallery, latest = seen.status.gallery, seen.status.latest
-    same = gallery and gallery.fingerprint == fingerprint(store, members_of(store, door.id))
+    same = gallery and gallery.fingerprint == current_fingerprint(store, door)
     if not gallery_versions.lineage(store, door).includes(latest):
         if not same or latest.number > gallery_versions.LAST_NUMBER:
             return SyncState.SITE_BACKWARDS

@@ -8,7 +8,7 @@ from tools.logs import store as logs
 from tools.services.access import Delivery, deliver
 from tools.services.actor import Actor
 from tools.site.db.store import Store
-from tools.site.people import revocations
+from tools.site.people import people, revocations, visitors
 from tools.site.people.people import Person
 from tools.site.privacy import audit, backup, copies, erased, merged
 from tools.site.privacy.copies import Copy
@@ -21,6 +21,7 @@ class Erasure:
     events: int  # that no longer say who it was
     forest: bool  # whether the site's trained forest went too
     copies: list[Copy]  # out of reach
+    lapsed: bool  # a visitor whose time has run out at every door, and who needs no revocation
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ def erase(actor: Actor, person: Person) -> Erasures:
 def finish(actor: Actor, erased: list[Erasure]) -> Erasures:
     """Tell the doors first, since rewriting a large site's file takes time."""
     try:
-        gone = [one.withdrawal for one in erased]
-        delivery = deliver(actor, gone, erased=True) if gone else Delivery([], {})
+        gone = [one.withdrawal for one in erased if not one.lapsed]
+        delivery = deliver(actor, gone, erased=True) if erased else Delivery([], {})
     finally:
         failure = _scrub(actor.store)
     return Erasures(erased, delivery, failure)
@@ -49,18 +50,25 @@ def delete(store: Store, person: Person, *, purged: bool = False) -> Erasure:
     """Delete a person's rows, and all that was made from them. `finish` must follow."""
     with store.writing():
         held = copies.holding(store, person.id) + backup.drop_snapshots(store)
-        withdrawal = revocations.withdraw(store, person)
+        is_visitor = visitors.is_visitor(store, person.id)
+        gave_no_palm = is_visitor and not people.has_palm(store, person.id)
+        # Every door refuses them already, and years of such visits would fill the revocations.
+        lapsed = purged and gave_no_palm and visitors.ends_by_itself(store, person.id)
+        lapsed = lapsed and not person.revoked
+        withdrawal = (revocations.withdrawal if lapsed else revocations.withdraw)(store, person)
         ids = merged.every_id(store, person.id)
         events = sum(logs.forget_person(store, id) for id in ids)
         copies.forget_name(store, person.name)
-        for id in ids:
-            erased.remember(store, id, person.name, person.staff_number)
+        if not is_visitor:  # who is in no personnel file, until the day that they are hired
+            for id in ids:
+                erased.remember(store, id, person.name, person.staff_number)
         store.db.execute("DELETE FROM people WHERE id = ?", (person.id,))
         store.db.executemany("UPDATE audit SET details = '{}' WHERE person = ?", zip(ids))
-        dropped = store.db.execute("UPDATE model SET forest = NULL WHERE forest IS NOT NULL")
+        drop = "UPDATE model SET forest = NULL WHERE forest IS NOT NULL AND ?"
+        dropped = store.db.execute(drop, (not gave_no_palm,))
         store.db.execute("INSERT OR REPLACE INTO settings VALUES ('scrub_due', ?)", (person.id,))
         audit.record(store, "purge person" if purged else "erase", person=person.id)
-    return Erasure(person, withdrawal, events, dropped.rowcount > 0, held)
+    return Erasure(person, withdrawal, events, dropped.rowcount > 0, held, lapsed)
 
 
 def _scrub(store: Store) -> SiteError | None:

@@ -14,7 +14,13 @@ from tools.site.doors import doors, lockdowns
 from tools.site.privacy import audit
 
 Order = (
-    control.Unlock | control.HoldOpen | control.Lockdown | control.ClearAlarms | control.PairPanel
+    control.Unlock
+    | control.HoldOpen
+    | control.Lockdown
+    | control.ClearAlarms
+    | control.PairPanel
+    | control.LockToday
+    | control.PairKeypad
 )
 
 

@@ -1,4 +1,7 @@
-"""How long a site keeps leavers and logs, and purging what is older. At first it keeps all."""
+"""How long a site keeps leavers and logs, and purging what is older.
+
+At first it keeps all but visitors.
+"""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -8,7 +11,7 @@ from tools.logs import store as logs
 from tools.services import erasure
 from tools.services.actor import Actor
 from tools.site.db.store import Store
-from tools.site.people import people, terms
+from tools.site.people import people, terms, visitors
 from tools.site.people.people import Person
 from tools.site.people.validity import day_of
 from tools.site.privacy import audit
@@ -19,6 +22,7 @@ LONGEST = 36_500  # days
 GRACE = timedelta(days=7)
 # No door may be there to check the clock, and one that is set years ahead makes everything due.
 LEAP = timedelta(days=35)
+VISITORS = timedelta(visitors.KEPT_DAYS)
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,12 @@ def set_periods(actor: Actor, wanted: dict[str, int | None]) -> None:
             _accept_clock(store)
 
 
+def watch_clock(store: Store) -> None:
+    """Note today's date if none is noted yet, so that even the first purge can notice a leap."""
+    if not _accepted(store):
+        _accept_clock(store)
+
+
 def _accept_clock(store: Store) -> None:
     if _accepted(store) != today():
         store.db.execute("INSERT OR REPLACE INTO settings VALUES ('purge_day', ?)", (str(today()),))
@@ -71,9 +81,11 @@ def due(actor: Actor, *, unattended: bool = False) -> Due:
     store, limits = actor.store, _limits(actor)
     leavers, events, entries = {}, 0, 0
     with store.reading():
-        if limit := limits.get("leavers"):
+        if (guests := visitors.ids(store)) or "leavers" in limits:
             own, spared = terms.of_everyone(store), _just_dated(store) if unattended else set()
             for person in people.everyone(store):
+                if not (limit := limits.get("visitors" if person.id in guests else "leavers")):
+                    continue
                 last = None if person.id in spared else own[person.id].last_day
                 days = [last and day_of(last)]
                 days += [date.fromisoformat(person.revoked_at[:10])] if person.revoked_at else []
@@ -110,7 +122,7 @@ def purge(actor: Actor, agreed: Due) -> tuple[Due, erasure.Erasures]:
 def purge_unattended(actor: Actor) -> tuple[Due, erasure.Erasures] | Notice:
     """Purge with nobody watching, unless the computer's date has leapt since the last time."""
     found, last = due(actor, unattended=True), _accepted(actor.store)
-    if not last or today() - last <= LEAP:
+    if not last or not _has_leapt(actor.store, found, last):
         return purge(actor, found)
     scrubbed = erasure.finish(actor, [])
     if not found or scrubbed.failure:
@@ -119,10 +131,20 @@ def purge_unattended(actor: Actor) -> tuple[Due, erasure.Erasures] | Notice:
     return Notice(f"{leap}. If that is right, purge once by hand", Remedy.PURGE)
 
 
+def _has_leapt(store: Store, found: Due, last: date) -> bool:
+    """A visit that was not over at the last purge and is due already shows a shorter leap."""
+    guests = visitors.ids(store)
+    if today() - last > VISITORS:
+        ends = (left for person, left in found.leavers.items() if person.id in guests)
+        return today() - last > LEAP or any(end >= last for end in ends)
+    return False
+
+
 def _limits(actor: Actor) -> dict[str, datetime]:
     """What is older is due. They move once a day, so a frequent `sync` mostly has nothing to do."""
     midnight = datetime.combine(today(), time(), UTC)
     kept = {subject: timedelta(days) for subject, days in periods(actor).items() if days}
+    kept["visitors"] = min(VISITORS, kept.get("leavers", VISITORS))
     if "audit" in kept:
         kept["audit"] = max(kept["audit"], GRACE)  # `_just_dated` reads it
     return {subject: midnight - period for subject, period in kept.items()}

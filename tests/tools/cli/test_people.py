@@ -86,3 +86,18 @@ def test_part_of_a_name_lists_people_but_changes_nobody(palmgate):
     for command in ["revoke"], ["erase", "--yes"], ["people", "set", "--card", "1"]:
         assert "did you mean Olga Rossi?" in palmgate(*command, "Olga", status=2).err
     assert {one["status"] for one in palmgate("people", "--json").lines} == {"active"}
+
+
+def test_a_last_day_in_the_past_is_taken_with_a_warning_and_exports_as_it_is(palmgate, tmp_path):
+    assert "in the past" in palmgate("people", "add", "Ada", "--until", "2020-01-31").err
+    assert palmgate("people", "add", "Bo", "--until", "tomorrow").err == ""
+    palmgate("people", "add", "Cy", "--from", "2090-06-04 13:30", "--until", "2090-06-04 17:00")
+    assert (
+        "is before" in palmgate("people", "set", "Cy", "--until", "2090-06-04 13:00", status=2).err
+    )
+    before = palmgate("people", "--json").lines
+    assert [one["status"] for one in before] == ["expired", "active", "active"]
+    assert (before[0]["last_day"], before[2]["last_day"]) == ("2020-01-31", "2090-06-04 17:00")
+    palmgate("people", "export", tmp_path / "people.csv")
+    palmgate("people", "import", tmp_path / "people.csv", "--yes")
+    assert palmgate("people", "--json").lines[:2] == before[:2]

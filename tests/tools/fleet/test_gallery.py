@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from device.formats.keys import show_key
 from device.formats.members import Terms
+from device.formats.rules import DoorRules
 from device.pipeline.recipe import RECIPE
 from tests.support.galleries import opened
 from tests.support.rig import ROOT
@@ -89,15 +90,18 @@ def test_the_fingerprint_changes_just_when_the_gallery_would(store, door):
     enrolled(store, "Bo", 1)
     people.rename(store, ada, "Ida")
     palmless = people.add(store, "Cy").id
-    assert fingerprint(store, members | {palmless: Terms()}) == seen[0]
-    seen += [fingerprint(store, other) for other in ({}, {ada: Terms(card=1)}, everyone(store))]
+    assert fingerprint(store, members | {palmless: Terms(card=1)}, DoorRules()) == seen[0]
+    seen += [
+        fingerprint(store, other, DoorRules())
+        for other in ({}, {ada: Terms(card=1)}, everyone(store))
+    ]
     for change in (
         lambda: enrolled(store, "Ida", 2),
         lambda: identity.set_time_zone(store, "Asia/Tokyo"),
         lambda: store.db.execute("INSERT INTO model VALUES (1, ?, '', '{}', NULL)", (RECIPE,)),
     ):
         change()
-        seen.append(fingerprint(store, members))
+        seen.append(fingerprint(store, members, DoorRules()))
     assert len(set(seen)) == len(seen)
 
 

@@ -9,6 +9,7 @@ import typer
 from device.formats.keys import door_id, parse_door_key
 from tools.cli.doors import orders, setup
 from tools.cli.options import DoorName, Json, open_site
+from tools.cli.rules import door as rules
 from tools.cli.terminal import count, loading, say, table, warn
 from tools.fleet import gallery_versions
 from tools.services import doors
@@ -163,8 +164,12 @@ def time_zone(
     say(str(doors.time_zone(actor)))
 
 
+app.command()(rules.schedule)
+app.command()(rules.mode)
 app.command()(orders.unlock)
 app.command("hold-open")(orders.hold_open)
+app.command()(orders.lock)
 app.command()(orders.lockdown)
 app.command("clear-alarms")(orders.clear_alarms)
 app.command("pair-panel")(orders.pair_panel)
+app.command("pair-keypad")(orders.pair_keypad)

@@ -1,4 +1,4 @@
-"""`palmgate door unlock`, `hold-open`, `lockdown`, `clear-alarms` and `pair-panel`."""
+"""`palmgate door unlock`, `lockdown`, and the other orders that a door carries out at once."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -51,6 +51,19 @@ def hold_open(
     _order(actor, [name], control.HoldOpen(seconds=seconds), lambda _: done)
 
 
+def lock(
+    context: typer.Context,
+    name: DoorName,
+    off: Annotated[bool, typer.Option("--off", help="Follow the schedule again.")] = False,
+) -> None:
+    """Lock a door for the rest of today, whatever its schedule says. Members still pass.
+
+    Example: palmgate door lock front
+    """
+    done = "it follows its schedule again" if off else "locked for the rest of today"
+    _order(open_site(context), [name], control.LockToday(on=not off), lambda _: done)
+
+
 def lockdown(
     context: typer.Context,
     names: Annotated[list[str] | None, typer.Argument(metavar="[DOOR]...")] = None,
@@ -97,6 +110,19 @@ def pair_panel(
     """
     done = f"for {seconds} s the panel may set its key"
     _order(open_site(context), [name], control.PairPanel(seconds=seconds), lambda _: done)
+
+
+def pair_keypad(
+    context: typer.Context,
+    name: DoorName,
+    seconds: Annotated[int, typer.Option(min=1, max=600, help="How long to wait for it.")] = 60,
+) -> None:
+    """Let the door give its keypad an OSDP key, for a short while.
+
+    Example: palmgate door pair-keypad front
+    """
+    done = f"for {seconds} s it may set its keypad's key"
+    _order(open_site(context), [name], control.PairKeypad(seconds=seconds), lambda _: done)
 
 
 def _order(

@@ -11,6 +11,7 @@ from tools.cli.outcomes import remind
 from tools.cli.people.merge import merge_people
 from tools.cli.people.roster import export_people, import_people
 from tools.cli.people.terms import add_person, describe, set_terms
+from tools.cli.rules.visitor import pin
 from tools.cli.terminal import count, say, show_value, table, warn
 from tools.common.names import clean_name
 from tools.services import people
@@ -27,6 +28,7 @@ app = typer.Typer()
 app.command("add")(add_person)
 app.command("set")(set_terms)
 app.command("merge")(merge_people)
+app.command("pin")(pin)
 app.command("import")(import_people)
 app.command("export")(export_people)
 

@@ -9,6 +9,7 @@ from tools.cli.options import Who, open_site
 from tools.cli.outcomes import remind
 from tools.cli.questions import ask_who
 from tools.cli.terminal import say, show_value, warn
+from tools.common.errors import InvalidError
 from tools.common.names import clean_staff_number, parse_groups
 from tools.services import people
 from tools.services.actor import Actor
@@ -35,6 +36,9 @@ Consent = Annotated[
     str | None,
     typer.Option(metavar=DAY, help="When they agreed to the use of their palms: today, or none."),
 ]
+Unlock = Annotated[
+    str | None, typer.Option(metavar="SECONDS", help="A longer unlock for them, or none.")
+]
 Staff = Annotated[
     str | None, typer.Option(metavar="TEXT", help="By which an import knows them, or none.")
 ]
@@ -50,6 +54,7 @@ def add_person(
     groups: Groups = None,
     consent: Consent = None,
     staff_number: Staff = None,
+    unlock_seconds: Unlock = None,
     new: Annotated[
         bool, typer.Option("--new", help="This is another person, though the name is taken.")
     ] = False,
@@ -59,7 +64,9 @@ def add_person(
     Example: palmgate people add "Ada Lovelace" --card 1234 --groups Staff --consent today
     """
     actor = open_site(context)
-    changes = _changes(actor, card, first_day, last_day, hours, groups, consent, staff_number)
+    changes = _changes(
+        actor, card, first_day, last_day, hours, groups, consent, staff_number, unlock_seconds
+    )
     person, record = people.add(actor, name, changes, namesake=new, ask=ask_who)
     say(f"Added {person}: {describe(record)}")
     _warn_if_expired(record)
@@ -75,13 +82,16 @@ def set_terms(
     groups: Groups = None,
     consent: Consent = None,
     staff_number: Staff = None,
+    unlock_seconds: Unlock = None,
 ) -> None:
-    """Set a person's card, dates, hours, groups, consent or staff number. The rest stays.
+    """Set a person's card, dates, hours, groups, consent, staff number or unlock time.
 
     Example: palmgate people set Ada --card 1234 --until 2030-06-30 --hours "Mon-Fri 8-18"
     """
     actor = open_site(context)
-    changes = _changes(actor, card, first_day, last_day, hours, groups, consent, staff_number)
+    changes = _changes(
+        actor, card, first_day, last_day, hours, groups, consent, staff_number, unlock_seconds
+    )
     if not changes:
         context.fail("Give at least one option, such as --card, --until or --groups.")
     person = people.find(actor, who)
@@ -98,7 +108,8 @@ def describe(record: Record) -> str:
     labels = {"first_day": "from", "last_day": "until", "hours": "hours", "groups": "groups"}
     labels |= {"staff_number": "staff number", "consent": "consent"}
     parts += [f"{label} {show_value(shown[key])}" for key, label in labels.items() if shown[key]]
-    return ", ".join(parts)
+    parts += [f"unlocks for {record.unlock_seconds} s"] * bool(record.unlock_seconds)
+    return ", ".join(["visitor"] * record.visitor + parts + ["has a PIN"] * record.has_pin)
 
 
 def _warn_if_expired(record: Record) -> None:
@@ -116,6 +127,7 @@ def _changes(
     groups: list[str] | None,
     consent: str | None,
     staff_number: str | None,
+    unlock_seconds: str | None,
 ) -> dict[str, Any]:
     today = site_now(actor.store).date()
     typed = (
@@ -126,9 +138,16 @@ def _changes(
         ("groups", ",".join(groups) if groups else None, lambda text: tuple(parse_groups(text))),
         ("consent", consent, _or_none(lambda text: parse_day(text, today))),
         ("staff_number", staff_number, _or_none(clean_staff_number)),
+        ("unlock_seconds", unlock_seconds, _or_none(_seconds)),
     )
     return {key: read(text) for key, text, read in typed if text is not None}
 
 
 def _or_none(read: Callable[[str], Any]) -> Callable[[str], Any]:
     return lambda text: None if text.strip().lower() == "none" else read(text.strip())
+
+
+def _seconds(text: str) -> int:
+    if not text.isdecimal() or len(text) > 6:
+        raise InvalidError(f"{text} is not a number of seconds")
+    return int(text)

@@ -68,7 +68,8 @@ def of_person(store: Store, person: int) -> list[str]:
 def members(store: Store) -> dict[int, set[int]]:
     """The people of each group, revoked or not."""
     found = defaultdict(set)
-    select = f"SELECT group_id, person FROM memberships UNION SELECT {EVERYONE}, id FROM people"
+    select = f"""SELECT group_id, person FROM memberships UNION SELECT {EVERYONE}, id FROM people
+        WHERE id NOT IN (SELECT person FROM visitors)"""
     for group, person in store.db.execute(select):
         found[group].add(person)
     return found

@@ -99,6 +99,12 @@ def both(one: Hours | None, other: Hours | None) -> Hours | None:
     return tuple((start, end) for start, end in overlaps if start < end)
 
 
+def outside(hours: Hours) -> Hours:
+    """All other times, holidays included."""
+    edges = [0, *(edge for span in hours for edge in span), HOLIDAY + DAY]
+    return tuple((a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b)
+
+
 def _minutes(days: str, spans: str) -> Iterator[int]:
     """The minutes of one rule, such as "mon-fri " and "9-12, 13-17"."""
     named, previous_end = _days(days), 0

@@ -133,8 +133,9 @@ def has_palm(store: Store, person: int) -> bool:
 
 
 def without_palms(store: Store) -> list[Person]:
-    """Those still to be enrolled, which leaves out the revoked."""
-    enrolled = {person for (person,) in store.db.execute("SELECT person FROM palms")}
+    """Those still to be enrolled, which leaves out visitors and the revoked."""
+    select = "SELECT person FROM palms UNION SELECT person FROM visitors"
+    enrolled = {person for (person,) in store.db.execute(select)}
     return [p for p in everyone(store) if p.id not in enrolled and not p.revoked]
 
 

@@ -4,12 +4,14 @@ import json
 from datetime import date
 from typing import Any
 
-from device.formats.members import Terms, end_of, start_of
+from device.formats.members import LONGEST_UNLOCK, Terms, end_of, start_of
 from tools.common.errors import ConflictError, InvalidError
 from tools.site.db.store import Store
 from tools.site.people import people
 from tools.site.people.validity import show_when
 from tools.site.privacy import audit
+
+FIELDS = {"card", "first_day", "last_day", "hours"}  # those of `Terms` that `change` takes
 
 
 def of_person(store: Store, person: int) -> Terms:
@@ -40,6 +42,22 @@ def change(store: Store, person: int, **changes: Any) -> Terms:
         )
         audit.record(store, "people set", person=person, changed=sorted(changes))
     return terms
+
+
+def unlock_seconds(store: Store, person: int) -> int | None:
+    select = "SELECT seconds FROM unlock_times WHERE person = ?"
+    return int(row[0]) if (row := store.db.execute(select, (person,)).fetchone()) else None
+
+
+def set_unlock_seconds(store: Store, person: int, seconds: int | None) -> None:
+    """How long a door stays released for them, where that is longer than for everyone."""
+    if seconds is not None and not 1 <= seconds <= LONGEST_UNLOCK:
+        raise InvalidError(f"an unlock lasts from 1 to {LONGEST_UNLOCK} seconds")
+    with store.writing():
+        store.db.execute("DELETE FROM unlock_times WHERE person = ?", (person,))
+        if seconds is not None:
+            store.db.execute("INSERT INTO unlock_times VALUES (?, ?)", (person, seconds))
+        audit.record(store, "people set", person=person, changed=["unlock_seconds"])
 
 
 def check_span(first: date | None, last: date | None) -> None:

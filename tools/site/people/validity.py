@@ -1,12 +1,12 @@
 """Days and minutes as an operator writes them, on the site's wall clock."""
 
 import re
-from datetime import date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
+from datetime import UTC, date, datetime, time, timedelta
 
 from device.formats.members import end_of, has_come
 from tools.common.errors import InvalidError
 from tools.site.db.store import Store
+from tools.site.doors.identity import chosen_zone
 
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _WHEN = re.compile(
@@ -18,17 +18,18 @@ _WHEN = re.compile(
 
 def site_now(store: Store) -> datetime:
     """In this computer's time zone, until the site has one."""
-    row = store.db.execute("SELECT value FROM settings WHERE name = 'time_zone'").fetchone()
-    return datetime.now(ZoneInfo(row[0])) if row else datetime.now().astimezone()
+    return datetime.now(UTC).astimezone(chosen_zone(store))
 
 
-def parse_when(text: str, today: date) -> date | datetime:
-    """A whole day, or a minute if a time of day is given. A time alone is today's."""
+def parse_when(text: str, today: date, *, time_on: date | None = None) -> date | datetime:
+    """A whole day, or a minute if a time is given. A time alone is on `time_on`, or else today."""
     found = _WHEN.fullmatch(" ".join(text.lower().split()))
     try:
         if not found or not (found["day"] or found["hour"]):
             raise ValueError(text)
-        if (word := found["day"] or "today") in _DAYS_AHEAD:
+        if not (word := found["day"]):
+            day = day_of(time_on or today)
+        elif word in _DAYS_AHEAD:
             day = today + timedelta(_DAYS_AHEAD[word])
         else:
             day = date.fromisoformat(word)

@@ -39,4 +39,29 @@ STATEMENTS = (
         SELECT 1 FROM audit WHERE person = people.id AND action = 'enroll'
         AND strftime('%s', at) - strftime('%s', enrolled_at) <= 3
     )""",
+    # Those added by hand. A country's calendar is in `settings`.
+    "CREATE TABLE holidays (day TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID",
+    """CREATE TABLE door_rules (
+        door INTEGER PRIMARY KEY REFERENCES doors ON DELETE CASCADE,
+        rules TEXT NOT NULL
+    )""",
+    """CREATE TABLE pins (
+        person INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+        digits INTEGER NOT NULL,
+        verifier TEXT NOT NULL UNIQUE
+    )""",
+    """CREATE TABLE unlock_times (
+        person INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+        seconds INTEGER NOT NULL
+    )""",
+    # `cut_short`: the end was brought forward, so a door may hold a later one.
+    """CREATE TABLE visitors (
+        person INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+        cut_short INTEGER NOT NULL DEFAULT 0
+    )""",
+    """CREATE TABLE visitor_doors (
+        person INTEGER NOT NULL REFERENCES visitors ON DELETE CASCADE,
+        door INTEGER NOT NULL REFERENCES doors ON DELETE CASCADE,
+        PRIMARY KEY (person, door)
+    ) WITHOUT ROWID""",
 )

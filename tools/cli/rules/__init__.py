@@ -1,0 +1,1 @@
+"""Commands for the rules of an office: holidays, schedules, modes, visitors and `why`."""

@@ -1,0 +1,1 @@
+"""The rules of an office: holidays, schedules, modes, PINs, visitors, and asking why."""

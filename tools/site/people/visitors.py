@@ -1,0 +1,35 @@
+"""Visitors: people who pass the doors chosen for them, belong to no group, and have an end."""
+
+from collections.abc import Iterable
+
+from tools.site.db.store import Store
+
+KEPT_DAYS = 30  # after a visit has ended
+
+
+def ids(store: Store) -> set[int]:
+    return {person for (person,) in store.db.execute("SELECT person FROM visitors")}
+
+
+def is_visitor(store: Store, person: int) -> bool:
+    return bool(store.db.execute("SELECT 1 FROM visitors WHERE person = ?", (person,)).fetchone())
+
+
+def ends_by_itself(store: Store, person: int) -> bool:
+    """Whether this is a visitor for whom no door can hold a later end than the site does."""
+    select = "SELECT 1 FROM visitors WHERE person = ? AND NOT cut_short"
+    return bool(store.db.execute(select, (person,)).fetchone())
+
+
+def cut_short(store: Store, person: int) -> None:
+    store.db.execute("UPDATE visitors SET cut_short = 1 WHERE person = ?", (person,))
+
+
+def admit(store: Store, person: int, door_ids: Iterable[int]) -> None:
+    """Make them a visitor to these doors and no others."""
+    with store.writing():
+        store.db.execute("INSERT OR IGNORE INTO visitors (person) VALUES (?)", (person,))
+        store.db.execute("DELETE FROM visitor_doors WHERE person = ?", (person,))
+        store.db.executemany(
+            "INSERT INTO visitor_doors VALUES (?, ?)", ((person, door) for door in door_ids)
+        )
