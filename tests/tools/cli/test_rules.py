@@ -239,7 +239,7 @@ def test_a_visit_cut_short_is_revoked_as_it_is_erased(palmgate, fleet, visited):
 
 def test_erasing_a_visitor_spares_the_trained_forest(palmgate, visited):
     palmgate.sql("UPDATE doors SET address = NULL")
-    palmgate.sql("INSERT INTO model VALUES (1, 0, '', '{}', x'01')")
+    palmgate.sql("INSERT INTO model VALUES (1, 0, '', '{}', x'01', NULL)")
     palmgate("erase", "Vi", "--yes", status=None)
     assert palmgate.sql("SELECT forest FROM model") == [(b"\x01",)]
 
