@@ -16,7 +16,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo install test lint lock pictures
 .PHONY: accuracy ablation models bsif locator
-.PHONY: faults fleet field-trial large-report soak test-arm bench
+.PHONY: reader faults fleet field-trial large-report soak test-arm bench
 
 demo: $(INSTALLED)
 	@echo "To have palmgate on your path: . $(BIN)/activate"
@@ -39,6 +39,9 @@ accuracy: $(INSTALLED)
 
 ablation: $(INSTALLED)
 	$(BIN)/python -m tools.research.ablation
+
+reader: $(INSTALLED)
+	$(BIN)/python -m tests.campaigns.reader "$(DATA)" $(ARGS)
 
 faults: $(INSTALLED)
 	$(BIN)/python -m tests.campaigns.faults "$(DATA)" $(ARGS)

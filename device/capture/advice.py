@@ -16,6 +16,8 @@ _ADVICE: dict[Reason | Spoiled, Signal] = {
     Reason.BLURRED: Signal.HOLD_STILL,
     Spoiled.DAYLIGHT: Signal.CLOSER,  # our light gains on the sun, and the hand shades itself
     Spoiled.UNANSWERED: Signal.REFUSED,
+    Spoiled.UNSTEADY: Signal.HOLD_STILL,
+    Spoiled.DOUBTFUL: Signal.CLOSER,  # from nearer, the quarters show more of the relief
 }
 
 

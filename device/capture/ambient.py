@@ -1,55 +1,76 @@
-"""Lit minus unlit: the scene as our own light alone shows it."""
+"""How much of the light on something is the ring's, and whether other light spoils the picture."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
-import numpy as np
-
-from device.capture.tone import LIGHT_OF_GREY, to_grey, to_light
+from device.capture.light import DIM, WHOLE, Lit
+from device.capture.tone import to_light
 from device.pipeline.arrays import Floats, Grey
 
 # Amounts of light, where 1 is white. A well exposed palm gives about 0.3.
-# Grey 36. A dark palm at twice the proper distance gives more; the far side of a corridor, less.
-LEAST_ANSWER = 0.018
-BRIGHT = 0.05  # grey 63: more than room light gives at this exposure
+LEAST_ANSWER = 0.001  # a palm at grey 32 that fills a tenth of the view's middle gives more
+BRIGHT = 0.05  # grey 63: more than a room's own lamps give at this exposure
 CLIPPED = 0.95
 # With other light this many times ours, subtraction leaves mostly noise and the hand's movement.
 SWAMPED = 2.0
-# Of the middle of the frame. A hand too far off to be read still covers this much.
-LEAST_SHARE = 0.1
-# Skin or a screen's face. Less is a lamp behind the hand, or sky between its fingers.
-SPOILING_SHARE = 0.3
+GLOWING = 8.0  # with this many times ours, a thing makes its own light
+MOST_CLIPPED = 0.3  # of a palm
+SAMPLES = 48  # a side: enough to average the noise away
 
-_DIFFERENCES = to_grey(LIGHT_OF_GREY[:, None] - LIGHT_OF_GREY).ravel()  # of every two grey levels
+Region = tuple[slice, slice]  # rows and columns of a frame
 
 
 class Spoiled(StrEnum):
     DAYLIGHT = "too much daylight: shade the reader"
     UNANSWERED = "does not answer to the reader's light: a screen, or a lamp in view"
+    UNSTEADY = "moved while it was lit: hold the hand still"
+    DOUBTFUL = "not sure that this is skin: show the bare hand again, relaxed and a little closer"
 
 
-def own_light(lit: Grey, unlit: Grey) -> Grey | Spoiled | None:
-    """The frame without ambient light, or why there is none; None if nothing is there.
+@dataclass(frozen=True)
+class Illumination:
+    """Means over a region, in amounts of light."""
 
-    A screen's picture is the same in both frames and cancels, whatever the verdict.
-    """
-    total, ambient = middle(lit), middle(unlit)
-    answer = total - ambient
-    answers = answer > LEAST_ANSWER
-    bright = ambient > BRIGHT
-    drowned = bright & ((total > CLIPPED) & (ambient > answer / 4) | (ambient > SWAMPED * answer))
-    if (answers & ~drowned).mean() >= SPOILING_SHARE or drowned.mean() < SPOILING_SHARE:
-        if answers.mean() >= LEAST_SHARE:
-            return _DIFFERENCES.take(lit.astype(np.uint16) << 8 | unlit)
-        return Spoiled.UNANSWERED if bright.mean() >= LEAST_SHARE else None
-    # What is white already cannot answer, so it gets the benefit of the doubt.
-    sunlit = drowned & (answers | (total > CLIPPED))
-    return Spoiled.DAYLIGHT if sunlit.sum() > drowned.sum() / 2 else Spoiled.UNANSWERED
+    ring: float  # what the whole ring would add
+    room: float  # what is there with the ring off
+    clipped: float  # the share of the region that is white in the lit frame
+
+    @property
+    def shows_something(self) -> bool:
+        """Whether anything is near enough to answer to the ring, or bright enough to matter."""
+        return self.ring > LEAST_ANSWER or self.room > BRIGHT
+
+    @property
+    def spoiled(self) -> Spoiled | None:
+        if self.room <= BRIGHT:
+            return None
+        # What is white already cannot answer, so it gets the benefit of the doubt.
+        if self.clipped > MOST_CLIPPED and self.room > self.ring / 4:
+            return Spoiled.DAYLIGHT
+        if self.room > GLOWING * self.ring:
+            return Spoiled.UNANSWERED
+        return Spoiled.DAYLIGHT if self.room > SWAMPED * self.ring else None
 
 
-def middle(frame: Grey) -> Floats:
-    """The light in a square at the centre, in 16 × 16 cells, which averages the noise away."""
-    cell = max(1, min(frame.shape) // 24)
-    side = min(16 * cell, *frame.shape)
-    top, left = ((length - side) // 2 for length in frame.shape)
-    square = to_light(frame[top : top + side, left : left + side])
-    return np.asarray(square.reshape(side // cell, cell, side // cell, cell).mean(axis=(1, 3)))
+def ring_share(lit: Lit) -> float:
+    """What these quarters add to the dim light, as a share of the whole ring's full power."""
+    return (1 - DIM) * len(lit) / len(WHOLE)
+
+
+def illumination(dim: Grey, bright: Grey, lit: Lit, region: Region) -> Illumination:
+    """Compare a frame under the dim light with one in which `lit` was on as well."""
+    before, after = _samples(dim[region]), _samples(bright[region])
+    ring = float(after.mean() - before.mean()) / ring_share(lit)
+    return Illumination(ring, float(before.mean()) - DIM * ring, float((after > CLIPPED).mean()))
+
+
+def middle(shape: tuple[int, ...]) -> Region:
+    """A square at the centre of a frame, where a palm goes."""
+    side = max(1, 2 * min(shape) // 3)
+    top, left = ((length - side) // 2 for length in shape)
+    return slice(top, top + side), slice(left, left + side)
+
+
+def _samples(part: Grey) -> Floats:
+    step = max(1, min(part.shape) // SAMPLES)
+    return to_light(part[::step, ::step])

@@ -3,22 +3,27 @@
 import atexit
 import gc
 import threading
+import time
+from collections import deque
 from typing import Any
 
 import numpy as np
 
-from device.capture.camera import CameraError, CameraStuckError
+from device.capture.camera import CameraError, CameraStuckError, Frame
 from device.capture.settings import CameraSettings
 from device.capture.tone import LIGHT_OF_GREY
-from device.pipeline.arrays import Grey
 
-# Without these, the camera would brighten the unlit frame to match the lit one.
-REQUIRED = ("ExposureTime", "AnalogueGain")
+# Without these, the camera would brighten the unlit frame to match the lit one, and the light
+# could not be switched between two frames.
+REQUIRED = ("ExposureTime", "AnalogueGain", "FrameDurationLimits")
 TOLERANCE = 0.15  # exposure comes in whole lines, and gain in steps
+FRAME_TOLERANCE = 0.005  # a frame's duration comes in whole lines too
+BUFFERS = 6  # which the sensor can fill while Python is busy
+KEPT_FRAMES = 16  # those of one flash, and the ones that come while it is being recognised
 CLOSE_SECONDS = 3.0
 MOST_FAILED_OPENINGS = 100  # picamera2 leaks a file descriptor at each
 _MANUAL_FOCUS = 0
-_MINIMAL_DENOISE = 3  # stronger modes smooth fine lines, and on a Pi 5 blend successive frames
+_NO_DENOISING = 0  # on a Pi 5 every other mode blends successive frames, whose light differs
 
 
 class PiCamera:
@@ -26,6 +31,9 @@ class PiCamera:
         self._settings = settings
         self._camera: Any = None
         self._failed_openings = 0
+        self._frames: deque[Frame] = deque(maxlen=KEPT_FRAMES)
+        self._failure: str | None = None  # what was wrong with the latest frame
+        self._arrival = threading.Condition()
 
     def open(self) -> None:
         try:
@@ -48,6 +56,8 @@ class PiCamera:
             gc.collect()  # a closed camera's reference cycles keep libcamera and its buffers alive
             self._camera = Picamera2(number, tuning=_fixed_tone(Picamera2, model))
             self._configure(libcamera.ColorSpace.Sycc())
+            self._frames.clear()
+            self._failure, self._camera.post_callback = None, self._keep
             self._camera.start()
         except (RuntimeError, OSError) as error:
             self._failed_openings += 1
@@ -56,26 +66,23 @@ class PiCamera:
                 raise CameraStuckError(cause) from error
             raise CameraError(f"{cause}: stop any other program that uses it") from error
 
-    def capture(self) -> Grey:
+    def capture(self, after: float | None = None) -> Frame:
         if self._camera is None:
             raise CameraError("the camera is not open")
-        settings = self._settings
-        try:
-            with self._camera.captured_request(flush=True, wait=settings.timeout_seconds) as shot:
-                planes, metadata = shot.make_array("main"), shot.get_metadata()
-        except TimeoutError as error:
-            self._camera.cancel_all_and_flush()
-            raise CameraError(
-                f"the camera gave no frame in {settings.timeout_seconds:g} s: "
-                "reseat its cable, and check the power"
-            ) from error
-        except (RuntimeError, OSError) as error:
-            raise CameraError(f"the camera failed ({error}): reseat its cable") from error
-        for key, name in (("exposure_us", "ExposureTime"), ("gain", "AnalogueGain")):
-            wanted = getattr(settings, key)
-            if abs(metadata[name] - wanted) > TOLERANCE * wanted:
-                raise CameraError(f"camera.{key} is {wanted}, but the camera used {metadata[name]}")
-        return np.ascontiguousarray(planes[: settings.height, : settings.width])
+        since = time.monotonic() if after is None else after
+
+        def wanted() -> Frame | None:
+            if self._failure:
+                raise CameraError(self._failure)
+            return next((frame for frame in self._frames if frame.time > since), None)
+
+        patience = self._settings.timeout_seconds
+        with self._arrival:
+            if frame := self._arrival.wait_for(wanted, patience):
+                return frame
+        raise CameraError(
+            f"the camera gave no frame in {patience:g} s: reseat its cable, and check the power"
+        )
 
     def focus(self, position: float) -> bool:
         if "LensPosition" not in self._camera.camera_controls:
@@ -101,6 +108,36 @@ class PiCamera:
             atexit.unregister(camera.close)  # or the process could not end either
             raise CameraStuckError("the camera's driver does not let go")
 
+    def _keep(self, request: Any) -> None:
+        """Copy a frame. picamera2 calls this in its own thread, which an exception would end."""
+        try:
+            frame, failure = self._frame_of(request), None
+        except CameraError as error:
+            frame, failure = None, str(error)
+        except (RuntimeError, OSError, KeyError) as error:
+            frame, failure = None, f"the camera failed ({error}): reseat its cable"
+        with self._arrival:
+            self._failure = failure
+            if frame:
+                self._frames.append(frame)
+            self._arrival.notify_all()
+
+    def _frame_of(self, request: Any) -> Frame:
+        settings, metadata = self._settings, request.get_metadata()
+        for key, name in (("exposure_us", "ExposureTime"), ("gain", "AnalogueGain")):
+            wanted = getattr(settings, key)
+            if abs(metadata[name] - wanted) > TOLERANCE * wanted:
+                raise CameraError(f"camera.{key} is {wanted}, but the camera used {metadata[name]}")
+        duration = metadata["FrameDuration"]
+        if abs(duration / 1e6 / settings.frame_seconds - 1) > FRAME_TOLERANCE:
+            raise CameraError(
+                f"the camera takes {duration} µs for a frame: set camera.readout_us to that"
+            )
+        # A Pi stamps a frame when its first row is read out, which ends that row's exposure.
+        began = metadata["SensorTimestamp"] / 1e9 - metadata["ExposureTime"] / 1e6
+        planes = request.make_array("main")
+        return Frame(np.array(planes[: settings.height, : settings.width], order="C"), began)
+
     def _configure(self, full_range: Any) -> None:
         camera, settings = self._camera, self._settings
         offered = camera.camera_controls
@@ -110,11 +147,12 @@ class PiCamera:
             "AeEnable": False,
             "ExposureTime": settings.exposure_us,
             "AnalogueGain": settings.gain,
+            "FrameDurationLimits": (round(settings.frame_seconds * 1e6),) * 2,
             "AwbEnable": False,
             "ColourGains": (settings.red_gain, settings.blue_gain),
             "AfMode": _MANUAL_FOCUS,
             "LensPosition": settings.lens_position,
-            "NoiseReductionMode": _MINIMAL_DENOISE,
+            "NoiseReductionMode": _NO_DENOISING,
         }
         size = settings.width, settings.height
         mode = settings.sensor_width, settings.sensor_height
@@ -123,7 +161,8 @@ class PiCamera:
                 main={"format": "YUV420", "size": size},
                 sensor={"output_size": mode, "bit_depth": settings.sensor_bits},
                 colour_space=full_range,
-                buffer_count=4,
+                buffer_count=BUFFERS,
+                queue=False,
                 controls={name: value for name, value in controls.items() if name in offered},
             )
         )

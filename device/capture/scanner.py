@@ -1,163 +1,198 @@
-"""One presentation after another: wait for a steady hand, take a burst, wait for it to leave.
-
-While idle it compares thumbnails and nothing more. Only a change is looked at under the light.
-"""
+"""Watches the view under the dim light, and lights it when a palm may have come or gone."""
 
 import math
-from collections.abc import Generator
 from enum import Enum, auto
 
-import cv2
-import numpy as np
-
-from device.capture.ambient import Spoiled, own_light
-from device.capture.camera import Camera, CameraError
-from device.capture.light import Level, RingLight
-from device.capture.settings import PresentationSettings
+from device.capture.ambient import MOST_CLIPPED, Spoiled, illumination, middle
+from device.capture.camera import Camera, CameraError, Frame
+from device.capture.flash import REFERENCES, DroppedFrameError, Flasher, Pattern
+from device.capture.light import RingLight
+from device.capture.patch import Square
+from device.capture.photographs import PalmFlash
+from device.capture.presence import Followed, Follower, PalmFinder, changed_share, thumbnail
+from device.capture.relief.frames import LitFrame
+from device.capture.settings import CameraSettings
 from device.capture.supervisor import SupervisedCamera
 from device.outputs.clock import REAL_TIME, Clock
 from device.pipeline.arrays import Floats, Grey
-from device.pipeline.frame import to_frame
+from device.pipeline.retry import Reason
 
-POLL_SECONDS = 0.1
-THUMBNAIL = (32, 24)
-# Grey levels of a thumbnail's cell: several times its noise, and half of what a dark palm gives
-# at the right distance under the dim light.
-CHANGE = 8
-CHANGED_SHARE = 0.04  # of the cells; a hand that is too far to be read covers more
-DRIFT = 0.05  # of the way, at each poll: the empty scene follows dusk and clouds
-# A hand that trembles is tried all the same: the exposure is short, and the pipeline judges blur.
-PATIENCE_SECONDS = 1.0
-ADVICE_SECONDS = 0.8  # to see a signal and act on it
-MOST_BURSTS = 8  # for one hand, before it has to leave
-STALE_SECONDS = 0.5  # a burst that starts later than this may meet another hand, or none
-FURNITURE_SECONDS = 15.0  # what keeps still for this long is part of the scene
+POLL_SECONDS = 0.05  # whole periods of any room light's flicker
+CHANGED_SHARE = 0.03  # of a thumbnail's cells; a hand that is too far to be read covers more
+DRIFT = 0.03  # of the way, at each poll: the remembered view follows dusk and clouds
+# A change between two polls is sudden if it is this many times the usual one.
+SUDDEN, USUAL_DRIFT = 3.0, 0.2
+# Someone who only stands there is lit no more often than this, in case a glimpse misses a palm.
+RELOOK_SECONDS = 1.0
+GLIMPSE_SECONDS = 0.09  # so at every other poll
+LOST_POLLS = 2  # in a row, after which a palm has gone
+FURNITURE_SECONDS = 15.0  # a palm that stays this long is lit again only if the view changes
+# Grey 115. Clothes at arm's length give less, so this is as near as a hand, if not in its shape.
+NEAR = 0.17
 
 
-class Presence(Enum):
-    EMPTY = auto()
-    MOVING = auto()  # something has come, and is not steady yet
-    STEADY = auto()  # take the burst now
-    LINGERING = auto()  # what was presented has not left yet
+class Absent(Enum):
+    NO_HAND = auto()
+
+
+# What a poll found: nothing new, no hand, something like a hand that cannot be read, or a palm.
+Seen = Absent | Reason | Spoiled | PalmFlash | None
 
 
 class Scanner:
-    """`poll` and `burst` raise CameraError while the camera is out. Keep polling: it recovers."""
+    """`poll` raises CameraError while the camera is out. Keep polling: it recovers.
+
+    After a poll has found a hand, call `follow` or `look_again`.
+    """
 
     def __init__(
         self,
         camera: Camera,
         light: RingLight,
-        settings: PresentationSettings,
+        finder: PalmFinder,
+        pattern: Pattern,
+        settings: CameraSettings,
         clock: Clock = REAL_TIME,
     ) -> None:
         self._camera = SupervisedCamera(camera, clock)
-        self._light, self._settings, self._clock = light, settings, clock
-        self._empty: Floats | None = None  # the scene with nobody there
-        self._previous: Floats | None = None
-        self._presented: Floats | None = None  # the scene with what has yet to leave
-        self._answered = False  # whether that gave a frame; if not, the next thing may
-        self._first: Grey | Spoiled | None = None
-        self._bursts = 0
-        self._polled_at = self._presented_at = self._first_at = -math.inf
-        self._moving_since = self._again_at = math.inf
+        self._flasher = Flasher(self._camera, light, clock, settings)
+        self._light, self._finder, self._pattern, self._clock = light, finder, pattern, clock
+        self._period = settings.frame_seconds
+        self._delay = settings.exposing_seconds + settings.frame_seconds
+        self._polled: Frame | None = None
+        self._previous: tuple[Floats, float] | None = None  # the last poll's thumbnail and time
+        self._lit_view: Floats | None = None  # the view just before the last flash
+        self._empty_view: Floats | None = None  # the last one that was found to hold no hand
+        self._hand_in_view = self._changed = False
+        self._usual_motion = 0.0
+        self._follower: Follower | None = None
+        self._lost_polls = 0
+        self._flashed_at = self._glimpsed_at = self._changed_at = -math.inf
+        self._due_at = -math.inf  # of the next flash
 
-    def poll(self) -> Presence:
+    def poll(self) -> Seen:
         """Look once. Calls are paced, so a loop around this needs no sleep of its own."""
-        self._first = None
-        self._light.set(Level.DIM)
-        self._clock.sleep(max(0.0, self._polled_at + POLL_SECONDS - self._clock.monotonic()))
-        now = self._polled_at = self._clock.monotonic()
-        scene = _thumbnail(self._capture(Level.DIM))
-        previous, self._previous = self._previous, scene
-        steady = _same(scene, previous)
+        try:
+            self._flasher.wait()
+            self._light.dim(True)
+            frame = self._next_frame()
+            if self._has_left(frame):
+                self._hand_in_view, self._follower = False, None
+                return Absent.NO_HAND
+            if self._clock.monotonic() < self._due_at or not self._flasher.ready(frame):
+                return None
+            return self._flash(frame)
+        except DroppedFrameError:
+            self.look_again()
+            return None
+        except CameraError:
+            self._polled, self._due_at = None, -math.inf
+            raise
 
-        if self._empty is not None and _same(scene, self._empty):
-            if steady:  # one frame could be a hand's flick out of view and back
-                self._settle(self._empty + DRIFT * (scene - self._empty))
-            return self._waiting(Presence.EMPTY)
-        if _same(scene, self._presented) and now < self._again_at:
-            self._moving_since = math.inf
-            if now - self._presented_at > FURNITURE_SECONDS:
-                self._settle(scene)
-            return self._waiting(Presence.EMPTY)
-        self._moving_since = min(self._moving_since, now)
-        if not steady and now - self._moving_since < PATIENCE_SECONDS:
-            return self._waiting(Presence.EMPTY if self._empty is None else Presence.MOVING)
-        return self._examine(scene, now)
+    def look_again(self, seconds: float = 0.0) -> None:
+        """Light the view again after so long, or sooner if it changes."""
+        self._due_at = self._clock.monotonic() + seconds
 
-    def burst(self) -> Generator[Grey | Spoiled, None, None]:
-        """The frames of what `poll` just found steady. Stop taking them once you have decided."""
-        shot, self._first = self._first, None
-        if shot is not None and self._clock.monotonic() - self._first_at > STALE_SECONDS:
-            shot = self._shoot()
-        deadline = self._clock.monotonic() + self._settings.seconds
-        for left in reversed(range(self._settings.frames)):
-            if shot is None:
-                return
-            yield shot
-            if not left or self._clock.monotonic() > deadline:
-                return
-            shot = self._shoot()
-
-    def again(self) -> None:
-        """No frame was usable: give the same hand another burst, once it has had time to move."""
-        if self._answered and self._bursts < MOST_BURSTS:
-            self._again_at = self._clock.monotonic() + ADVICE_SECONDS
+    def follow(self, flash: PalmFlash) -> None:
+        """Leave this palm unlit for as long as it can be seen to stay."""
+        self._follower, self._lost_polls = Follower(flash.frames[0].pixels, flash.places[0]), 0
 
     def close(self) -> None:
         try:
-            self._light.set(Level.OFF)
+            self._flasher.close()
+            self._light.dim(False)
         finally:
             self._camera.close()
 
-    def _examine(self, scene: Floats, now: float) -> Presence:
-        shot = self._shoot()
-        answers = isinstance(shot, np.ndarray)
-        lingering = self._presented is not None
-        if shot is None or (not answers and (self._empty is None or self._answered)):
-            self._settle(scene)  # the room's own light changed, or is seen for the first time
-            return Presence.EMPTY
-        self._presented, self._presented_at, self._moving_since = scene, now, math.inf
-        if lingering and answers == self._answered and now < self._again_at:
-            return Presence.LINGERING
-        self._first, self._answered, self._again_at = shot, answers, math.inf
-        self._first_at, self._bursts = self._clock.monotonic(), self._bursts + 1
-        return Presence.STEADY
+    def _next_frame(self) -> Frame:
+        """Take the newest frame that is a whole number of polls after the last one."""
+        if self._polled is None:
+            self._polled = self._camera.capture()
+            return self._polled
+        # After a flash, that is one under the dim light again.
+        earliest = max(self._clock.monotonic() - self._delay, self._light.history[-1].time)
+        polls = max(1, math.ceil((earliest - self._polled.time) / POLL_SECONDS))
+        wanted = self._polled.time + polls * POLL_SECONDS
+        self._polled = self._camera.capture(wanted - self._period / 2)
+        return self._polled
 
-    def _waiting(self, otherwise: Presence) -> Presence:
-        return otherwise if self._presented is None else Presence.LINGERING
+    def _has_left(self, frame: Frame) -> bool:
+        """Decide from a dim frame when the next flash is due, and whether a hand has left."""
+        scene, now = thumbnail(frame.pixels), self._clock.monotonic()
+        previous, self._previous = self._previous, (scene, frame.time)
+        if previous is None or self._lit_view is None:
+            return False
+        motion = changed_share(scene, previous[0]) * POLL_SECONDS / (frame.time - previous[1])
+        sudden = motion > CHANGED_SHARE + SUDDEN * self._usual_motion
+        self._usual_motion += USUAL_DRIFT * (min(motion, 0.2) - self._usual_motion)
 
-    def _settle(self, empty: Floats) -> None:
-        self._empty, self._presented, self._answered, self._bursts = empty, None, False, 0
-        self._moving_since = self._again_at = math.inf
+        if changed_share(scene, self._lit_view) >= CHANGED_SHARE:
+            self._changed, self._changed_at = True, now
+        elif not self._changed:
+            self._lit_view += DRIFT * (scene - self._lit_view)
+            if not self._hand_in_view:
+                self._empty_view = self._lit_view
+        if self._changed and self._is_empty(scene):
+            self._lit_view, self._changed, self._due_at = self._empty_view, False, math.inf
+            return self._hand_in_view
 
-    def _shoot(self) -> Grey | Spoiled | None:
-        """The ring is never left lit: it would overheat, or dazzle, if the caller got stuck."""
-        try:
-            unlit = self._capture(Level.OFF)
-            lit = self._capture(Level.LIT)
-        finally:
-            self._light.set(Level.DIM)
-        if lit.shape != unlit.shape:
-            return None
-        shot = own_light(lit, unlit)
-        return to_frame(shot) if isinstance(shot, np.ndarray) else shot
+        if self._follower:
+            return self._follow(self._follower, frame.pixels, now)
+        if self._changed and now < self._due_at:
+            at_once = self._hand_in_view or sudden or self._glimpses(frame.pixels, now)
+            self._due_at = min(self._due_at, now if at_once else self._flashed_at + RELOOK_SECONDS)
+        return False
 
-    def _capture(self, level: Level) -> Grey:
-        self._light.set(level)
-        try:
-            return self._camera.capture()
-        except CameraError:
-            self._previous, self._moving_since = None, math.inf
-            raise
+    def _is_empty(self, scene: Floats) -> bool:
+        empty = self._empty_view
+        return empty is not None and changed_share(scene, empty) < CHANGED_SHARE
 
+    def _follow(self, follower: Follower, frame: Grey, now: float) -> bool:
+        followed = follower.follow(frame)
+        if followed is Followed.LOST and not self._finder.glimpses(frame):
+            self._lost_polls += 1
+            if self._lost_polls < LOST_POLLS:
+                return False
+            self._changed, self._due_at = True, now
+            return True
+        self._lost_polls = 0
+        if followed is Followed.SAME_SKIN:
+            self._due_at = math.inf
+        elif now - self._changed_at < FURNITURE_SECONDS:
+            self._due_at = now
+        return False
 
-def _thumbnail(frame: Grey) -> Floats:
-    step = max(1, min(frame.shape) // 96)  # 16 samples a cell are enough, and cost far less
-    sparse = frame[::step, ::step].astype(np.float32)
-    return np.asarray(cv2.resize(sparse, THUMBNAIL, interpolation=cv2.INTER_AREA), np.float32)
+    def _glimpses(self, frame: Grey, now: float) -> bool:
+        if now - self._glimpsed_at < GLIMPSE_SECONDS:
+            return False
+        self._glimpsed_at = now
+        return self._finder.glimpses(frame)
 
+    def _flash(self, last: Frame) -> Seen:
+        coming = self._flasher.flash(last, self._pattern())
+        taken = [next(coming) for _ in range(REFERENCES + 1)]
+        unlit, lit = taken[0], taken[-1]
+        if any(frame.pixels.shape != lit.pixels.shape for frame in taken):
+            raise DroppedFrameError  # only a simulated camera does this
+        self._lit_view, self._changed = thumbnail(unlit.pixels), False
+        self._flashed_at, self._due_at = self._clock.monotonic(), math.inf
+        self._hand_in_view, self._follower = True, None
 
-def _same(scene: Floats, other: Floats | None) -> bool:
-    return other is not None and bool((np.abs(scene - other) > CHANGE).mean() < CHANGED_SHARE)
+        if (hand := self._hand_in(unlit, lit)) is Absent.NO_HAND:
+            self._hand_in_view = False
+        return PalmFlash(taken, coming, hand) if isinstance(hand, Square) else hand
+
+    def _hand_in(self, unlit: LitFrame, lit: LitFrame) -> Square | Reason | Spoiled | Absent:
+        """Look in the lit frame as it is: subtracting from a moving hand would leave ghosts."""
+        shape = lit.pixels.shape
+        centre = illumination(unlit.pixels, lit.pixels, lit.lit, middle(shape))
+        if centre.shows_something and (corners := self._finder.corners(lit.pixels)) is not None:
+            palm = Square.of(corners)
+            light = illumination(unlit.pixels, lit.pixels, lit.lit, palm.region(shape))
+            if light.shows_something:
+                return light.spoiled or palm
+        if centre.spoiled is Spoiled.DAYLIGHT and centre.clipped > MOST_CLIPPED:
+            return centre.spoiled
+        if centre.ring > NEAR:
+            return Reason.GLARE if centre.clipped > MOST_CLIPPED else Reason.NO_HAND
+        return Absent.NO_HAND

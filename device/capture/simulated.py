@@ -1,160 +1,178 @@
-"""A camera that plays image files, with a sensor's noise and a response to the ring light."""
+"""A camera that plays scenes and images, with a real sensor's timing.
+
+Frames follow a clock of their own, are exposed row by row, and arrive one frame after their last
+row. A frame is drawn only if it is asked for, from the record of when the light was switched.
+"""
 
 import logging
 import math
+import random
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from device.capture.camera import CameraError
-from device.capture.light import Level, RingLight
+from device.capture.camera import CameraError, Frame
+from device.capture.light import DIM, RingLight, Switching
+from device.capture.sensor import Power, Sensor, Stretch, View
 from device.capture.settings import CameraSettings
-from device.capture.stage import Act, Stage
-from device.capture.tone import to_grey, to_light
+from device.capture.shows import HandShow, Relief, SceneShow, Show
+from device.capture.stage import Act, Stage, read_presentation
 from device.outputs.clock import REAL_TIME, Clock
-from device.pipeline.arrays import Floats, Grey
-from device.pipeline.frame import to_frame
+from device.outputs.settings import QUARTERS
+from device.pipeline.arrays import Grey
 
 log = logging.getLogger(__name__)
 
-# An image file is taken to be the hand under the lit ring alone.
-RING = {Level.OFF: 0.0, Level.DIM: 0.15, Level.LIT: 1.0}
-ROOM_LIGHT = 0.02
-SCREEN_SHEEN = 0.004  # what a screen's glass scatters back
-NOISE = 1.0  # grey levels
-EMPTY_ROOM = np.full((120, 160), 0.003, np.float32)
 SHARPEST = CameraSettings().lens_position
 BLUR = 0.6  # pixels, for each unit that the lens is away from there
-FRAME_SECONDS = 1 / 30
-HANG_SECONDS = 1.0  # as long as the real back end waits
-EMPTY_FRAMES = 3  # between two presentations
-LEAVING_FRAMES = 2  # dim frames in a row, after a lit one, that tell of the burst's end
-IGNORED_FRAMES = 30  # after which a hand that nobody lit gives up
+# Between two files the room is empty for so long, and for so many of the frames that are asked for.
+EMPTY_SECONDS, EMPTY_FRAMES = 0.3, 4
 
 
 class SimulatedCamera:
-    """Shows what is in `play`, each an image or a folder of images, then whatever is staged."""
+    """Shows what is in `play`, each an image, a folder or a JSON file, then whatever is staged."""
 
     def __init__(
         self,
         light: RingLight,
         folder: Path,
+        relief: Relief,
         play: Iterable[Path] = (),
         clock: Clock = REAL_TIME,
+        settings: CameraSettings | None = None,
         seed: int | None = None,
     ) -> None:
-        self._light, self._clock = light, clock
+        self._light, self._relief, self._clock = light, relief, clock
+        self._settings = settings or CameraSettings()
+        self._sensor, self._random = Sensor(self._settings, seed), random.Random(seed)
         self.stage = Stage(folder)
+        # For each quarter's switch, the power that it gives to each quarter. Tests can miswire it.
+        self.wiring = {name: {name: 1.0} for name in QUARTERS}
+        self.dim = DIM
         self._play = deque(play)
-        self._random = np.random.default_rng(seed)
-        self._noise = np.zeros(0, np.int16)
-        self._open = False
-        self._blur = 0.0
-        self._hand: _Hand | None = None
-        self._empty_frames = 0
+        self._opened_at: float | None = None
+        self._show: Show | None = None
+        self.began = math.inf  # when the latest show did
+        self._empty_since, self._empty_frames = math.inf, 0
         self._last: Grey | None = None
 
     @property
     def finished(self) -> bool:
         """Whether all there was to show has come and gone."""
-        return self._empty_frames >= EMPTY_FRAMES and not self._play and not self.stage.waiting()
+        return self._is_free() and not self._play and not self.stage.waiting()
+
+    @property
+    def showing(self) -> bool:
+        return self._show is not None
 
     def open(self) -> None:
-        self._check_present()
-        self._open = True
+        self._check_present(self.stage.fault())
+        self._opened_at = self._clock.monotonic()
 
     def focus(self, position: float) -> bool:
-        self._blur = BLUR * abs(position - SHARPEST)
+        self._sensor.blur = BLUR * abs(position - SHARPEST)
         return True
 
     def close(self) -> None:
-        self._open = False
+        self._opened_at = None
 
-    def capture(self) -> Grey:
-        if not self._open:
+    def answered(self) -> None:
+        """Tell the simulated person that the reader has answered."""
+        if self._show:
+            self._show.answered(self._clock.monotonic())
+
+    def capture(self, after: float | None = None) -> Frame:
+        if self._opened_at is None:
             raise CameraError("the camera is not open")
-        self._check_present()
-        fault = self.stage.fault()
+        settings, fault = self._settings, self.stage.fault()
+        self._check_present(fault)
         if fault == "hang":
-            self._clock.sleep(HANG_SECONDS)
-            raise CameraError(f"the camera gave no frame in {HANG_SECONDS:g} s")
-        self._clock.sleep(FRAME_SECONDS)
+            self._clock.sleep(settings.timeout_seconds)
+            raise CameraError(f"the camera gave no frame in {settings.timeout_seconds:g} s")
+        since = max((self._clock.monotonic() if after is None else after) - self._opened_at, 0)
+        number = math.floor(since / settings.frame_seconds + 1e-6) + 1
+        start = self._opened_at + number * settings.frame_seconds
+        end = start + settings.exposing_seconds
+        if self._is_free():
+            self._begin_next()
+        self._sleep_until(end)
         if fault != "repeat" or self._last is None:
-            scene = self._scene(self._light.level)
-            if self._blur:
-                scene = np.asarray(cv2.GaussianBlur(scene, (0, 0), self._blur), np.float32)
-            self._last = self._noisy(to_grey(scene))
-        return self._last.copy()
+            self._last = self._sensor.expose(start, self._stretches(start, end))
+        self._sleep_until(end + settings.frame_seconds)
+        return Frame(self._last, start)
 
-    def _check_present(self) -> None:
-        if self.stage.fault() == "vanish":
+    def _check_present(self, fault: str) -> None:
+        if fault == "vanish":
             raise CameraError("no camera found")
 
-    def _scene(self, level: Level) -> Floats:
-        now = self._clock.monotonic()
-        if level is Level.DIM:  # hands come and go while the reader is watching for them
-            if self._hand and self._hand.leaves(now):
-                self._hand = None
-            if not self._hand and self._empty_frames >= EMPTY_FRAMES:
-                self._hand = self._next_hand()
-            self._empty_frames = 0 if self._hand else self._empty_frames + 1
-        return self._hand.under(level, now) if self._hand else EMPTY_ROOM
+    def _sleep_until(self, time: float) -> None:
+        self._clock.sleep(max(0.0, time - self._clock.monotonic()))
 
-    def _next_hand(self) -> "_Hand | None":
-        if self._play:
-            path = self._play.popleft()
-        elif waiting := self.stage.waiting():
-            path = self.stage.take(waiting[0])
-        else:
-            return None
+    def _is_free(self) -> bool:
+        long_enough = self._clock.monotonic() - self._empty_since >= EMPTY_SECONDS
+        return self._show is None and long_enough and self._empty_frames >= EMPTY_FRAMES
+
+    def _begin_next(self) -> None:
+        """Read the next file, and only then take it from the queue, at which moment it begins."""
+        is_staged = not self._play
+        if not (waiting := self._play or self.stage.waiting()):
+            return
+        path = waiting[0]
         try:
-            return _Hand(Act.read(path))
+            self._show = self._load(path)
         except (OSError, ValueError) as error:
             log.error("cannot show %r: %s", str(path), error)
+        if not is_staged:
+            self._play.popleft()
+        elif path.exists() or path.is_symlink():
+            self.stage.take(path)
+        if self._show:
+            self.began = self._clock.monotonic()
+            self._show.begin(self.began)
+
+    def _load(self, path: Path) -> Show:
+        presentation = read_presentation(path)
+        if isinstance(presentation, Act):
+            return HandShow(presentation, self._relief)
+        # By the time a late scene is read, a staged folder has moved.
+        folders = path, path.parent, self.stage.folder / "shown" / path.name, self.stage.folder
+        return SceneShow(presentation, folders, self._settings, self._random.choice((50, 60)))
+
+    def _stretches(self, start: float, end: float) -> list[Stretch]:
+        history = list(self._light.history)
+        switched = [one.time for one in history if start < one.time < end]
+        changed = self._show.changes(start, end) if self._show else []
+        stretches = []
+        for time in sorted({start, *switched, *changed}):
+            light, flashed = _light_at(history, time)
+            stretches.append(Stretch(time, self._view(time, flashed), self._power(light)))
+        if self._show is None:
+            self._empty_since = min(self._empty_since, start)
+            self._empty_frames += 1
+        return stretches
+
+    def _view(self, time: float, flashed: float) -> View | None:
+        if self._show is None or time < self.began:
             return None
+        if (view := self._show.view(time, flashed)) is None:
+            self._show, self._empty_since, self._empty_frames = None, time, 0
+        return view
 
-    def _noisy(self, frame: Grey) -> Grey:
-        """Each frame takes a random stretch of one long run of noise: far cheaper than new."""
-        if self._noise.size < 2 * frame.size:
-            length = max(2 * frame.size, 1 << 20)
-            self._noise = np.rint(self._random.normal(0, NOISE, length)).astype(np.int16)
-        start = self._random.integers(self._noise.size - frame.size)
-        noise = self._noise[start : start + frame.size].reshape(frame.shape)
-        return np.clip(frame + noise, 0, 255).astype(np.uint8)
-
-
-class _Hand:
-    def __init__(self, act: Act) -> None:
-        self._act = act
-        self._images = [read_frame(path) for path in act.images]
-        self._picture = to_light(self._images[0])
-        self._lit_frames = self._dim_frames = 0
-        self._leaves_at = math.inf
-
-    def leaves(self, now: float) -> bool:
-        self._dim_frames += 1
-        if not self._lit_frames:
-            return self._dim_frames > IGNORED_FRAMES
-        return self._dim_frames >= LEAVING_FRAMES and now >= self._leaves_at
-
-    def under(self, level: Level, now: float) -> Floats:
-        if level is Level.OFF:  # an unlit frame and the lit one after it show the same image
-            self._picture = to_light(self._images[self._lit_frames % len(self._images)])
-        if level is Level.LIT:
-            self._lit_frames, self._dim_frames = self._lit_frames + 1, 0
-            self._leaves_at = min(self._leaves_at, now + self._act.stay)
-        falling = RING[level] + ROOM_LIGHT + self._act.daylight
-        if self._act.screen:
-            return self._picture + np.float32(SCREEN_SHEEN * falling)
-        return self._picture * np.float32(falling)
+    def _power(self, light: Switching) -> Power:
+        power = dict.fromkeys(QUARTERS, self.dim * light.dim)
+        for switch in light.lit:
+            for name, share in self.wiring[switch].items():
+                power[name] = max(power[name], share)
+        return tuple(power.values())
 
 
-def read_frame(path: Path) -> Grey:
-    data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE) if data.size else None
-    if image is None:
-        raise ValueError(f"{path.name!r} is not an image")
-    return to_frame(np.asarray(image, np.uint8))
+def _light_at(history: list[Switching], time: float) -> tuple[Switching, float]:
+    """The light at that time, and when any quarter was last lit before it."""
+    found, ended = None, time
+    for switching in reversed(history):
+        if switching.time <= time:
+            found = found or switching
+            if switching.lit:
+                return found, ended
+            ended = switching.time
+    return found or history[0], -math.inf

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from device.capture.camera import Camera, CameraError
+from device.capture.camera import Camera, CameraError, Frame
 from device.outputs.clock import Clock
 from device.pipeline.arrays import Grey
+from device.pipeline.frame import to_frame
 
 REOPEN_SECONDS = 1.0
 # A wholly black or white frame has no noise to tell it from the last, so it proves nothing.
@@ -23,15 +24,15 @@ class SupervisedCamera:
         self._error = ""
         self._last: Grey | None = None
 
-    def capture(self) -> Grey:
-        """A new frame, never one seen before. While there is none to be had, CameraError."""
+    def capture(self, after: float | None = None) -> Frame:
+        """A new frame of the pipeline's size. Raises CameraError while there is none to be had."""
         if not self._open and self._clock.monotonic() < self._reopen_at:
             raise CameraError(self._error)
         try:
             if not self._open:
                 self._camera.open()
                 self._open = True
-            return self._fresh()
+            return self._fresh(after)
         except CameraError as error:
             self._error = str(error)
             self.close()
@@ -42,11 +43,15 @@ class SupervisedCamera:
         self._open = False
         self._camera.close()
 
-    def _fresh(self) -> Grey:
+    def _fresh(self, after: float | None) -> Frame:
         for _ in range(MOST_REPEATS + 1):
-            frame = self._camera.capture()
-            same = self._last is not None and np.array_equal(frame, self._last)
-            if not same or np.ptp(frame) <= _FLAT:
-                self._last = frame
-                return frame
+            frame = self._camera.capture(after)
+            if not self._repeats(frame.pixels):
+                self._last = frame.pixels
+                return Frame(to_frame(frame.pixels), frame.time)
+            after = frame.time
         raise CameraError("the camera repeats one frame: reseat its cable, and check the power")
+
+    def _repeats(self, pixels: Grey) -> bool:
+        same = self._last is not None and np.array_equal(pixels, self._last)
+        return same and bool(np.ptp(pixels) > _FLAT)

@@ -1,6 +1,7 @@
-"""The commands of `palmgate-door`. Only `run`, `selftest` and `bench` load the pipeline."""
+"""The commands of `palmgate-door`. Those that speak to the daemon load no pipeline."""
 
 import logging
+import math
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from device.capture.camera import CameraStuckError
+from device.capture.camera import CameraError, CameraStuckError
 from device.cli import commands
 from device.cli.bench import BenchError
 from device.cli.bench.command import add_options, bench
@@ -35,6 +36,7 @@ EXPECTED = (
     GalleryError,
     StateError,
     PinError,
+    CameraError,
     CameraStuckError,
     OSError,
 )
@@ -77,6 +79,14 @@ def _selftest(config: Config, options: Namespace) -> int:
     return selftest(_backends(config, options))
 
 
+def _record(config: Config, options: Namespace) -> int:
+    from device.cli.record import record
+
+    if options.count < 1 or not 0 < options.seconds < math.inf:
+        raise ConfigError("--count and --seconds must be more than 0")
+    return record(_backends(config, options), options.folder, options.count, options.seconds)
+
+
 def _backends(config: Config, options: Namespace) -> "Backends":
     from device.daemon.runtime.backends import Backends
 
@@ -116,7 +126,12 @@ def _parser() -> ArgumentParser:
         sub.set_defaults(command=command)
         return sub.add_argument
 
+    record = add("record hands", _record, "Save presentations as scenes. It never unlocks.")
+    record("folder", type=Path, metavar="FOLDER")
+    record("--count", type=int, default=1, help="presentations to save (default: 1)")
+    record("--seconds", type=float, default=60, help="to wait for them all (default: 60)")
     for option in (
+        record,
         add("run --simulate hands/*", _run, "Be the door, until stopped."),
         add("selftest", _selftest, "Check camera, focus, light, pins, gallery and clock."),
     ):
@@ -125,7 +140,7 @@ def _parser() -> ArgumentParser:
             nargs="*",
             type=Path,
             metavar="HAND",
-            help="simulate camera, light and pins; each image or folder is one presentation",
+            help="simulate camera, light and pins; each image, folder or JSON file is played",
         )
         option("--cropped", action="store_true", help="the simulated images are palm crops")
         option("--stage", type=Path, metavar="DIR", help="the simulation's folder")

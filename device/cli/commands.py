@@ -185,6 +185,7 @@ def _order(config: Config, request: control.Request, done: str) -> int:
 def _in_words(state: DoorStatus) -> str:
     flags = {
         "observe only": state.observe_only,
+        "accepts prints": state.accepts_prints,
         "lockdown": state.lockdown,
         "capturing": state.capturing,
     }

@@ -47,6 +47,11 @@ class Milliseconds(TypedDict, total=False):
     match: Real
 
 
+class ReliefFigures(TypedDict):
+    strength: Real
+    odds: Real  # logarithmic, that the shape is a palm's
+
+
 class _Analysed(TypedDict, total=False):
     candidates: list[Candidate]
     threshold: Real | None
@@ -62,6 +67,7 @@ class Measurements(_Analysed, total=False):
 
     unusable: list[str]
     gallery: int
+    relief: ReliefFigures
 
 
 class _Leading(TypedDict, total=False):

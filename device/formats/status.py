@@ -35,6 +35,7 @@ class DoorStatus(BaseModel, frozen=True):
     serving: bool
     output: str
     observe_only: bool
+    accepts_prints: bool | None = None  # None from 0.2.0, which cannot tell them from hands
     lockdown: bool
     held_open: float
     capturing: bool | None = None

@@ -33,7 +33,7 @@ from device.models.load import load_extractor
 from device.pipeline.match.gallery import Palm
 from device.pipeline.retry import RetryError
 from tests.support.galleries import sealed
-from tests.support.rig import Rig
+from tests.support.rig import HURRIED, Rig
 from tools.research.datasets import HANDS_11K, list_palms
 from tools.research.scenes.cutout import read_colour
 
@@ -66,7 +66,7 @@ def cast(data, folder):
 class Soak:
     def __init__(self, rig, palms):
         self.rig, self.palms, self.site = rig, palms, Ed25519PrivateKey.generate()
-        self.door = parse_door_key(rig.start("import tests.campaigns.soak_clock")["key"])
+        self.door = parse_door_key(rig.start(HURRIED)["key"])
         self.pushes, self.last, self.counts, self.rounds = 0, None, Counter(), []
         rig.ask(control.Pair(site_key=show_key(self.site.public_key())))
         self.push()

@@ -16,6 +16,7 @@ from device.outputs.simulated import Header
 
 ROOT = Path(__file__).parents[2]
 RELAY = PinSettings().relay
+HURRIED = "from tests.support.hurried import hurry; hurry()"  # a prelude for `Rig.start`
 # The socket's path is relative to the config, and must stay under about 100 characters.
 CONFIG = """
 state = "state"

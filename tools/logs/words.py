@@ -10,8 +10,12 @@ TERMS = {
     "ambiguous": "passed as two people",
     "too_brief": "hand gone too soon",
     "unanswered": "a screen or a lamp",
+    "print": "a print of a palm",
+    "doubtful": "not surely skin",
+    "unsteady": "hand moved",
+    "ring_unproved": "reader not self-tested",
     "removed": "just removed",
-    "refusals": "many unknown palms",
+    "refusals": "many unknown palms or prints",
     "clock_untrusted": "the clock is not trusted",
     "capturing": "an enrolment was under way",
 }

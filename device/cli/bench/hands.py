@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from device.capture.simulated import read_frame
-from device.capture.stage import Act
+from device.capture.shows import read_frame
+from device.capture.stage import Act, read_presentation
 from device.cli.bench import BenchError
 from device.models.load import load_extractor
 from device.pipeline.arrays import Grey
@@ -75,7 +75,8 @@ class Hands:
 def _usable_frames(path: Path) -> list[Grey]:
     frames, why = [], "it has no images"
     with suppress(ValueError):  # an empty folder
-        for image in Act.read(path).images:
+        hand = read_presentation(path)
+        for image in hand.images if isinstance(hand, Act) else ():
             try:
                 load_extractor().extract(frame := read_frame(image))
                 frames.append(frame)

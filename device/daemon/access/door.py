@@ -4,6 +4,7 @@ import logging
 import threading
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from device.daemon.access.enrolment import Enrolment
 from device.daemon.access.policy import DoorState, Outcome, Recognition, Rights, Verdict, decide
@@ -27,6 +28,11 @@ from device.outputs.wiring import Wiring
 CHECK_SECONDS = 5  # between checks of the clock, and retries of failed writes
 SAVE_SECONDS = 60  # between saves of the time: more would only wear the SD card
 
+RING_UNPROVED = (
+    "the ring light has not been shown to tell a hand from a print: wire it in four quarters and "
+    "run `palmgate-door selftest`, or set accept_prints = true"
+)
+
 logger = logging.getLogger(__name__)
 
 
@@ -44,6 +50,7 @@ class Door:
     panel: OsdpReader | None
     clock: Clock
     cropped: bool = False  # a simulated camera shows palm crops
+    ring_unproved: bool = True  # until the start-up finds the self-test's record, or accept_prints
     camera_failure: str | None = None
     holding: bool = False  # the log has a hold-open, and not yet its end
     enrolment: Enrolment | None = None
@@ -65,6 +72,7 @@ class Door:
             tampered=saved.tampered or self.wiring.tampered,
             revocations_lost=self.blocklist.lost,
             lockdown=saved.lockdown,
+            ring_unproved=self.ring_unproved,
             capturing=self.enrolment is not None,
             largest_card=largest_card if config.output == "osdp" else None,
             rules=installed.contents.rules if installed else DoorRules(),
@@ -72,7 +80,7 @@ class Door:
 
     @property
     def serving(self) -> bool:
-        cut_off = self.camera_failure or self._panel_failure()
+        cut_off = self.camera_failure or self.ring_unproved or self._panel_failure()
         return bool(self.gallery_manager.current) and not (self.state.lock_reason or cut_off)
 
     def record(self, event: events.Event) -> None:
@@ -83,15 +91,26 @@ class Door:
         plain = (f"{key}={value}" for key, value in given if not isinstance(value, list | dict))
         logger.info("%s %s", event.kind, " ".join(plain))
 
+    def record_undecided(self, decision: str, reason: str, **more: Any) -> None:
+        """Log a presentation that the policy was not asked about."""
+        given = {key: value for key, value in more.items() if value is not None}
+        fields = {"person": None, "observe_only": self.config.observe_only, **given}
+        self.record(events.Presentation(decision=decision, reason=reason, **fields))
+
+    def count_refusal(self) -> None:
+        """Count a failed try towards the delay and the alarm."""
+        with self.lock:
+            self.refusals.add(self.clock.monotonic())
+            self.save()
+
     def conclude(self, reading: Reading) -> None:
         """Decide a presentation that had enough usable frames."""
         with self.lock:
             self._take_events()
-            person = reading.burst.person
-            verdict = self._verdict(Recognition(person, reading.burst.ambiguous))
+            person = reading.person
+            verdict = self._verdict(Recognition(person, reading.burst.ambiguous, reading.is_print))
             if person is None:
-                self.refusals.add(self.clock.monotonic())
-                self.save()
+                self.count_refusal()
             # First the log: a crash may then cost someone a second try, but never hides an entry.
             self.record(
                 events.Presentation(
@@ -169,6 +188,7 @@ class Door:
     def _note_faults(self) -> None:
         causes = {
             "camera": self.camera_failure,
+            "ring": RING_UNPROVED if self.ring_unproved else None,
             "gallery": self.gallery_manager.failure,
             "revocations": self.blocklist.failure,
             "clock": self.time.doubt and f"{self.time.doubt}: run `palmgate-door set-time`",

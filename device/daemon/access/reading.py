@@ -2,68 +2,158 @@
 
 import base64
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from statistics import median
 
+import cv2
 import numpy as np
 
 from device.capture.ambient import Spoiled
+from device.capture.photographs import PalmFlash
+from device.capture.relief.check import Relief, ReliefCheck, Surface
 from device.daemon.state.gallery_manager import InstalledGallery
 from device.formats.events import Candidate, Frame, Measurements, Quality
 from device.formats.members import show_id
 from device.pipeline.arrays import Grey
-from device.pipeline.extractor import Sample
-from device.pipeline.locate.quality import sharpness
+from device.pipeline.extractor import Extractor, Sample
+from device.pipeline.locate.crop import SIZE, Crop
+from device.pipeline.locate.pose import chain, view, window
+from device.pipeline.locate.quality import inspect, sharpness
 from device.pipeline.match.burst import AGREEING, Burst
 from device.pipeline.match.decision import Decision
 from device.pipeline.recipe import RECIPE
 from device.pipeline.retry import Reason, RetryError
 
-Extract = Callable[[Grey], Sample]  # raises RetryError
+MOST_RELIEF_FLASHES = 3  # that are pooled before a doubtful hand is asked to try again
 
 
-def examine(shot: Grey | Spoiled, extract: Extract) -> Sample | Reason | Spoiled:
+@dataclass(frozen=True)
+class Shot:
+    """A photograph with a usable palm."""
+
+    photograph: Grey
+    sample: Sample
+    decision: Decision | None  # of the search, if there was one
+    extract_seconds: float
+    match_seconds: float
+
+
+def extract_with_guide(extractor: Extractor, guide: Grey, photograph: Grey) -> Sample:
+    """If no palm is found in a photograph, cut it where `guide` has one. Raises RetryError.
+
+    A dark hand is plainer in a frame that still has the room's light and less noise.
+    """
     try:
-        return shot if isinstance(shot, Spoiled) else extract(shot)
+        return extractor.extract(photograph)
     except RetryError as retry:
-        return retry.reason
+        if retry.reason not in (Reason.NO_HAND, Reason.OFF_CENTRE, Reason.TOO_CLOSE):
+            raise
+    crop = extractor.crop(guide)
+    origin, right, _, down = crop.corners.astype(np.float64)
+    pose = np.column_stack([right - origin, down - origin, (right + down) / 2])
+    pixels = view(photograph, chain(pose, window(SIZE)), SIZE, cv2.BORDER_REPLICATE)
+    return extractor.describe(inspect(replace(crop, pixels=pixels)))
+
+
+def examine(
+    flash: PalmFlash, extract: Callable[[Grey], Sample], installed: InstalledGallery | None
+) -> tuple[list[Shot], list[Reason | Spoiled]]:
+    """Work on each of a flash's photographs as it comes. Returns those that are usable, and why
+    the others are not. None is usable unless all the frames show the same skin."""
+    shots: list[Shot] = []
+    unusable: list[Reason | Spoiled] = []
+    for photograph in flash.photographs():
+        began = time.monotonic()
+        try:
+            sample = extract(photograph)
+        except RetryError as retry:
+            unusable.append(retry.reason)
+            continue
+        extracted = time.monotonic()
+        decision = installed.recogniser.identify(sample, installed.gallery) if installed else None
+        times = extracted - began, time.monotonic() - extracted
+        shots.append(Shot(photograph, sample, decision, *times))
+    if shots and not flash.steady:
+        return [], [*unusable, Spoiled.UNSTEADY]
+    return shots, unusable
+
+
+class SkinTest:
+    """The verdict on one palm's relief so far. Doubtful flashes are pooled, and paper is final."""
+
+    def __init__(self, check: ReliefCheck | None) -> None:
+        """With no check, as at a door that accepts prints, everything is skin."""
+        self._check = check
+        self.reliefs: list[Relief] = []
+        self.surface = Surface.DOUBTFUL if check else Surface.SKIN
+
+    def judge(self, flash: PalmFlash, crop: Crop) -> None:
+        if self._check and self.surface is not Surface.PAPER:
+            self.reliefs.append(self._check.judge(flash.frames, crop, self.reliefs))
+            self.surface = self.reliefs[-1].surface
 
 
 class Reading:
-    """Searches the gallery for each frame of one presentation, until the burst is settled."""
+    """Takes the flashes of one palm until it is known whose it is, and that it is skin."""
 
-    def __init__(self, installed: InstalledGallery, most_frames: int) -> None:
-        self.installed, self.burst = installed, Burst(most_frames)
+    def __init__(
+        self, installed: InstalledGallery, most_frames: int, skin: SkinTest, began: float
+    ) -> None:
+        """`began` is the time.monotonic() at which its first frame came."""
+        self.installed, self.burst, self.skin = installed, Burst(most_frames), skin
         self.unusable: list[Reason | Spoiled] = []
         self._qualities: list[tuple[float, ...]] = []
-        self._began = time.monotonic()
+        self._began = began
         self._extracting = self._matching = 0.0
+        self._relief_flashes = 0
 
-    def take(self, shots: Iterable[Grey | Spoiled], extract: Extract) -> None:
+    def take(self, flash: PalmFlash, shots: Sequence[Shot]) -> None:
+        """Count a flash's searches. Its relief counts only for a palm that it matched."""
+        was_matched, matched = self.burst.person is not None, None
         for shot in shots:
-            began = time.monotonic()
-            sample = examine(shot, extract)
-            extracted = time.monotonic()
-            self._extracting += extracted - began
-            if not isinstance(sample, Sample):
-                self.unusable.append(sample)
-                continue
-            self.burst.take(self.installed.recogniser.identify(sample, self.installed.gallery))
-            self._matching += time.monotonic() - extracted
-            self._qualities.append(_quality(sample))
-            if self.burst.settled:
-                return
+            assert shot.decision
+            self._extracting += shot.extract_seconds
+            self._matching += shot.match_seconds
+            if not self.burst.settled:
+                self.burst.take(shot.decision)
+                self._qualities.append(_quality(shot.sample))
+            if self._passes(shot.decision):
+                matched = shot
+        if matched:
+            self.skin.judge(flash, matched.sample.crop)
+        self._relief_flashes += bool(matched) or was_matched
+
+    @property
+    def person(self) -> int | None:
+        """Whose hand this is. A print of a palm is nobody's."""
+        return self.burst.person if self.skin.surface is Surface.SKIN else None
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether the palm has matched, and may or may not be skin."""
+        return self.burst.person is not None and self.skin.surface is Surface.DOUBTFUL
+
+    @property
+    def is_print(self) -> bool:
+        return self.skin.surface is Surface.PAPER
+
+    @property
+    def settled(self) -> bool:
+        if self.doubtful:
+            return self._relief_flashes >= MOST_RELIEF_FLASHES
+        return self.burst.settled or self.is_print
 
     @property
     def conclusive(self) -> bool:
         """Whether there were enough usable frames for anyone to have passed."""
-        return len(self.burst.decisions) >= AGREEING or self.burst.ambiguous
+        return len(self.burst.decisions) >= AGREEING or self.burst.ambiguous or self.is_print
 
     def report(self) -> Measurements:
         deciding = self.burst.deciding
         times = self._extracting, self._matching, time.monotonic() - self._began
         extract, match, total = (round(1000 * seconds, 1) for seconds in times)
-        return Measurements(
+        report = Measurements(
             candidates=_top_two(deciding) if deciding else [],
             threshold=round(self.burst.threshold(deciding), 3) if deciding else None,
             frames=self._frames(),
@@ -74,6 +164,18 @@ class Reading:
             model=self.installed.model,
             recipe=RECIPE,
         )
+        for relief in self.skin.reliefs[-1:]:
+            report["relief"] = {
+                "strength": round(relief.strength, 4),
+                "odds": round(relief.odds, 1),
+            }
+        return report
+
+    def _passes(self, decision: Decision) -> bool:
+        best, person = decision.best, self.burst.person
+        if best is None or best.score < self.burst.threshold(decision):
+            return False
+        return person in (None, best.palm.person)
 
     def _frames(self) -> list[Frame | None]:
         frames: list[Frame | None] = []

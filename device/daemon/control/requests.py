@@ -5,7 +5,7 @@ import math
 from datetime import UTC, datetime
 from typing import Any, BinaryIO, cast
 
-from device.daemon.access.door import Door
+from device.daemon.access.door import RING_UNPROVED, Door
 from device.daemon.access.enrolment import Enrolment
 from device.daemon.access.refusals import Refusals
 from device.daemon.control.server import Caller
@@ -76,6 +76,7 @@ def _status(door: Door) -> DoorStatus:
         serving=door.serving,
         output=door.config.output,
         observe_only=door.config.observe_only,
+        accepts_prints=door.config.accept_prints,
         lockdown=saved.lockdown,
         held_open=round(door.wiring.held_for, 1),
         capturing=door.enrolment is not None,
@@ -174,6 +175,8 @@ def _capture(door: Door, request: control.Capture, caller: Caller) -> Reply:
     with door.lock:
         if door.enrolment or door.camera_failure:
             raise ControlError(door.camera_failure or "another capture is under way")
+        if door.ring_unproved:
+            raise ControlError(RING_UNPROVED)
         enrolment = door.enrolment = Enrolment(request.count)
     try:
         door.record(events.Command(**request.model_dump(mode="json")))
@@ -188,7 +191,7 @@ def _capture(door: Door, request: control.Capture, caller: Caller) -> Reply:
         door.enrolment = None
     images = list(enrolment.images)
     door.record(events.Captured(images=len(images)))
-    advice = list(dict.fromkeys(why.value for why in enrolment.unusable))
+    advice = list(dict.fromkeys(enrolment.advice))
     sizes = [len(image) for image in images]
     return {"sizes": sizes, "advice": advice, "cropped": door.cropped}, b"".join(images)
 

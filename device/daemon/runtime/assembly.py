@@ -1,17 +1,29 @@
 """Putting a door together from its config and its state folder."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 
+from device.capture.camera import Camera
+from device.capture.flash import halves, whole_ring
+from device.capture.light import RingLight
+from device.capture.scanner import Scanner
+from device.capture.simulated import SimulatedCamera
 from device.daemon.access.door import Door
+from device.daemon.access.presentations import Presentations
+from device.daemon.access.watch import Watch
+from device.daemon.runtime.backends import Backends
 from device.daemon.state.blocklist import Blocklist
 from device.daemon.state.clock import SystemClocks, Timekeeper
 from device.daemon.state.folder import door_key
 from device.daemon.state.gallery_manager import GalleryManager
 from device.daemon.state.journal import Journal
 from device.daemon.state.persistent_state import PersistentState
+from device.daemon.state.proof import proved
 from device.formats.config import Config
 from device.formats.keys import door_id
 from device.formats.revocations import Ledger, LedgerError
+from device.models.load import load_extractor
+from device.models.relief import load_relief_check
 from device.outputs.clock import Clock
 from device.outputs.osdp_reader import OsdpReader
 from device.outputs.wiring import Wiring
@@ -45,3 +57,31 @@ def assemble(
     return Door(
         config, persistent_state, time, gallery_manager, blocklist, journal, wiring, panel, clock
     )
+
+
+def assemble_watch(
+    stack: ExitStack,
+    door: Door,
+    backends: Backends,
+    camera: Camera,
+    light: RingLight,
+    ping: Callable[[], None],
+) -> Watch:
+    """Build the reader, and the loop that connects it to the door."""
+    config, simulated = backends.config, isinstance(camera, SimulatedCamera)
+    checks_relief = bool(config.pins.quarters) and not config.accept_prints
+    door.cropped = backends.cropped
+    door.ring_unproved = not (
+        config.accept_prints or (checks_relief and (simulated or proved(config)))
+    )
+    pattern = halves if checks_relief else whole_ring
+    scanner = Scanner(camera, light, backends.finder(), pattern, config.camera, door.clock)
+    stack.enter_context(closing(scanner))
+    presentations = Presentations(
+        door,
+        scanner,
+        load_extractor(),
+        load_relief_check() if checks_relief else None,
+        camera.answered if isinstance(camera, SimulatedCamera) else lambda: None,
+    )
+    return Watch(door, scanner, presentations, ping)

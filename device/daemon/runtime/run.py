@@ -2,12 +2,12 @@
 
 import gc
 import signal
+import sys
 import threading
 from contextlib import ExitStack, closing
 from functools import partial
 
 from device.capture.light import RingLight
-from device.capture.scanner import Scanner
 from device.daemon.control.server import listening, serving
 from device.daemon.control.sessions import SiteSessions
 from device.daemon.runtime.backends import Backends
@@ -23,6 +23,10 @@ from device.outputs.wiring import Wiring
 from device.pipeline.recipe import RECIPE
 from device.version import VERSION
 
+# How long a thread may keep the interpreter from the one that switches the ring light. Python's
+# own 5 ms is all the time that there is between two frames.
+SWITCH_INTERVAL = 0.0005
+
 
 def run(backends: Backends) -> None:
     config = backends.config
@@ -34,29 +38,25 @@ def run(backends: Backends) -> None:
         latch = partial(persistent_state.update, tampered=True)  # closing the lid does not undo it
         wiring = Wiring(pins, config.pins, config.lock, has_relay=has_relay, on_tamper=latch)
         stack.callback(wiring.close)
-        light = RingLight(pins, config.pins)
+        light = RingLight(pins, config.pins, REAL_TIME)
 
         # Only now that the relay is off: importing the pipeline may mean minutes of compiling.
         use_one_arena()
-        from device.daemon.access.watch import Watch
         from device.daemon.control.requests import answer
-        from device.daemon.runtime.assembly import assemble
+        from device.daemon.runtime.assembly import assemble, assemble_watch
         from device.daemon.runtime.caches import drop_old_caches
-        from device.models.load import load_extractor
 
         drop_old_caches()
         # Otherwise each full collection would go through all of numba's objects while a hand waits.
         gc.collect()
         gc.freeze()
+        sys.setswitchinterval(SWITCH_INTERVAL)
         stopping = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stopping.set())
         door = assemble(stack, config, persistent_state, wiring, REAL_TIME, SystemClocks())
-        door.cropped = backends.cropped
-        scanner = Scanner(backends.camera(light), light, config.presentation)
-        stack.enter_context(closing(scanner))
-        extract = partial(load_extractor().extract, cropped=backends.cropped)
-        watch = Watch(door, scanner, extract, partial(notify, "WATCHDOG=1"))
+        ping = partial(notify, "WATCHDOG=1")
+        watch = assemble_watch(stack, door, backends, backends.camera(light), light, ping)
         installed = door.gallery_manager.current
         started = Started(
             version=VERSION,

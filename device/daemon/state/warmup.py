@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from device.capture.simulated import read_frame
+from device.capture.shows import read_frame
 from device.models.drawn import DRAWN
 from device.models.load import load_extractor
 from device.pipeline.extractor import Sample

@@ -2,37 +2,67 @@ import cv2
 import numpy as np
 import pytest
 
+from device.capture.flash import Flasher, halves
 from device.capture.light import RingLight
-from device.capture.scanner import Presence, Scanner
-from device.capture.settings import PresentationSettings
-from device.capture.simulated import SimulatedCamera
+from device.capture.photographs import PalmFlash
+from device.capture.scanner import Scanner
+from device.daemon.runtime.backends import Backends
+from device.formats.config import Config
 from device.outputs.clock import SimulatedClock
-from device.outputs.settings import PinSettings
 from device.outputs.simulated import SimulatedPins
+from tests.support.scenes import SceneMaker
 
 
 class Reader:
-    """A scanner on simulated parts, in simulated time."""
+    """A scanner on simulated parts, in simulated time. Whatever it is shown counts as a palm."""
 
-    def __init__(self, folder, play=()):
+    def __init__(self, folder, play=(), **camera):
+        backends = Backends(Config(output="relay", camera=camera), folder, play, cropped=True)
         self.clock, self.pins = SimulatedClock(), SimulatedPins(folder)
-        self.light = RingLight(self.pins, PinSettings())
-        self.camera = SimulatedCamera(self.light, folder, play, self.clock, seed=0)
+        settings = backends.config.camera
+        self.light = RingLight(self.pins, backends.config.pins, self.clock)
+        self.camera = backends.camera(self.light, self.clock, seed=0)
         self.stage = self.camera.stage
-        self.scanner = Scanner(self.camera, self.light, PresentationSettings(), self.clock)
+        self.flasher = Flasher(self.camera, self.light, self.clock, settings)
+        self.scanner = Scanner(
+            self.camera, self.light, backends.finder(), halves, settings, self.clock
+        )
 
-    def bursts(self, seconds=3.0, after=lambda: None):
-        taken, until = [], self.clock.monotonic() + seconds
+    def begin(self, scenes=(), **room):
+        """Run the camera until the scenes, or what is waiting, have begun. Returns that frame."""
+        if scenes:
+            self.stage.play(scenes, **room)
+        self.camera.open()
+        while not self.camera.showing:
+            self.camera.capture()
+        return self.camera.capture()
+
+    def watch(self, seconds):
+        """What the scanner finds. Each palm is answered, and comes as its last photograph."""
+        found, until = [], self.clock.monotonic() + seconds
         while self.clock.monotonic() < until:
-            if self.scanner.poll() is Presence.STEADY:
-                taken.append(list(self.scanner.burst()))
-                after()
-        return taken
+            seen = self.scanner.poll()
+            if isinstance(seen, PalmFlash):
+                found.append(list(seen.photographs())[-1])
+                self.scanner.follow(seen)
+            elif seen:
+                found.append(seen)
+            if seen:
+                self.camera.answered()
+        return found
+
+    def flashes(self):
+        return sum(not switching.lit for switching in self.light.history) - 2
 
 
 @pytest.fixture
 def make_reader(tmp_path):
-    return lambda play=(): Reader(tmp_path / "stage", play)
+    return lambda play=(), **camera: Reader(tmp_path / "stage", play, **camera)
+
+
+@pytest.fixture
+def make(tmp_path):
+    return SceneMaker(tmp_path / "scenes")
 
 
 @pytest.fixture

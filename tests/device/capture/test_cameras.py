@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import threading
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,7 +17,7 @@ from device.capture.supervisor import REOPEN_SECONDS, SupervisedCamera
 from device.capture.tone import to_light
 from device.outputs.clock import SimulatedClock
 
-SETTINGS = CameraSettings(width=330, height=240)
+SETTINGS = CameraSettings(width=330, height=240, timeout_seconds=0.5)
 PADDING = 255
 
 
@@ -25,7 +26,7 @@ class Picamera2:
     _cm = SimpleNamespace(reset=lambda: None)
     offered = (
         *("AeEnable", "ExposureTime", "AnalogueGain", "AwbEnable", "ColourGains"),
-        *("AfMode", "LensPosition", "NoiseReductionMode"),
+        *("AfMode", "LensPosition", "NoiseReductionMode", "FrameDurationLimits"),
     )
 
     @classmethod
@@ -45,7 +46,7 @@ class Picamera2:
             raise RuntimeError("Camera __init__ sequence did not complete.") from OSError("busy")
         self.tuning, self.camera_properties = tuning, {"Model": "imx708"}
         self.camera_controls = dict.fromkeys(self.offered)
-        self.random, self.held, self.queued = np.random.default_rng(), 0, 0
+        self.random, self.closed = np.random.default_rng(), threading.Event()
         self.reported, self.may_close = {}, threading.Event()
         self.may_close.set()
         type(self).last = self
@@ -68,27 +69,26 @@ class Picamera2:
 
     def start(self):
         self.at_start = dict(self.controls)
+        threading.Thread(target=self._stream, daemon=True).start()
 
-    @contextlib.contextmanager
-    def captured_request(self, wait=None, flush=None):
-        assert flush is True  # or the frame may be from before the light changed
-        assert wait is not None
-        if self.fault in ("hang", "vanish"):
-            self.queued += 1
-            raise TimeoutError
+    def _stream(self):
+        while not self.closed.wait(0.005):
+            if self.fault not in ("hang", "vanish"):
+                self.post_callback(self.request(time.monotonic()))
+
+    def request(self, read_out):
         random = np.random.default_rng(0) if self.fault == "repeat" else self.random
         planes = np.full((360, 384), PADDING, np.uint8)
         planes[:240, :330] = random.integers(10, 14, (240, 330))
-        self.held += 1
-        yield SimpleNamespace(
-            make_array=lambda _: planes, get_metadata=lambda: self.controls | self.reported
-        )
-        self.held -= 1
-
-    def cancel_all_and_flush(self):
-        self.queued = 0
+        timing = {
+            "SensorTimestamp": round(read_out * 1e9),
+            "FrameDuration": self.controls["FrameDurationLimits"][0],
+        }
+        metadata = self.controls | timing | self.reported
+        return SimpleNamespace(make_array=lambda _: planes, get_metadata=lambda: metadata)
 
     def close(self):
+        self.closed.set()
         self.may_close.wait()
 
 
@@ -99,7 +99,9 @@ def library(monkeypatch):
     spaces = SimpleNamespace(Sycc=lambda: "sYCC")
     monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(ColorSpace=spaces))
     monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=fresh))
-    return fresh
+    yield fresh
+    if fresh.last:
+        fresh.last.closed.set()
 
 
 @pytest.fixture(params=["simulated", "picamera2"])
@@ -121,7 +123,9 @@ def test_gives_fresh_grey_frames_only_while_open(either):
     camera, _ = either
     camera.close()
     camera.open()
-    one, other = camera.capture(), camera.capture()
+    first, second = camera.capture(), camera.capture()
+    one, other = first.pixels, second.pixels
+    assert first.time < second.time
     assert (one.ndim, one.dtype, one.flags.c_contiguous) == (2, np.uint8, True)
     assert not np.array_equal(one, other)
     camera.close()
@@ -143,7 +147,7 @@ def test_recovers_once_the_fault_is_gone(either, fault):
             supervised.capture()
         clock.sleep(REOPEN_SECONDS)
     set_fault(None)
-    assert supervised.capture().any()
+    assert supervised.capture().pixels.any()
 
 
 def test_everything_is_fixed_before_the_first_frame(opened, library):
@@ -151,11 +155,12 @@ def test_everything_is_fixed_before_the_first_frame(opened, library):
         "AeEnable": False,
         "ExposureTime": 2000,
         "AnalogueGain": 1.5,
+        "FrameDurationLimits": (25_000, 25_000),
         "AwbEnable": False,
         "ColourGains": (2.0, 1.8),
         "AfMode": 0,
         "LensPosition": 7.0,
-        "NoiseReductionMode": 3,
+        "NoiseReductionMode": 0,
     }
     assert library.last.configuration["colour_space"] == "sYCC"
     assert library.last.configuration["sensor"] == {"output_size": (2304, 1296), "bit_depth": 10}
@@ -169,17 +174,27 @@ def test_the_tone_curve_is_the_one_that_subtraction_undoes(opened, library):
     assert to_light((grey // 257).astype(np.uint8)) == pytest.approx(light / 65535, abs=1e-4)
 
 
-def test_padding_and_colour_are_cut_off_and_the_buffer_returned(opened, library):
-    frame = opened.capture()
-    assert (frame.shape, library.last.held) == ((240, 330), 0)
+def test_padding_and_colour_are_cut_off(opened):
+    frame = opened.capture().pixels
+    assert frame.shape == (240, 330)
     assert PADDING not in frame
 
 
-def test_a_timed_out_job_is_cancelled(opened, library):
-    library.fault = "hang"
-    with pytest.raises(CameraError, match="no frame in 1 s"):
-        opened.capture()
-    assert library.last.queued == 0
+def test_a_recent_frame_is_found_by_when_its_exposure_began(library):
+    library.fault, camera = "hang", PiCamera(SETTINGS)
+    camera.open()
+    for read_out in (100.0, 100.025, 100.05):
+        library.last.post_callback(library.last.request(read_out))
+    assert camera.capture(after=100.0).time == pytest.approx(100.023)
+    with pytest.raises(CameraError, match=r"no frame in 0\.5 s"):
+        camera.capture(after=100.049)
+
+
+def test_a_sensor_that_is_too_slow_is_explained(opened, library):
+    library.last.reported = {"FrameDuration": 33_333}
+    with pytest.raises(CameraError, match=r"33333 µs for a frame: set camera\.readout_us"):
+        [opened.capture() for _ in range(2)]
+    assert CameraSettings(readout_us=33_333).frame_seconds == 0.05
 
 
 def test_an_exposure_that_did_not_apply_is_a_fault(opened, library):
@@ -187,15 +202,15 @@ def test_an_exposure_that_did_not_apply_is_a_fault(opened, library):
     opened.capture()
     library.last.reported = {"ExposureTime": 33000}
     with pytest.raises(CameraError, match=r"camera.exposure_us is 2000.*33000"):
-        opened.capture()
+        [opened.capture() for _ in range(2)]
 
 
 def test_a_module_with_a_fixed_lens_works(library):
-    library.offered = ("ExposureTime", "AnalogueGain")
+    library.offered = picamera.REQUIRED
     camera = PiCamera(SETTINGS)
     camera.open()
     assert not camera.focus(3)
-    assert camera.capture().any()
+    assert camera.capture().pixels.any()
 
 
 def test_an_adjusted_sensor_mode_is_refused(library):

@@ -9,19 +9,16 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from device.capture.light import RingLight
-from device.capture.scanner import Scanner
-from device.capture.simulated import SimulatedCamera
-from device.daemon.access.watch import Watch
 from device.daemon.control.requests import answer
 from device.daemon.control.server import Caller
-from device.daemon.runtime.assembly import assemble
+from device.daemon.runtime.assembly import assemble, assemble_watch
+from device.daemon.runtime.backends import Backends
 from device.daemon.state.persistent_state import PersistentState
 from device.formats import control
 from device.formats.config import Config
 from device.formats.keys import parse_door_key, show_key
 from device.formats.members import Terms
 from device.formats.messages import Payload
-from device.models.load import load_extractor
 from device.outputs.clock import SimulatedClock
 from device.outputs.simulated import SimulatedPins
 from device.outputs.wiring import Wiring
@@ -65,6 +62,8 @@ def clocks():
 class Bench:
     """The whole daemon but its socket and threads, in simulated time, with synthetic palms."""
 
+    cropped = True  # what the camera is shown; a change takes effect at `restart`
+
     def __init__(self, folder, clocks, palm_crop, contents_of):
         self.folder, self.clocks, self.stack = folder, clocks, ExitStack()
         self._crop, self._contents = palm_crop, contents_of
@@ -79,7 +78,10 @@ class Bench:
         """As after a kill: nothing is saved on the way down."""
         self.stack.close()
         settings = {"output": "relay", "state": self.folder, "pins": {"tamper": 5}} | settings
-        config = Config.model_validate(settings)
+        backends = Backends(
+            Config.model_validate(settings), self.folder / "stage", (), self.cropped
+        )
+        config = backends.config
         persistent_state = self.stack.enter_context(
             closing(PersistentState(self.folder / "memory"))
         )
@@ -91,11 +93,10 @@ class Bench:
         self.door = assemble(
             self.stack, config, persistent_state, self.wiring, self.clocks, self.clocks
         )
-        light = RingLight(self.pins, config.pins)
-        self.camera = SimulatedCamera(light, self.folder / "stage", clock=self.clocks, seed=1)
-        scanner = Scanner(self.camera, light, config.presentation, self.clocks)
-        extract = partial(load_extractor().extract, cropped=True)
-        self.watch = Watch(self.door, scanner, extract, self._ping)
+        self.light = RingLight(self.pins, config.pins, self.clocks)
+        self.camera = backends.camera(self.light, self.clocks, seed=1)
+        parts = self.door, backends, self.camera, self.light
+        self.watch = assemble_watch(self.stack, *parts, self._ping)
         self.run(0.5)
 
     def run(self, seconds):

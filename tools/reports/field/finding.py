@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 # The chance of a false finding of one kind anywhere in a report, shared out among its tests.
 CHANCE = 0.001
-SECURITY = ("false_match", "tamper", "forced", "strangers", "log_changed")
+SECURITY = ("false_match", "tamper", "forced", "prints", "strangers", "log_changed")
 URGENT_FIRST = (
     *(*SECURITY, "fault", "gallery_refused", "undelivered", "errors"),
     *("lens", "light", "placement", "scores", "enrolment", "lookalike", "log_lost"),

@@ -11,9 +11,11 @@ from tools.reports.field.history import ERASED_PERSON, History, Incident, show_d
 from tools.reports.field.strangers import tried_by_strangers
 
 REPEATED = 3  # times, lately, from which something that ended by itself is a pattern
+MOST_NAMED = 5  # people, in one finding
 LASTING = 120  # seconds; a camera or panel that is back sooner may only have been starting
 FAULTS = {
     "camera": "Check the camera's cable and the power supply.",
+    "ring": "Wire its ring light in quarters, and run `palmgate door selftest DOOR`.",
     "gallery": "Give it a gallery: `palmgate push`.",
     "clock": "Set it with `palmgate push`, and fit a clock battery or give it a time server.",
     "storage": "Make room on its SD card, or replace the card.",
@@ -146,6 +148,26 @@ def misreadings(history: History) -> Iterator[Finding]:
             action = "`palmgate train` names the two entries. Remove the one that is wrong."
             title = f"{history.display_name(person)} may be enrolled twice"
             yield Finding("lookalike", title, why, action, person=history.people[person])
+
+
+def prints(history: History) -> Iterator[Finding]:
+    """Doors at which something matched a member and had not the relief of a palm."""
+    rows = history.rows
+    lately = (rows.day >= history.lately[rows.door]) & history.has(reasons=["print"])
+    for door in np.unique(rows.door[lately]).tolist():
+        here, name = lately & (rows.door == door), history.doors[door]
+        copied = [one for one in np.unique(rows.candidate[here]).tolist() if one > ERASED_PERSON]
+        whose = ", ".join(map(history.display_name, copied[:MOST_NAMED]))
+        more = f" and {len(copied) - MOST_NAMED:,} more" * (len(copied) > MOST_NAMED)
+        times = "once" if here.sum() == 1 else f"{here.sum():,} times"
+        why = f"It refused a palm with no relief {times} lately."
+        why += f" The palms were like those of {whose}{more}." * bool(copied)
+        action = (
+            "Ask them whether they were turned away then. If they were, run `palmgate door "
+            "selftest DOOR`. If not, someone has a photograph of their hand: find out who it is."
+        )
+        since = show_day(rows.day[here].min()) if rows.trusted[here].all() else None
+        yield Finding("prints", f"A print was tried at {name}", why, action, name, since=since)
 
 
 def _unresolved(incidents: list[Incident]) -> dict[tuple[str, str], Incident]:

@@ -64,10 +64,11 @@ def _as_logged(frames: list[Event], _: int) -> list[Frame]:
 def _replayed(history: History, truth: Truth, score: Scorer | None, offset: int) -> Figures:
     """Of the usable attempts. With no `score`, the door's own answers stand."""
     rows, whole = history.rows, history.has(reasons=["no_match"])
+    prints = history.has(reasons=["print"])
     counts: Counter[tuple[bool, str]] = Counter()
     for row in np.flatnonzero(truth.attempts & ~history.has(["retry", "error"])).tolist():
         answer = history.people[rows.person[row]] or None
-        if score:
+        if score and not prints[row]:  # no threshold or model would have let a print in
             logged = list(filter(None, history.frames[history.event_id(row)]))
             threshold, runner_up = float(rows.threshold[row]) + offset, float(rows.runner_up[row])
             frames = score(logged, rows.recipe[row])

@@ -46,6 +46,7 @@ def build(
         in_order[span] = examined.in_order(rows.day[span])
     findings = [finding for door in optics for finding in door.findings]
     findings += tried_doors(history, visits, in_order) + weak_enrolments(history, visits, in_order)
+    findings += incidents.prints(history)
     findings += [*incidents.misreadings(history), *(trial.findings() if trial else ())]
     reported = incidents.by_door(history)
     entries_by_door = [

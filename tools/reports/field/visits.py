@@ -56,7 +56,8 @@ def find_visits(history: History, labelled: Column | None = None) -> Visits:
     """`labelled` is whose hand each row was, where a trial tells."""
     rows = history.rows
     recognised = rows.person != NOBODY
-    unrecognised = history.has(["refused"]) & ~recognised
+    prints = history.has(reasons=["print"])  # these match well, and are no member's miss
+    unrecognised = history.has(["refused"]) & ~recognised & ~prints
     near = unrecognised & (rows.score >= rows.threshold - NEAR)
     starts = pauses(history)
     # In a queue, the next hand comes as soon. It is another's unless the refused one was like it.
@@ -81,7 +82,7 @@ def find_visits(history: History, labelled: Column | None = None) -> Visits:
         visit, recognised, unrecognised, near, smeared, whose, first, last, person, *[nothing] * 2
     )
     visits.stranger = visits.any(unrecognised & ~smeared) & (person == NOBODY)
-    visits.member = visits.any(~history.has(["error"], NO_PALM)) & ~visits.stranger
+    visits.member = visits.any(~(history.has(["error"], NO_PALM) | prints)) & ~visits.stranger
     return visits
 
 

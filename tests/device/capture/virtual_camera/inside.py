@@ -9,6 +9,7 @@ import json
 import mmap
 import os
 import sys
+import time
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -80,7 +81,10 @@ camera.close()
 picamera.REQUIRED = ()
 own_metadata = CompletedRequest.get_metadata
 fixed = {"ExposureTime": SETTINGS.exposure_us, "AnalogueGain": SETTINGS.gain}
-CompletedRequest.get_metadata = lambda request: own_metadata(request) | fixed
+fixed["FrameDuration"] = SETTINGS.frame_seconds * 1e6
+CompletedRequest.get_metadata = lambda request: (
+    own_metadata(request) | fixed | {"SensorTimestamp": time.monotonic_ns()}
+)
 
 for name, change in (("absent", {"number": 3}), ("wrong_size", {"width": 800})):
     other = picamera.PiCamera(SETTINGS.model_copy(update=change))
@@ -89,7 +93,7 @@ for name, change in (("absent", {"number": 3}), ("wrong_size", {"width": 800})):
 
 clock = SimulatedClock()
 supervised = SupervisedCamera(camera, clock)
-frames = [supervised.capture() for _ in range(12)]  # more than there are buffers
+frames = [supervised.capture().pixels for _ in range(12)]  # more than there are buffers
 seen["frames"] = [
     [list(frame.shape), frame.flags.c_contiguous, int(frame[:240].mean()), int(frame[240:].mean())]
     for frame in frames
@@ -101,7 +105,8 @@ seen["busy"] = failure(other.open)
 other.close()
 
 # Holding every buffer starves the camera, as a stall does.
-held = [camera._camera.capture_request(wait=2.0) for _ in range(4)]
+held = [camera._camera.capture_request(wait=2.0) for _ in range(picamera.BUFFERS)]
+time.sleep(0.1)
 seen["stalled"] = failure(camera.capture)
 for request in held:
     request.release()

@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 from datetime import UTC, date, datetime
 
 import pytest
@@ -29,8 +30,14 @@ def test_a_hand_that_stays_is_decided_once(bench):
     assert bench.unlocks == len(bench.events("presentation")) == 1
 
 
-def test_two_members_in_one_burst_are_nobody(bench):
-    assert bench.present(1, 2) == "ambiguous"
+def test_a_palm_that_passes_as_two_people_is_nobodys(bench):
+    contents = bench._contents
+    twin = replace(contents({1: Terms()}).palms[0], id=12, person=2)
+    bench._contents = lambda members: replace(
+        contents(members), palms=[contents(members).palms[0], twin]
+    )
+    bench.install({1: Terms(), 2: Terms()})
+    assert bench.present(1) == "ambiguous"
 
 
 def test_hours_are_in_the_sites_time_zone(bench):

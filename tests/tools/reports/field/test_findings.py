@@ -234,3 +234,13 @@ def test_a_visit_is_its_tries_and_a_queue_is_not_one_visit():
     counts = [site[key] for key in ("visits", "stranger_visits", "first_try", "gave_up")]
     assert counts == [4, 1, 1, 1]
     assert (site["seconds_to_open"], site["retries"]) == (3.5, {"tilted": 2})
+
+
+def test_prints_are_named_and_count_against_no_member():
+    refused = {"decision": "refused", "reason": "print", "person": None}
+    made = report(at(1, range(9, 14), person=0, tries=1, also=refused))
+    (finding,) = made["findings"]
+    assert (finding["kind"], finding["door"]) == ("prints", "door 1")
+    assert show_id(0) in finding["why"]
+    assert made["doors"][1]["refusals"]["print"] > 5
+    assert "a print of a palm" in page(made)
