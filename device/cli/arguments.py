@@ -133,7 +133,7 @@ def _parser() -> ArgumentParser:
     for option in (
         record,
         add("run --simulate hands/*", _run, "Be the door, until stopped."),
-        add("selftest", _selftest, "Check camera, focus, light, pins, gallery and clock."),
+        add("selftest", _selftest, "Check the reader on a palm and a sheet, and its state."),
     ):
         option(
             "--simulate",
