@@ -71,7 +71,7 @@ class SiteSessions:
                 raise ControlError("the door has been paired with another key")
             if not isinstance(request, LIVE):
                 raise ControlError(f"{request.command} can only be run on the door, with sudo")
-            if _relaxes(request) and (monotonic() - spoke > FRESH or gone()):
+            if not _may_come_late(request) and (monotonic() - spoke > FRESH or gone()):
                 raise ControlError("the order came late, and was not carried out: give it again")
             return self.answer(request, payload, caller)
 
@@ -110,14 +110,12 @@ class SiteSessions:
         return reply, data
 
 
-def _relaxes(request: Request) -> bool:
-    """Whether it leaves the door less secure, so that it must be carried out now or never."""
+def _may_come_late(request: Request) -> bool:
+    """Whether it does no harm after the site has given up on it. A new request does not."""
     match request:
-        case control.Lockdown(on=True) | control.HoldOpen(seconds=0):
-            return False
-        case control.Unlock() | control.HoldOpen() | control.Lockdown():
+        case control.Lockdown(on=True) | control.LockToday(on=True) | control.HoldOpen(seconds=0):
             return True
-    return isinstance(request, control.ClearAlarms | control.PairPanel)
+    return isinstance(request, (*BY_STICK, control.Members, control.Capture))
 
 
 def _parse(site_key: str | None) -> Ed25519PublicKey:

@@ -9,7 +9,7 @@ import pytest
 
 from device.formats import control
 from tests.support import benched
-from tests.support.benched import ADA, BO, CY
+from tests.support.benched import ADA, BO
 from tests.support.rig import until
 
 fleet = benched.fleet
@@ -158,8 +158,7 @@ def test_a_lockdown_returns_to_a_card_that_was_put_back(palmgate, fleet):
     front = fleet.door("front")
     palmgate("push")
     put_back = front.save_card()
-    fleet.enrol("Cy", CY)
-    palmgate("push")
+    palmgate("door", "unlock", "front")
     palmgate("door", "lockdown", "front")
     put_back()
     palmgate("push")
