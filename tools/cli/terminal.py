@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 
 from rich.cells import cell_len
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from tools.cli.remedies import in_words
 from tools.common.errors import Notice, Remedy, notice_of
@@ -92,6 +90,10 @@ class Terminal(Feedback):
         if not sys.stderr.isatty():
             yield _logger(task)
             return
+        # Only here, since loading them would slow every revocation.
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
         columns = task, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
         console = Console(stderr=True, soft_wrap=True)
         with Progress(

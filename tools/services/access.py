@@ -10,7 +10,7 @@ from tools.fleet.survey import survey, tell
 from tools.services.actor import Actor
 from tools.site.db.store import MOMENT, Store
 from tools.site.doors.doors import Door, every_door
-from tools.site.people import revocations
+from tools.site.people import people, revocations
 from tools.site.people.people import Person
 from tools.site.people.revocations import Withdrawal
 
@@ -31,6 +31,11 @@ class Delivery:
     outcomes: list[Outcome]
     exposures: dict[Withdrawal, list[Exposure]]  # for each person, at every door
     unrecorded: str | None = None  # why the site could not record the revocations
+
+
+def find(actor: Actor, who: str) -> Person:
+    """The people service does the same, but takes a fifth of a second to load."""
+    return people.find(actor.store, who)
 
 
 def revoke(actor: Actor, *persons: Person) -> Delivery:

@@ -146,11 +146,21 @@ class _Server:
         waiting = self._unproven.held
         for key, _ in self._selector.select(POLL_SECONDS):
             if (ready := cast(socket.socket, key.fileobj)) is self._listener:
-                self._greet(ready.accept()[0])
+                self._accept()
             elif ready in waiting:
                 self._read_proof(ready)
         while waiting and waiting[oldest := next(iter(waiting))].deadline < time.monotonic():
             self._drop(oldest)
+
+    def _accept(self) -> None:
+        """Turn greedy processes away at the least cost, since others wait behind them."""
+        with contextlib.suppress(BlockingIOError):
+            for _ in range(MOST_CLIENTS):
+                connection = self._listener.accept()[0]
+                if not self._unproven.is_greedy(connection):
+                    self._greet(connection)
+                    return
+                connection.close()
 
     def _greet(self, connection: socket.socket) -> None:
         handshake = self._begin()

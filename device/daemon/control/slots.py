@@ -5,6 +5,7 @@ import struct
 from typing import Generic, TypeVar
 
 CREDENTIALS = struct.Struct("iII")  # SO_PEERCRED's process, user and group
+SHARE = 16  # a process that holds over one slot in this many is greedy
 
 Held = TypeVar("Held")
 
@@ -17,6 +18,12 @@ class Slots(Generic[Held]):
         self._most = most
         self._peers: dict[socket.socket, tuple[int, int]] = {}
         self._by_user: dict[int, dict[int, list[socket.socket]]] = {}
+
+    def is_greedy(self, connection: socket.socket) -> bool:
+        """Whether the slots are all taken, and its process already holds more than its share."""
+        user, process = peer_of(connection)
+        own = self._by_user.get(user, {}).get(process, ())
+        return len(self.held) >= self._most and len(own) > self._most // SHARE
 
     def add(self, connection: socket.socket, held: Held) -> socket.socket | None:
         """Returns the connection that has lost its slot, if one has."""

@@ -32,6 +32,14 @@ def test_the_commands_load_without_the_pipeline():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
+def test_a_revocation_and_a_lockdown_do_not_wait_for_numpy():
+    script = (
+        "import sys, tools.cli.main, tools.cli.people.access, tools.cli.doors.door;"
+        "assert 'numpy' not in sys.modules"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_the_site_comes_from_the_option_the_environment_or_the_folder(palmgate, monkeypatch):
     assert "no site in" in palmgate("--site", palmgate.site / "other", "people", status=2).err
     monkeypatch.delenv("PALMGATE_SITE")

@@ -11,7 +11,7 @@ from tools.cli.outcomes import names_of, report
 from tools.cli.terminal import results_aside, say, warn
 from tools.common.errors import Remedy, SiteError, about
 from tools.common.names import name_some, show_id
-from tools.services import access, doors, people
+from tools.services import access, doors
 from tools.services.access import Delivery, Exposure
 from tools.site.doors.doors import Door
 from tools.site.people.people import Person
@@ -37,7 +37,7 @@ def revoke(
     """
     actor = open_site(context, urgent=True)
     with about("nobody was revoked") if names[1:] else nullcontext():
-        persons = list(dict.fromkeys(people.find(actor, who) for who in names))
+        persons = list(dict.fromkeys(access.find(actor, who) for who in names))
     delivery = access.revoke(actor, *persons)
     with results_aside(as_json):
         for was in () if delivery.unrecorded else persons:
@@ -63,7 +63,7 @@ def reinstate(context: typer.Context, who: Who) -> None:
     Example: palmgate reinstate "Ada Lovelace"
     """
     actor = open_site(context)
-    was = people.find(actor, who)
+    was = access.find(actor, who)
     if not was.revoked:
         say(f"{was.name} ({show_id(was.id)}) was not revoked.")
         return
