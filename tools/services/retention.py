@@ -11,6 +11,7 @@ from tools.logs import store as logs
 from tools.services import erasure
 from tools.services.actor import Actor
 from tools.site.db.store import Store
+from tools.site.doors.identity import chosen_zone
 from tools.site.people import people, terms, visitors
 from tools.site.people.people import Person
 from tools.site.people.validity import day_of
@@ -68,12 +69,16 @@ def watch_clock(store: Store) -> None:
 
 
 def _accept_clock(store: Store) -> None:
-    if _accepted(store) != today():
-        store.db.execute("INSERT OR REPLACE INTO settings VALUES ('purge_day', ?)", (str(today()),))
+    if _accepted(store) != (day := today(store)):
+        store.db.execute("INSERT OR REPLACE INTO settings VALUES ('purge_day', ?)", (str(day),))
 
 
-def today() -> date:
-    return datetime.now(UTC).date()
+def today(store: Store) -> date:
+    return _day(store, datetime.now(UTC))
+
+
+def _day(store: Store, when: datetime) -> date:
+    return when.astimezone(chosen_zone(store)).date()
 
 
 def due(actor: Actor, *, unattended: bool = False) -> Due:
@@ -88,14 +93,15 @@ def due(actor: Actor, *, unattended: bool = False) -> Due:
                     continue
                 last = None if person.id in spared else own[person.id].last_day
                 days = [last and day_of(last)]
-                days += [date.fromisoformat(person.revoked_at[:10])] if person.revoked_at else []
+                if person.revoked_at:
+                    days.append(_day(store, datetime.fromisoformat(person.revoked_at)))
                 if (left := min(filter(None, days), default=date.max)) < limit.date():
                     leavers[person] = left
         if limit := limits.get("logs"):
             events = logs.count_before(store, limit)
         if limit := limits.get("audit"):
             select = "SELECT count(*) FROM audit WHERE at < ?"
-            (entries,) = store.db.execute(select, (limit.isoformat(),)).fetchone()
+            (entries,) = store.db.execute(select, (limit.astimezone(UTC).isoformat(),)).fetchone()
     return Due(leavers, events, entries)
 
 
@@ -112,7 +118,9 @@ def purge(actor: Actor, agreed: Due) -> tuple[Due, erasure.Erasures]:
             if limit := limits.get("logs"):
                 logs.purge(store, limit)
             if limit := limits.get("audit"):
-                store.db.execute("DELETE FROM audit WHERE at < ?", (limit.isoformat(),))
+                store.db.execute(
+                    "DELETE FROM audit WHERE at < ?", (limit.astimezone(UTC).isoformat(),)
+                )
             audit.record(
                 store, "purge", people=len(erased), events=found.events, audit=found.entries
             )
@@ -127,22 +135,22 @@ def purge_unattended(actor: Actor) -> tuple[Due, erasure.Erasures] | Notice:
     scrubbed = erasure.finish(actor, [])
     if not found or scrubbed.failure:
         return Due({}, 0, 0), scrubbed
-    leap = f"Nothing was purged: this computer's date has gone from {last} to {today()}"
+    leap = f"Nothing was purged: this computer's date has gone from {last} to {today(actor.store)}"
     return Notice(f"{leap}. If that is right, purge once by hand", Remedy.PURGE)
 
 
 def _has_leapt(store: Store, found: Due, last: date) -> bool:
     """A visit that was not over at the last purge and is due already shows a shorter leap."""
     guests = visitors.ids(store)
-    if today() - last > VISITORS:
+    if today(store) - last > VISITORS:
         ends = (left for person, left in found.leavers.items() if person.id in guests)
-        return today() - last > LEAP or any(end >= last for end in ends)
+        return today(store) - last > LEAP or any(end >= last for end in ends)
     return False
 
 
 def _limits(actor: Actor) -> dict[str, datetime]:
     """What is older is due. They move once a day, so a frequent `sync` mostly has nothing to do."""
-    midnight = datetime.combine(today(), time(), UTC)
+    midnight = datetime.combine(today(actor.store), time(), chosen_zone(actor.store))
     kept = {subject: timedelta(days) for subject, days in periods(actor).items() if days}
     kept["visitors"] = min(VISITORS, kept.get("leavers", VISITORS))
     if "audit" in kept:

@@ -121,6 +121,13 @@ def test_purging_takes_what_is_past_its_period_and_no_more(site):
     assert "init" not in site("audit").out
 
 
+def test_purging_counts_the_sites_own_days(site):
+    site("door", "time-zone", "Asia/Tokyo")
+    site("settings", "--keep-leavers", 30)
+    site.sql("UPDATE people SET revoked_at = '2020-01-01T20:00:00+00:00' WHERE name = 'Bo'")
+    assert "left on 2020-01-02" in site("purge", "--dry-run").out
+
+
 def test_a_scheduled_purge_leaves_a_week_to_notice_a_wrong_date(site, capsys):
     site("settings", "--keep-leavers", 30, "--keep-audit", 1)
     site("people", "set", "Bo", "--until", "2003-06-30")
@@ -141,7 +148,7 @@ def test_a_scheduled_purge_leaves_a_week_to_notice_a_wrong_date(site, capsys):
 def test_a_scheduled_purge_does_not_follow_a_clock_that_leaps(site, monkeypatch):
     site("settings", "--keep-leavers", 30, "--keep-logs", 365)
     site("revoke", "Bo")
-    monkeypatch.setattr(retention, "today", lambda: ago(-3650))
+    monkeypatch.setattr(retention, "today", lambda _: ago(-3650))
     for _ in range(2):
         assert "Nothing was purged" in site("sync", status=1).err
     assert (len(names(site)), len(site.sql("SELECT * FROM events"))) == (2, 4)
