@@ -7,9 +7,10 @@ import copy
 import random
 import shutil
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
-from device.daemon.access.policy import Outcome, Recognition
+from device.daemon.access.policy import Outcome, Recognition, Rights, decide
 from tests.support.benched import ADA, BO, CY
 from tools.common.names import parse_id, show_id
 from tools.fleet import states
@@ -263,10 +264,14 @@ class Walk:
     def _admitted(self, door):
         """By the door's own policy, for each palm that its gallery holds."""
         running = self.doors[door].door
-        installed = running.gallery_manager.current
-        held = {palm.person for palm in installed.contents.palms} if installed else ()
-        return {
-            name
-            for name, person in self.ids.items()
-            if person in held and running._verdict(Recognition(person)).outcome is Outcome.GRANTED
-        }
+        if not (installed := running.gallery_manager.current):
+            return set()
+        contents, barred = installed.contents, running.blocklist.ledger.barred
+        held, now = {palm.person for palm in contents.palms}, datetime.now(contents.time_zone)
+
+        def passes(person):
+            rights = Rights(contents.members.get(person), revoked=person in barred)
+            verdict = decide(Recognition(person), rights, now, running.state)
+            return verdict.outcome is Outcome.GRANTED
+
+        return {name for name, person in self.ids.items() if person in held and passes(person)}

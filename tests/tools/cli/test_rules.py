@@ -214,7 +214,7 @@ def visited(palmgate, front, monkeypatch):
     palmgate.sql("UPDATE audit SET at = '2001'")  # as it will be over a week old
 
     def sync_on(day):
-        monkeypatch.setattr(retention, "today", lambda: days_on(day))
+        monkeypatch.setattr(retention, "today", lambda _: days_on(day))
         status = palmgate("sync", status=None).status
         return [one["name"] for one in palmgate("people", "--json").lines], status
 

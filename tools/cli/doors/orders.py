@@ -61,7 +61,7 @@ def lock(
     Example: palmgate door lock front
     """
     done = "it follows its schedule again" if off else "locked for the rest of today"
-    _order(open_site(context), [name], control.LockToday(on=not off), lambda _: done)
+    _order(open_site(context, urgent=True), [name], control.LockToday(on=not off), lambda _: done)
 
 
 def lockdown(

@@ -78,6 +78,7 @@ def _listed(health: sync.Health) -> dict[str, Any]:
         "clock_skew": round(one.skew, 1) if one.reached else None,
         "faults": {name: from_here(detail) for name, detail in faults.items()},
         "alarms": said.get("alarms", []),
+        **{key: said.get(key) for key in ("schedule", "locked_today", "keypad")},
         "may_admit": [show_id(person) for person in sorted(health.may_admit)],
         "missed_lockdown": health.missed_lockdown,
     }
@@ -101,6 +102,8 @@ def _row(actor: Actor, one: dict[str, Any]) -> tuple[str, ...]:
         *["observing only"] * one["observe_only"],
         *[f"held open, {one['held_open'] / 60:.0f} min left"] * bool(one["held_open"]),
         *unconfirmed,
+        *["unlocked by its schedule"] * (one["schedule"] == "unlocked"),
+        *["locked for today"] * bool(one["locked_today"]),
         *(f"{alarm.replace('_', ' ')} alarm" for alarm in one["alarms"]),
         *one["faults"].values(),
     ]
