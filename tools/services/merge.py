@@ -28,6 +28,7 @@ class Merge:
     doors: list[str]  # that will admit all of the palms
     dropped_groups: list[str]
     dropped_card: int | None
+    dropped_pin: bool
     palms: dict[int, int]  # for each of the duplicate's palms, by its number, its new number
 
 
@@ -65,6 +66,11 @@ def merge(actor: Actor, plan: Merge) -> Delivery:
 
 def _plan(store: Store, duplicate: Person, kept: Person, palms: dict[int, int]) -> Merge:
     ours, theirs = records.of_person(store, kept), records.of_person(store, duplicate)
+    if theirs.visitor:
+        raise ConflictError(
+            f"{duplicate} is a visitor, whose doors and end cannot pass to another record: "
+            "merge the other way, or erase the visitor"
+        )
     if ours.staff_number and theirs.staff_number:
         raise ConflictError(
             f"{duplicate} has the staff number {theirs.staff_number} and {kept} has "
@@ -84,12 +90,15 @@ def _plan(store: Store, duplicate: Person, kept: Person, palms: dict[int, int]) 
         last_day=last,
         hours=both(ours.hours, theirs.hours),
         consent=ours.consent or theirs.consent,
+        unlock_seconds=ours.unlock_seconds or theirs.unlock_seconds,
+        has_pin=ours.has_pin or theirs.has_pin,
     )
     revoked = duplicate.revoked or kept.revoked
     doors = [] if revoked else list(admission.doors_of(store, kept.id).values())
     groups = [group for group in theirs.groups if group not in ours.groups]
     card = None if theirs.card == record.card else theirs.card
-    return Merge(duplicate, kept, record, revoked, doors, groups, card, palms)
+    pin = ours.has_pin and theirs.has_pin
+    return Merge(duplicate, kept, record, revoked, doors, groups, card, pin, palms)
 
 
 def _place_palms(actor: Actor, duplicate: Person, kept: Person) -> dict[int, int]:
@@ -125,10 +134,12 @@ def _same_hand(actor: Actor, one: PalmRecord, other: PalmRecord) -> bool:
 
 
 def _hand_over(store: Store, duplicate: Person, kept: Person) -> None:
-    """Delete the duplicate, once the kept record answers for the files and galleries it is in."""
+    """Delete the duplicate, once the kept record has its PIN, files and places in galleries."""
     ids = {"duplicate": duplicate.id, "kept": kept.id, "added": duplicate.enrolled_at}
     merged.remember(store, duplicate.id, kept.id)
     for statement in (
+        "UPDATE OR IGNORE pins SET person = :kept WHERE person = :duplicate",
+        "UPDATE OR IGNORE gallery_members SET person = :kept WHERE person = :duplicate",
         "UPDATE copies SET person = :kept WHERE person = :duplicate",
         "UPDATE people SET enrolled_at = min(enrolled_at, :added) WHERE id = :kept",
         """INSERT INTO carried SELECT door, :kept, number FROM carried WHERE person = :duplicate

@@ -5,12 +5,14 @@ from contextlib import closing
 
 import pytest
 
+from device.models.load import default_model
 from tests.support import benched
 from tests.support.benched import ADA, BO, CY
 from tools.common.errors import ConflictError
 from tools.site.db import salvage
 from tools.site.db.store import DATABASE, Store
 from tools.site.palms import templates
+from tools.site.palms.model import save_model
 from tools.site.people import people
 
 fleet = benched.fleet
@@ -140,6 +142,24 @@ def test_a_damaged_template_is_never_pushed(palmgate, fleet, monkeypatch, has_ch
     palmgate("push")
     assert {template.to_bytes() for template in pushed} == whole
     assert [front.present(palm) for palm in (ADA, BO, CY)] == [None, None, "no_match"]
+
+
+def test_check_names_the_owner_of_an_old_template_that_it_replaces(palmgate, site):
+    before = palmgate.sql("SELECT * FROM templates")
+    palmgate.sql("UPDATE templates SET checksum = NULL")
+    zero(palmgate, "SELECT data FROM templates", page_start=False)
+    said = palmgate("check").err
+    assert "Replaced a template of Ada" in said
+    assert "Bo" not in said
+    assert palmgate.sql("SELECT * FROM templates") == before
+
+
+def test_a_damaged_forest_is_dropped(palmgate):
+    with Store(palmgate.site) as store:
+        save_model(store, default_model())
+    zero(palmgate, "SELECT forest FROM model", page_start=False)
+    assert "model is damaged" in palmgate("check").err
+    assert palmgate.sql("SELECT * FROM model") == []
 
 
 def test_lost_limits_are_never_pushed_or_passed_off_as_repaired(palmgate, fleet):

@@ -81,6 +81,7 @@ def test_part_of_a_name_lists_people_but_changes_nobody(palmgate):
     assert listed("list", "01028") == listed("list", "Mueller", "--group", "staff")
     assert listed("--group", "staff") == ["Jonas Müller", "Olga Rossi"]
     assert listed("--group", "Staff", "list", "ross") == listed("show", "ross") == ["Olga Rossi"]
+    assert listed("list", "\udce9") == []
     assert "no group is called Stuff" in palmgate("people", "--group", "Stuff", status=2).err
     assert "one of Eva Müller, Jonas Müller?" in palmgate("people", "show", "müller", status=2).err
     for command in ["revoke"], ["erase", "--yes"], ["people", "set", "--card", "1"]:

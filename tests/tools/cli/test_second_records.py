@@ -177,6 +177,19 @@ def test_the_logs_and_the_trail_follow_a_merge_and_an_erasure(palmgate, fleet, t
     assert old not in str(palmgate.sql("SELECT * FROM events"))
 
 
+def test_a_merge_carries_a_pin_but_never_a_visit(palmgate, fleet):
+    fleet.door("front")
+    palmgate("door", "mode", "front", "any", status=None)
+    palmgate("people", "pin", "Bo", status=None)
+    palmgate("people", "set", "Bo", "--unlock-seconds", 20)
+    pins = palmgate.sql("SELECT verifier FROM pins")
+    palmgate("people", "merge", "Bo", "Ada", "--yes")
+    assert palmgate.sql("SELECT verifier FROM pins") == pins
+    assert [show(palmgate, "Ada")[key] for key in ("has_pin", "unlock_seconds")] == [True, 20]
+    palmgate("visitor", "add", "Vi", "--door", "front", status=None)
+    assert "is a visitor" in palmgate("people", "merge", "Vi", "Ada", "--yes", status=2).err
+
+
 def test_one_hand_under_two_records_becomes_one_palm(palmgate, photo, photos):
     palmgate("enroll", "Ada", *photos("1R", 2), *photos("1L", 2))
     palmgate("enroll", "Ada", photo("1R", 2))

@@ -32,6 +32,8 @@ def merge_people(
         say(f"Groups that are not carried over: {show_value(plan.dropped_groups)}")
     if plan.dropped_card is not None:
         say(f"Card {plan.dropped_card} is not carried over.")
+    if plan.dropped_pin:
+        say(f"The PIN of {plan.duplicate.name} stops working, and that of {plan.kept.name} stays.")
     if plan.revoked:
         say(f"One of the records is revoked, so {plan.kept.name} will be revoked.")
     else:

@@ -106,7 +106,9 @@ def labels(store: Store, ids: Iterable[int]) -> list[str]:
 def with_staff_number(store: Store, number: str | None) -> Person | None:
     """Letter case does not count, nor do leading zeros, which spreadsheets drop."""
     select = f"{SELECT} WHERE ltrim(lower(staff_number), '0') = ltrim(lower(?), '0')"
-    row = store.db.execute(select, (number,)).fetchone()
+    row = store.db.execute(
+        select, (number and number.encode(errors="replace").decode(),)
+    ).fetchone()
     return Person(*row) if row else None
 
 
