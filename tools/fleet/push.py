@@ -116,12 +116,17 @@ class _Delivery:
         outcome.notes.append(f"in place of another copy's gallery, this one {change}")
 
     def _send_gallery(self, store: Store, outcome: Outcome, status: DoorStatus) -> None:
+        from tools.site.palms import frames  # a revocation should not wait for numpy
+
         door = outcome.door
         with tempfile.TemporaryFile(dir=store.folder) as file:
             with self.making:
+                aside = frames.damaged(store)
                 made = gallery_versions.issue(
                     store, door, cast(BinaryIO, file), status.latest_gallery
                 )
+                found = (frame for frame in frames.damaged(store) if frame not in aside)
+                outcome.warnings += [Notice(str(frame), Remedy.REPAIR) for frame in found]
             size = file.seek(0, os.SEEK_END)
             file.seek(0)
             replaces = None if outcome.behind else gallery_versions.lineage(store, door)

@@ -41,6 +41,19 @@ class Source:
         latest = {name: reader for reader, name in self.doors.items()}
         self.doors, self.names = {reader: latest[name] for reader, name in self.doors.items()}, {}
 
+    def follow_merges(self, kept: dict[str, str]) -> None:
+        """Put the kept id in place of each merged one. The events then differ from their hashes."""
+
+        def renamed(event: Event) -> Event:
+            for part in event, *(event.get("candidates") or ()):
+                if isinstance(person := part.get("person"), str):
+                    part["person"] = kept.get(person, person)
+            return event
+
+        if kept:
+            self.names = {id: name for id, name in self.names.items() if id not in kept}
+            self.events = map(renamed, self.events)
+
     def choose_gaps(self, found: Iterable[Gap], choice: Choice) -> None:
         self.gaps = [
             gap

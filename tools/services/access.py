@@ -11,6 +11,7 @@ from tools.services.actor import Actor
 from tools.site.db.store import MOMENT, Store
 from tools.site.doors.doors import Door, every_door
 from tools.site.people import people, revocations
+from tools.site.people.newcomers import second_records
 from tools.site.people.people import Person
 from tools.site.people.revocations import Withdrawal
 
@@ -55,6 +56,7 @@ def revoke(actor: Actor, *persons: Person) -> Delivery:
         actor.feedback.note(f"Sent to {', '.join(door.name for door in reached)}. Recording it...")
     if not (failure := store.try_writing(record)):
         outcomes = survey(store, reached) + [one for one in outcomes if not one.reached]
+    _name_second_records(actor, gone)
     return Delivery(outcomes, _exposures(store, gone, outcomes, ours), failure)
 
 
@@ -73,7 +75,13 @@ def deliver(actor: Actor, gone: Sequence[Withdrawal], *, erased: bool = False) -
     outcomes = survey(store, networked(store))
     if erased:
         push.deliver(store, outcomes)
+    _name_second_records(actor, gone)
     return Delivery(outcomes, _exposures(store, gone, outcomes, revocations.ledger(store)))
+
+
+def _name_second_records(actor: Actor, gone: Sequence[Withdrawal]) -> None:
+    for notice in second_records(actor.store, ((one.id, one.name) for one in gone)):
+        actor.feedback.note(notice.text, notice.remedy)
 
 
 def _exposures(

@@ -19,7 +19,7 @@ from tools.services.actor import Actor
 from tools.site.doors import doors
 from tools.site.doors.doors import Door
 from tools.site.people import people
-from tools.site.privacy import audit
+from tools.site.privacy import audit, merged
 
 
 def pull(actor: Actor, names: Sequence[str] | None) -> tuple[list[Outcome], list[Door]]:
@@ -47,9 +47,10 @@ def import_files(actor: Actor, files: Sequence[Path], door: str | None) -> list[
 
 
 def events(actor: Actor, choice: Choice) -> Source:
-    """The chosen events, in the order in which they were taken in."""
+    """The chosen events, in the order in which they were taken in, with one id for each person."""
     source = of_site(actor.store, choice)
     source.members = members_at(actor.store, source)
+    source.follow_merges(merged.kept_ids(actor.store))
     return source
 
 

@@ -144,6 +144,14 @@ def test_a_damaged_template_is_never_pushed(palmgate, fleet, monkeypatch, has_ch
     assert [front.present(palm) for palm in (ADA, BO, CY)] == [None, None, "no_match"]
 
 
+def test_a_push_that_meets_a_damaged_image_names_its_owner_and_goes_on(palmgate, fleet):
+    palmgate.sql("UPDATE templates SET checksum = NULL")
+    zero(palmgate, "SELECT png FROM frames", page_start=True)
+    front = fleet.door("front")
+    assert "of Ada" in palmgate("push").err
+    assert [front.present(ADA), front.present(BO)] == [None, None]
+
+
 def test_check_names_the_owner_of_an_old_template_that_it_replaces(palmgate, site):
     before = palmgate.sql("SELECT * FROM templates")
     palmgate.sql("UPDATE templates SET checksum = NULL")

@@ -11,7 +11,8 @@ from tests.support import benched
 from tests.support.benched import ADA, BO, CY, DI
 from tools.common.errors import ConflictError
 from tools.common.progress import Feedback
-from tools.services import merge, people
+from tools.logs.search import Choice
+from tools.services import logs, merge, people
 from tools.services.actor import open_site
 
 fleet = benched.fleet
@@ -99,6 +100,15 @@ def test_people_known_only_by_their_palms_may_have_like_names(palmgate, photo):
     assert "someone other than Ann Lee" in palmgate("enroll", "Anna Lee", photo("2R")).err
 
 
+def test_a_revocation_names_what_may_be_a_second_record(palmgate, photo):
+    for name, hand in ("Olga Rosi", "1R"), ("001031", "2R"), ("Bo Chen", "3R"):
+        palmgate("enroll", name, photo(hand))
+    palmgate("people", "add", "Olga Rossi", "--new", "--staff-number", 1031)
+    said = palmgate("revoke", "Olga Rossi").err.splitlines()
+    assert sorted(line.split(" (")[0] for line in said) == ["001031", "Olga Rosi"]
+    assert all("may be a second record of Olga Rossi, and is not revoked" in line for line in said)
+
+
 def test_adding_a_near_miss_is_a_question_too(palmgate, staff, type_in):
     for name in "Olga Rosi", "001028":
         assert "there is already" in palmgate("people", "add", name, status=2).err
@@ -167,6 +177,9 @@ def test_the_logs_and_the_trail_follow_a_merge_and_an_erasure(palmgate, fleet, t
     assert [event["person"] for event in palmgate(*chosen, "--json").lines] == [old, kept]
     assert palmgate(*chosen).out.count("Ada") == 2
     palmgate("logs", "verify")
+    with open_site(palmgate.site, "test", Feedback()) as actor:
+        reported = logs.events(actor, Choice(kind="presentation"))
+        assert [event["person"] for event in reported.events] == [kept, kept]
     trail = palmgate("audit", "--person", "Ada", "--json").lines
     assert [one["person"] for one in trail if one["action"] == "enroll"] == [kept, old]
     assert {one["name"] for one in trail} == {"Ada"}

@@ -20,6 +20,11 @@ def every_id(store: Store, person: int) -> list[int]:
     return [person, *(former for (former,) in rows)]
 
 
+def kept_ids(store: Store) -> dict[str, str]:
+    """For each former id, as events hold it, the id that took its place."""
+    return {show_id(old): show_id(kept) for old, kept in store.db.execute("SELECT * FROM merged")}
+
+
 def names(store: Store) -> dict[str, str]:
     """The present name of each former id."""
     rows = store.db.execute("SELECT person, name FROM merged JOIN people ON kept = id")
