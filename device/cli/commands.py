@@ -119,6 +119,11 @@ def lockdown(config: Config, options: Namespace) -> int:
     return _order(config, control.Lockdown(on=options.to == "on"), f"Lockdown is {options.to}.")
 
 
+def lock_today(config: Config, options: Namespace) -> int:
+    done = "The door follows its schedule." if options.off else "The schedule rests until midnight."
+    return _order(config, control.LockToday(on=not options.off), done)
+
+
 def clear_alarms(config: Config, _options: Namespace) -> int:
     return _order(config, control.ClearAlarms(), "The alarms are cleared.")
 
@@ -126,6 +131,11 @@ def clear_alarms(config: Config, _options: Namespace) -> int:
 def pair_panel(config: Config, options: Namespace) -> int:
     request = control.PairPanel(seconds=options.seconds)
     return _order(config, request, f"For {request.seconds:g} s the panel may set its key.")
+
+
+def pair_keypad(config: Config, options: Namespace) -> int:
+    request = control.PairKeypad(seconds=options.seconds)
+    return _order(config, request, f"For {request.seconds:g} s a new keypad is offered a key.")
 
 
 def set_time(config: Config, options: Namespace) -> int:
@@ -188,6 +198,8 @@ def _in_words(state: DoorStatus) -> str:
         "accepts prints": state.accepts_prints,
         "lockdown": state.lockdown,
         "capturing": state.capturing,
+        "unlocked by its schedule": state.schedule == "unlocked",
+        "locked for today": state.locked_today,
     }
     modes = [mode for mode, on in flags.items() if on]
     modes += [f"held open for {state.held_open:.0f} s more"] if state.held_open else []

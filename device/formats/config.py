@@ -2,13 +2,14 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from device.capture.settings import CameraSettings, PresentationSettings
 from device.formats.places import CONTROL_SOCKET, config_text
 from device.formats.record import Record, explain
+from device.outputs.keypad.settings import KeypadSettings
 from device.outputs.settings import LockSettings, OsdpSettings, PinSettings
 
 LARGEST = 1 << 16  # bytes
@@ -44,6 +45,13 @@ class Config(Record):
     pins: PinSettings = PinSettings()
     lock: LockSettings = LockSettings()
     osdp: OsdpSettings = OsdpSettings()
+    keypad: KeypadSettings = KeypadSettings()
+
+    @model_validator(mode="after")
+    def _keypad_needs_relay(self) -> Self:
+        if self.keypad.port and self.output != "relay":
+            raise ValueError('keypad.port needs output = "relay": wire the keypad to the panel')
+        return self
 
 
 def read_config(path: Path) -> Config:

@@ -112,12 +112,24 @@ class Event(BaseModel):
 
 class Presentation(Event):
     kind = "presentation"
-    decision: str  # granted, refused, retry or error
+    decision: str  # granted, awaiting_second_factor, refused, retry or error
     reason: str | None
     person: str | None
     observe_only: bool
     detail: str | None = None
     measurements: SkipValidation[Measurements] = Measurements()  # its keys are the line's own
+
+
+class CredentialShown(Event):
+    """A card or a PIN. It is no `Presentation`, so that figures about palms leave it out."""
+
+    kind = "credential"
+    credential: str  # card or pin; the number and the digits are never logged
+    decision: str
+    reason: str | None
+    person: str | None
+    observe_only: bool
+    detail: str | None
 
 
 class Undelivered(Event):
@@ -166,6 +178,17 @@ class InputChanged(Event):
 class PanelChanged(Event):
     kind = "panel"
     event: str
+
+
+class KeypadChanged(Event):
+    kind = "keypad_link"
+    event: str
+
+
+class ScheduleChanged(Event):
+    kind = "schedule"
+    unlocked: bool
+    reason: str | None  # why the schedule leaves the door locked
 
 
 class Fault(Event):

@@ -12,6 +12,8 @@ from tools.site.people import people
 ALARMS = {
     "tamper": "its housing has been opened, so it admits nobody",
     "refusals": "it has refused many unknown palms",
+    "guessing": "someone is guessing PINs or card numbers",
+    "keypad_tamper": "its keypad has been opened, or taken off the wall",
     "forced_open": "the door has been forced open",
     "held_open": "the door has been left open",
 }

@@ -21,7 +21,7 @@ DAYS_AGO = {"today": 0, "yesterday": 1}
 AGO = re.compile(r"(\d{1,4}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.ASCII)
 KINDS = {event.kind for event in Event.__subclasses__()}
 SIGNALS = set(map(str, signals.Event))  # the `event` of an input or a panel, such as forced_open
-DECISIONS = ("granted", "refused", "retry", "error")
+DECISIONS = ("granted", "refused", "retry", "error", "awaiting_second_factor")
 
 
 @dataclass(frozen=True)
@@ -119,10 +119,10 @@ def _where(store: Store, choice: Choice) -> tuple[str, list[object]]:
         "time >= ?": choice.since or None,
         "time < ?": choice.until if choice.until < float("inf") else None,
         "kind = ?": None if choice.kind in SIGNALS else choice.kind,
-        "kind IN ('input', 'panel') AND instr(line, ?)": (
+        "kind IN ('input', 'panel', 'keypad_link') AND instr(line, ?)": (
             f'"event":"{choice.kind}"' if choice.kind in SIGNALS else None
         ),
-        "kind = 'presentation' AND instr(line, ?)": (
+        "kind IN ('presentation', 'credential') AND instr(line, ?)": (
             choice.decision and f'"decision":"{choice.decision}"'
         ),
     }

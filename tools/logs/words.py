@@ -18,6 +18,13 @@ TERMS = {
     "refusals": "many unknown palms or prints",
     "clock_untrusted": "the clock is not trusted",
     "capturing": "an enrolment was under way",
+    "pin": "PIN",
+    "mode": "not taken in this mode",
+    "other_person": "not the first factor's owner",
+    "too_many_tries": "too soon after wrong ones",
+    "guessing": "many wrong PINs or unknown cards",
+    "first_in": "waiting for the first member",
+    "locked_today": "closed for the rest of today",
 }
 
 
@@ -29,10 +36,14 @@ def describe(event: Event) -> str:
     """What happened. An event of a later release is called by its kind."""
     keys: dict[str, Any] = event
     match keys:
-        case {"kind": "presentation", "decision": decision}:
-            reason = f": {term(keys['reason'])}" if keys.get("reason") else ""
-            return f"{decision}{reason}" + " (observed only)" * bool(keys.get("observe_only"))
-        case {"kind": "input" | "panel", "event": what}:
+        case {"kind": "presentation", "decision": _}:
+            return _decision(keys)
+        case {"kind": "credential", "credential": what, "decision": _}:
+            detail = f" ({keys['detail']})" if keys.get("detail") else ""
+            return f"{term(what)} {_decision(keys)}{detail}"
+        case {"kind": "schedule", "unlocked": unlocked}:
+            return "unlocked by the schedule" if unlocked else f"locked: {term(keys.get('reason'))}"
+        case {"kind": "input" | "panel" | "keypad_link", "event": what}:
             return term(what)
         case {"kind": "alarm", "alarm": what, "raised": raised}:
             return f"{'raised' if raised else 'ended'}: {term(what)}"
@@ -61,10 +72,17 @@ def describe(event: Event) -> str:
     return term(keys["kind"])
 
 
+def _decision(keys: dict[str, Any]) -> str:
+    reason = f": {term(keys['reason'])}" if keys.get("reason") else ""
+    return term(keys["decision"]) + reason + " (observed only)" * bool(keys.get("observe_only"))
+
+
 def _command(keys: dict[str, Any]) -> str:
     match keys:
         case {"command": "lockdown", "on": on}:
             return "lockdown" if on else "end of the lockdown"
+        case {"command": "lock-today", "on": on}:
+            return "locked for the rest of today" if on else "back to the schedule"
         case {"command": "hold-open", "seconds": int() | float() as seconds}:
             return f"hold open for {seconds / 60:.3g} min" if seconds else "end of the hold"
         case {"command": "pair" | "rekey"}:

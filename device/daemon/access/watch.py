@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from device.capture.camera import CameraError, CameraStuckError
 from device.capture.scanner import POLL_SECONDS, Scanner
+from device.daemon.access.credentials import Credentials
 from device.daemon.access.door import Door
 from device.daemon.access.presentations import Presentations
 from device.outputs.pins import PinError
@@ -21,7 +22,7 @@ class Watch:
         self, door: Door, scanner: Scanner, presentations: Presentations, ping: Callable[[], None]
     ) -> None:
         self._door, self._scanner, self._presentations = door, scanner, presentations
-        self._ping = ping
+        self._ping, self._credentials = ping, Credentials(door)
         self._keep_alive_until = door.clock.monotonic() + CAMERALESS_SECONDS
 
     def step(self) -> None:
@@ -37,7 +38,8 @@ class Watch:
         else:
             door.camera_failure, self._keep_alive_until = None, 0
             self._ping()
-        door.maintain()
+        self._credentials.take_entries()  # even with no camera
+        door.turn()
 
     def _advance(self) -> None:
         seen = None

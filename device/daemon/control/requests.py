@@ -7,7 +7,6 @@ from typing import Any, BinaryIO, cast
 
 from device.daemon.access.door import RING_UNPROVED, Door
 from device.daemon.access.enrolment import Enrolment
-from device.daemon.access.refusals import Refusals
 from device.daemon.control.server import Caller
 from device.daemon.state.clock import EARLIEST
 from device.daemon.state.gallery_manager import InstalledGallery
@@ -68,6 +67,7 @@ def _status(door: Door) -> DoorStatus:
             made_at=installed.contents.made_at,
             fingerprint=installed.contents.fingerprint,
         )
+    locked = door.schedule.reason
     return DoorStatus(
         version=VERSION,
         recipe=RECIPE,
@@ -93,6 +93,9 @@ def _status(door: Door) -> DoorStatus:
         events_lost=saved.events_lost,
         faults=door.faults,
         alarms=sorted(door.alarms),
+        schedule=None if locked == "no_schedule" else locked or "unlocked",
+        locked_today=door.schedule.is_locked_today(door.local_time),
+        keypad=door.keypad is not None,
     )
 
 
@@ -168,7 +171,7 @@ def _note_new_key(door: Door, command: str) -> None:
         keys = {"command": command, "site_key": door.persistent_state.values.site_key}
         door.record(events.Command.model_validate(keys))
         if door.holding:  # the former key ordered it
-            door.wiring.lock()
+            door.wiring.end_hold()
 
 
 def _capture(door: Door, request: control.Capture, caller: Caller) -> Reply:
@@ -216,7 +219,7 @@ def _command(door: Door, request: control.Request) -> None:
                 raise ControlError("the housing is open")
             door.wiring.show(Signal.GRANTED)
         case control.HoldOpen(seconds=0):
-            door.wiring.lock()
+            door.wiring.end_hold()
         case control.HoldOpen():
             if not door.wiring.hold(request.seconds):
                 raise ControlError("the housing is open")
@@ -225,9 +228,15 @@ def _command(door: Door, request: control.Request) -> None:
             if request.on:
                 door.wiring.lock()
             door.persistent_state.update(lockdown=request.on)
+        case control.LockToday(on=True):
+            door.wiring.lock()
+            door.schedule.lock_today(door.local_time)
+        case control.LockToday():
+            door.schedule.resume()
         case control.ClearAlarms():
-            door.refusals = Refusals((), 0)
-            door.persistent_state.update(tampered=False, refusal_ages=())
+            door.clear_alarms()
+        case control.PairKeypad() if door.keypad:
+            door.keypad.pair(request.seconds)
         case control.PairPanel() if door.panel:
             door.panel.pair(request.seconds)
         case control.SetTime():
@@ -240,7 +249,7 @@ def _obstacle(door: Door, request: control.Request) -> str | None:
             return None
         case control.Unlock() | control.HoldOpen() if door.config.observe_only:
             return "this door only observes"
-        case control.Unlock() | control.HoldOpen() if door.panel:
+        case control.Unlock() | control.HoldOpen() | control.LockToday() if door.panel:
             return "the access panel works this lock"
         case control.Unlock() | control.HoldOpen() if door.state.lock_reason:
             return f"the door stays locked: {door.state.lock_reason}"
@@ -248,6 +257,8 @@ def _obstacle(door: Door, request: control.Request) -> str | None:
             return "the housing is still open"
         case control.PairPanel() if not door.panel:
             return 'pairing needs output = "osdp", and observe_only off'
+        case control.PairKeypad() if not door.keypad:
+            return "this door has no keypad: its config needs keypad.port"
         case control.SetTime() if not EARLIEST <= request.to.timestamp() < LATEST:
             return f"{request.to} cannot be the time"
     return None

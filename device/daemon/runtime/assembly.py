@@ -25,6 +25,7 @@ from device.formats.revocations import Ledger, LedgerError
 from device.models.load import load_extractor
 from device.models.relief import load_relief_check
 from device.outputs.clock import Clock
+from device.outputs.keypad.link import Keypad
 from device.outputs.osdp_reader import OsdpReader
 from device.outputs.wiring import Wiring
 
@@ -54,9 +55,12 @@ def assemble(
         panel = stack.enter_context(
             closing(OsdpReader(config.osdp, folder / "osdp.key", wiring, name))
         )
-    return Door(
+    door = Door(
         config, persistent_state, time, gallery_manager, blocklist, journal, wiring, panel, clock
     )
+    if config.keypad.port:
+        door.keypad = stack.enter_context(closing(Keypad(config.keypad, folder / "keypad.key")))
+    return door
 
 
 def assemble_watch(

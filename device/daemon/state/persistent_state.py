@@ -7,6 +7,7 @@ only one copy.
 import os
 import threading
 import zlib
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,9 @@ class StateValues(BaseModel, frozen=True):
     boot_began: float = 0  # and when, by the site's clock, that boot began
     rtc_error: float = 0  # what the site found must be added to the real-time clock
     refusal_ages: tuple[float, ...] = ()
+    guesses: dict[str, tuple[float, float]] = {}  # counts of wrong cards and PINs, and their waits
+    first_in_day: date | None = None  # the latest opening day for which a member has come
+    locked_day: date | None = None  # the day on which the schedule was ordered to rest
     lockdown: bool = False
     tampered: bool = False
     revocations: int = 0  # how many the door has heard of

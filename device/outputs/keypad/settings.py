@@ -9,7 +9,7 @@ from device.outputs.settings import BusSettings
 
 
 class KeypadSettings(BusSettings):
-    port: str = Field(default="/dev/ttyUSB0", min_length=1)
+    port: str | None = Field(default=None, min_length=1)  # None is no keypad
     # 32 and 56 are a chip's serial number, which has no facility code.
     card_bits: Literal[26, 32, 34, 35, 37, 56] = 26
     facility_code: int = Field(default=1, ge=0)

@@ -1,6 +1,7 @@
 import json
 import os
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -19,6 +20,7 @@ from device.formats.config import Config
 from device.formats.keys import parse_door_key, show_key
 from device.formats.members import Terms
 from device.formats.messages import Payload
+from device.formats.rules import DoorRules
 from device.outputs.clock import SimulatedClock
 from device.outputs.simulated import SimulatedPins
 from device.outputs.wiring import Wiring
@@ -114,13 +116,14 @@ class Bench:
     def status(self):
         return self.ask(control.Status())
 
-    def gallery(self, members):
+    def gallery(self, members, **rules):
         self.number += 1
         door = parse_door_key(self.status()["key"])
-        return sealed(self._contents(members), self.number, self.site, door)
+        contents = replace(self._contents(members), rules=DoorRules(**rules))
+        return sealed(contents, self.number, self.site, door)
 
-    def install(self, members):
-        return self.ask(control.Install(), self.gallery(members))
+    def install(self, members, **rules):
+        return self.ask(control.Install(), self.gallery(members, **rules))
 
     def show(self, *people, **how):
         """One presentation, whose frames go through these people's palms."""
@@ -146,7 +149,8 @@ class Bench:
         events = map(json.loads, page.splitlines())
         return [event for event in events if kind in (None, event["kind"])]
 
-    def _unlock(self):
+    def _unlock(self, seconds=None):
+        self.unlock_seconds = seconds
         self.unlocks += 1
         return True
 

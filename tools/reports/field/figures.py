@@ -25,7 +25,8 @@ REASONS = {"retries": "retry", "refusals": "refused", "errors": "error"}
 
 def figures(history: History, visits: Visits, groups: Groups) -> list[Figures]:
     """The figures of each group of presentations. A visit counts in the group of its first."""
-    rows, granted = history.rows, history.has(["granted"])
+    # The palm has done its part in both, whichever of two factors came first.
+    rows, granted = history.rows, history.has(["granted", "awaiting_second_factor"])
     first, last = visits.first, visits.last
     seconds = np.full(len(granted), np.nan)
     waited = np.abs(rows.time[last] - rows.time[first]) + rows.ms[first] / 1000

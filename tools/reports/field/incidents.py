@@ -20,7 +20,9 @@ FAULTS = {
     "clock": "Set it with `palmgate push`, and fit a clock battery or give it a time server.",
     "storage": "Make room on its SD card, or replace the card.",
     "panel": "Check the wiring to the access panel, and that the two are paired.",
+    "keypad": "Check the wiring to the keypad, and that it is configured and paired.",
 }
+DOOR_ALARMS = ("forced_open", "held_open")
 STATUS = "`palmgate status` says more."
 
 
@@ -49,9 +51,11 @@ def by_door(history: History) -> dict[str, list[Incident]]:
 def incident_entries(history: History, door: str, incidents: list[Incident]) -> list[Entry]:
     entries = []
     for one in incidents:
+        if one.kind == "alarm" and one.what in DOOR_ALARMS:
+            continue  # its input event is counted
         if one.kind in ("alarm", "fault") and one.raised:
             heading, what = f"{one.kind}s", one.what
-        elif one.kind == "input" and one.what in ("forced_open", "held_open"):
+        elif one.kind == "input" and one.what in DOOR_ALARMS:
             heading, what = "alarms", one.what
         elif one.kind in ("undelivered", "gallery_refused"):
             heading, what = "faults", one.kind
@@ -93,6 +97,11 @@ def findings(
     yield from finding(
         "tamper", "tamper", f"Inspect the reader at {door}", "Its tamper alarm went off", inspect
     )
+    title, happened = f"Inspect the keypad at {door}", "It reported tampering"
+    yield from finding("tamper", "keypad_tamper", title, happened, "Look for anything added to it.")
+    title, happened = f"Someone is guessing at {door}", "Its alarm for wrong PINs or cards went off"
+    action = "See what was tried, and when: `palmgate logs --kind credential`."
+    yield from finding("strangers", "guessing", title, happened, action)
     look = "See who it was. If people leave by the handle, the door needs an exit button or sensor."
     yield from finding(
         "forced", "forced_open", f"{door} was forced open", "It opened without being unlocked", look

@@ -214,6 +214,13 @@ def test_one_time_far_ahead_does_not_make_an_alarm_old():
     assert told(ahead, {"kind": "input", "event": "forced_open"}) == ["forced"]
 
 
+def test_a_keypads_alarms_are_findings_and_its_refusals_are_no_palms():
+    alarms = [{"kind": "alarm", "alarm": name} for name in ("guessing", "keypad_tamper")]
+    assert told(*alarms) == ["tamper", "strangers"]
+    wrong = {"kind": "credential", "decision": "refused", "reason": "no_match", "person": None}
+    assert told(*[wrong] * 50) == []
+
+
 def test_a_visit_is_its_tries_and_a_queue_is_not_one_visit():
     ada, ben = show_id(1), show_id(2)
 
