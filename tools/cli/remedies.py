@@ -12,8 +12,11 @@ ADVICE = {
     Remedy.CARRY_STICK: "run `palmgate-door stick DIR` there",
     Remedy.CHOOSE_DECISION: "use --decision",
     Remedy.CHECK: "run `palmgate check`",
+    Remedy.CHOOSE_DATE_ORDER: "say which with --dates, as in --dates dmy",
+    Remedy.CHOOSE_ENCODING: 'save it as "CSV UTF-8", or give --encoding',
     Remedy.CHOOSE_EVENTS: "use --sample, --since or --door",
     Remedy.CHOOSE_PALM: "to change a hand, use `enroll --replace-palm`",
+    Remedy.CHOOSE_SHEET: "import each in turn, with --sheet NAME",
     Remedy.CHOOSE_SITE: "name one with --site or PALMGATE_SITE, or run `palmgate init DIR`",
     Remedy.CONFIRM_ADDRESS: "`palmgate door configure DOOR --address ADDRESS` lets it ask",
     Remedy.CONFIRM_CLOCK: "run `palmgate push --set-clock`",
@@ -29,7 +32,7 @@ ADVICE = {
     Remedy.FETCH_LIBRARIES: "run `palmgate door fetch` once where there is internet",
     Remedy.FORCE_REMOVAL: "try again, or add --force to forget it",
     Remedy.GIVE_CARD: "`palmgate people set NAME --card NUMBER` gives one",
-    Remedy.GIVE_STAFF_NUMBER: "give the row an id or a staff number (`people set --staff-number`)",
+    Remedy.IDENTIFY_ROW: "say who with --match LINE=ID or --match LINE=new, or give staff numbers",
     Remedy.LIST_DOORS: "`palmgate door list` lists them",
     Remedy.LIST_HOLIDAYS: "`palmgate holiday list` lists them",
     Remedy.LIST_PEOPLE: "`palmgate people` lists everyone",
@@ -37,6 +40,12 @@ ADVICE = {
     Remedy.LOCK_DOWN_BY_HAND: "run `sudo palmgate-door lockdown on` there",
     Remedy.MAP_COLUMN: 'say which with --column "FIELD=HEADING"',
     Remedy.MERGE: "if they are one person, `palmgate people merge` joins the records",
+    Remedy.MAP_FLAG: 'if yes lets them in, add --column "active=HEADING"; if it keeps them out, '
+    '--column "barred=HEADING"; or else --ignore "HEADING"',
+    Remedy.MAP_OR_IGNORE: 'take it with --column "FIELD=HEADING" (status, active, barred, '
+    'first_day, last_day and others), or leave it out with --ignore "HEADING"',
+    Remedy.MAP_STATUS: 'say with --status "WORD=active" or "WORD=revoked", or leave the column '
+    'out with --ignore "HEADING" or --column status=',
     Remedy.NAME_DOOR: "if it was replaced, give --door",
     Remedy.OVERWRITE: "add --overwrite, as in `palmgate push --overwrite`",
     Remedy.OVERWRITE_BY_STICK: "run `palmgate stick write --overwrite`",
@@ -60,6 +69,8 @@ ADVICE = {
     Remedy.SYNC: "`palmgate sync` or `push` delivers it once the door answers",
     Remedy.TAKE_OVER: "--take-over takes it from that site, whose people it then no longer admits",
     Remedy.TRAIN: "`palmgate train` makes a new one",
+    Remedy.TRUST_NAMES: "say who with --match LINE=ID or --match LINE=new, or accept all such "
+    "rows with --trust-names",
     Remedy.UPGRADE_DOOR: "run `palmgate door upgrade`",
     Remedy.WRITE_SHEET: "start from `palmgate trial sheet`",
 }

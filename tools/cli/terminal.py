@@ -5,7 +5,7 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 
 from rich.cells import cell_len
@@ -25,6 +25,11 @@ def plain(text: str) -> str:
 
 def say(line: str = "") -> None:
     print(plain(line), flush=True)
+
+
+def say_all(lines: Iterable[str]) -> None:
+    """Many lines, in one write."""
+    print("".join(f"{plain(line)}\n" for line in lines), end="", flush=True)
 
 
 def warn(line: str) -> None:

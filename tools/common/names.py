@@ -12,6 +12,7 @@ MOST_LISTED = 5  # names in one message
 ID = re.compile(r"P-([0-9A-F]{10})", re.IGNORECASE)
 NO_GROUPS = ("none", "null", "n/a", "-", "--", "–", "—")
 BETWEEN_GROUPS = re.compile(r"[,;|\r\n]")
+LISTED_GROUP = re.compile(r' ?"([^",;|]*,[^";|]*)" ?(?=[,;|]|$)|([^,;|\r\n]+)')
 
 
 def new_id() -> int:
@@ -55,9 +56,16 @@ def clean_group(text: str) -> str:
 
 
 def parse_groups(text: str) -> list[str]:
-    """The names in a list such as "Staff; Cleaners". "none" is an empty list."""
-    names = [] if fold(text) in NO_GROUPS else BETWEEN_GROUPS.split(text)
-    return [clean_group(name) for name in names if name.strip()]
+    """The names in a list such as "Staff; Cleaners". "none" is an empty list.
+
+    A name with a comma, which only an import makes, stands in double quotes.
+    """
+    listed = [] if fold(text) in NO_GROUPS else LISTED_GROUP.findall(text)
+    return [
+        clean_name(quoted) if quoted else clean_group(bare)
+        for quoted, bare in listed
+        if quoted or bare.strip()
+    ]
 
 
 def clean_name(text: str) -> str:

@@ -74,6 +74,7 @@ def join(actor: Actor, name: str, who: Sequence[str]) -> None:
             joined = (*groups.of_person(store, person.id), group.name)
             with about(str(person)):
                 records.change(store, person, {"groups": joined})
+            groups.keep_through_imports(store, person.id, group)
 
 
 def leave(actor: Actor, name: str, who: Sequence[str]) -> None:

@@ -1,12 +1,9 @@
-"""Listing, adding and changing people, one at a time or from a spreadsheet."""
+"""Listing, adding and changing people."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from tools.common.errors import ConflictError, NotFoundError, Remedy
-from tools.common.spreadsheets.write import beginning, write_csv
-from tools.services.access import Delivery, deliver
 from tools.services.actor import Actor
 from tools.site.palms.frames import PalmRecord, palms_of
 from tools.site.palms.frames import remove_palm as delete_palm
@@ -16,11 +13,7 @@ from tools.site.people.groups import members
 from tools.site.people.newcomers import MOST_OFFERED, Answer, AskWho, Newcomers, nobody_to_ask
 from tools.site.people.people import Person
 from tools.site.people.records import Record
-from tools.site.people.roster import importing
-from tools.site.people.roster.columns import EXPORTED
-from tools.site.people.roster.entries import Entry
-from tools.site.people.roster.importing import Plan
-from tools.site.privacy import audit, copies
+from tools.site.privacy import audit
 
 
 @dataclass(frozen=True)
@@ -98,27 +91,3 @@ def remove_palm(actor: Actor, person: Person, number: int) -> None:
             raise ConflictError(f"that is the only palm of {person}", Remedy.CHOOSE_PALM)
         delete_palm(store, palms[number].id)
         audit.record(store, "people remove-palm", person=person.id, palm=number)
-
-
-def preview_import(actor: Actor, entries: list[Entry], *, rename: bool) -> Plan:
-    return importing.preview(actor.store, entries, rename=rename)
-
-
-def apply_import(
-    actor: Actor, entries: list[Entry], plan: Plan, *, rename: bool
-) -> Delivery | None:
-    """Make the previewed changes, and tell the doors at once of anyone who was revoked."""
-    done = importing.apply(actor.store, entries, plan, rename=rename)
-    return deliver(actor, done.withdrawn) if done.withdrawn else None
-
-
-def export(actor: Actor, path: Path) -> int:
-    """Write a spreadsheet that imports back as it is. Returns the number of people."""
-    listed = [records.listing(one.person, one.record) for one in everyone(actor)]
-    for one in listed:
-        one["groups"] = "; ".join(one["groups"])
-        if one["status"] == "expired":  # the last day says so, and an import would revoke them
-            one["status"] = "active"
-    with copies.exporting(actor.store, "people export", path, begins=beginning(EXPORTED)) as out:
-        write_csv(out, EXPORTED, ([one[key] for key in EXPORTED] for one in listed))
-    return len(listed)

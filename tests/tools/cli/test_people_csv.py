@@ -1,11 +1,5 @@
 import pytest
 
-from tools.common.errors import SiteError
-from tools.site.db.store import Store
-from tools.site.people import people
-from tools.site.people.roster import importing
-from tools.site.people.roster.entries import Entry
-
 STAFF = """Staff list;;;;;;
 Employee No.;First name;Surname;Badge #;Access groups;Valid until;Consent date
 007;José;Müller;11;Staff, Lab;31/12/2030;01/02/2026
@@ -125,21 +119,21 @@ def test_a_leaver_is_known_by_other_words_too(palmgate, load, status):
 def test_an_unknown_status_is_not_taken_for_active(load, status):
     error = load(f"name,status\nAda,{status}", "--yes", status=2).err
     assert "whether they have left" in error
-    assert "--column" in error
+    assert "--ignore" in error
     assert "1 to add" in load(f"name,status\nAda,{status}", "--yes", "--column", "status=").out
 
 
-def test_a_leaver_who_is_skipped_beside_a_namesake_is_pointed_out(load):
+def test_a_leaver_who_has_a_namesakes_name_and_another_number_is_a_question(load):
     load("id,name\n1000,Ada", "--yes")
-    assert "on the site has this name" in load("id,name,status\n1.000,Ada,Left").out
+    assert "could be Ada (P-" in load("id,name,status\n1.000,Ada,Left", status=2).err
 
 
 def test_namesakes_are_told_apart_by_card_and_never_guessed(palmgate, load):
     assert "another row has this name" in load("name\nKim\nKim", "--yes", status=2).err
-    load("name,card,groups\nKim,0,A\nKim,2,B", "--yes")
-    load("name,card,groups\nKim,2,B\nKIM,0,C", "--yes")
+    load("name,card,groups\nKim,1,A\nKim,2,B", "--yes")
+    load("name,card,groups\nKim,2,B\nKIM,1,C", "--yes")
     assert "could be Kim (P-" in load("name,groups\nKim,Vault", "--yes", status=2).err
-    assert listed(palmgate, "card", "groups") == [(0, ["C"]), (2, ["B"])]
+    assert listed(palmgate, "card", "groups") == [(1, ["C"]), (2, ["B"])]
 
 
 def test_an_enrolled_person_does_not_get_the_rights_of_a_namesake(palmgate, load):
@@ -161,7 +155,8 @@ def test_a_known_number_under_another_name_needs_saying(palmgate, load):
 
 def test_cards_can_change_hands_and_an_empty_cell_lifts_no_limit(palmgate, load):
     load("name,card,until,hours,groups\nAda,1,2030-01-01,never,A\nBo,2,2030-01-01,,A", "--yes")
-    result = load("name,card,until,hours,groups\nAda,2,,,\nBo,1,none,,A", "--yes")
+    text = "name,card,until,hours,groups\nAda,2,,,\nBo,1,none,,A"
+    result = load(text, "--yes", "--trust-names")
     assert "keeps last_day, hours" in result.out
     assert listed(palmgate, "name", "card", "last_day", "hours", "groups") == [
         ("Ada", 2, "2030-01-01", "never", []),
@@ -173,18 +168,8 @@ def test_columns_and_the_order_of_dates_can_be_chosen(palmgate, load):
     text = "Name,Vorname,Team,Hours,Bis\nLee,Kim,Lab,37.5,01/02/2030"
     load(text, "--yes", "--column", "groups=team", "--column", "hours=", "--dates", "mdy")
     assert listed(palmgate, "name", "groups", "last_day") == [("Kim Lee", ["Lab"], "2030-01-02")]
-    assert "choose with --column" in load("Name,Hire date,Valid from", status=2).err
+    assert "both seem to be card" in load("Name,Badge,Fob\nAda,1,2", status=2).err
     assert "no column is headed" in load(text, "--column", "card=Fob", status=2).err
-
-
-def test_only_what_was_previewed_is_imported(palmgate):
-    entries = [Entry(2, "Ada", values={"card": 1})]
-    with Store(palmgate.site) as store:
-        plan = importing.preview(store, entries)
-        people.add(store, "Ada")
-        with pytest.raises(SiteError, match="changed since the preview"):
-            importing.apply(store, entries, plan)
-    assert listed(palmgate, "card") == [(None,)]
 
 
 def test_an_id_that_is_known_only_as_revoked_comes_in_revoked(palmgate, load):

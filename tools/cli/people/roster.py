@@ -1,24 +1,25 @@
 """`palmgate people import` and `export`."""
 
-import json
-from dataclasses import asdict
+import gc
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tools.cli.options import Json, Yes, confirm, open_site
+from tools.cli.options import Json, Status, confirm, open_site
 from tools.cli.outcomes import remind
+from tools.cli.people import import_dialogue as dialogue
 from tools.cli.people.access import report_delivery
-from tools.cli.remedies import in_words
-from tools.cli.terminal import count, results_aside, say, show_value, warn
+from tools.cli.terminal import count, results_aside, say
 from tools.common.errors import SiteError
 from tools.common.spreadsheets.dates import Order
-from tools.common.spreadsheets.read import Table, read_table
-from tools.services import people
-from tools.site.people.roster.columns import COLUMNS
-from tools.site.people.roster.entries import entries_of
-from tools.site.people.roster.importing import Change, Plan
+from tools.services import people, roster
+from tools.services.actor import Actor
+from tools.site.people.roster import statuses
+from tools.site.people.roster.answers import IGNORE, Answers
+from tools.site.people.roster.headings import FIELDS
 
 
 def export_people(
@@ -29,100 +30,123 @@ def export_people(
 
     Example: palmgate people export people.csv
     """
-    say(f"Wrote {count(people.export(open_site(context), file), 'person', 'people')} to {file}.")
+    say(f"Wrote {count(roster.export(open_site(context), file), 'person', 'people')} to {file}.")
 
 
 def import_people(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)],
-    yes: Yes = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Accept the preview. It answers no other question.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the preview.")] = False,
-    dates: Annotated[
-        Order | None, typer.Option(help="How to read 01/02/2030, if the file does not show it.")
-    ] = None,
     column: Annotated[
         list[str] | None,
         typer.Option(
             metavar="FIELD=HEADING",
-            help=f"The column of a field, or with no heading none: {', '.join(COLUMNS)}.",
+            help=f"The column of a field, or with no heading none: {', '.join(FIELDS)}.",
         ),
     ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Such as cp1250, if names come out wrong.")
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="HEADING", help="A column that is not to be read.")
+    ] = None,
+    status: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORD=MEANING", help="What a status means: active, leaving, revoked."),
+    ] = None,
+    match: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LINE=WHO", help="Whom a row is about: a name, an id, or new."),
     ] = None,
     rename: Annotated[
         bool, typer.Option("--rename", help="Take new names for known ids and staff numbers.")
     ] = False,
+    trust_names: Annotated[
+        bool, typer.Option("--trust-names", help="Let a match by name alone give more rights.")
+    ] = False,
+    leavers_only: Annotated[
+        bool, typer.Option("--leavers-only", help="Only revoke, and bring last days forward.")
+    ] = False,
+    revoke_missing: Annotated[
+        bool, typer.Option("--revoke-missing", help="Revoke everyone who is not in the file.")
+    ] = False,
+    dates: Annotated[
+        Order | None, typer.Option(help="How to read 01/02/2030, if the file does not show it.")
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which sheet of a workbook to read.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as cp1250, if names come out wrong.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Add and update people from a CSV file, after a preview. One bad row stops it all.
+    """Add and update people from a CSV, Excel or OpenDocument file, after a preview.
 
-    Example: palmgate people import staff.csv --column groups=Department
+    One bad row or open question stops it all. The site remembers what columns and statuses mean.
+
+    Example: palmgate people import staff.xlsx --column groups=Department
     """
+    # A large file makes many objects and no cycles. Looking for those takes a sixth of the time.
+    gc.disable()
+    context.call_on_close(gc.enable)
     actor = open_site(context)
-    table = read_table(file, COLUMNS, encoding=encoding, chosen=_chosen(column or []))
-    _explain(table, encoding)
-    entries = entries_of(table, dates)
-    plan = people.preview_import(actor, entries, rename=rename)
-    bad = plan.having("error")
-    for change in plan.changes:
-        if as_json:
-            say(json.dumps(asdict(change) | {"notes": list(map(in_words, change.notes))}))
-        elif change.action == "error":
-            warn(_describe(change))
-        elif not bad and (change.action != "same" or change.notes):
-            say(_describe(change))
-    if bad:
-        warn("If a column means something else, leave it out, as in --column hours=")
-        raise SiteError(f"nothing was imported: {file} has {count(len(bad), 'bad row')}")
+    answers = Answers(
+        dates=dates,
+        encoding=encoding,
+        sheet=sheet,
+        rename=rename,
+        trust_names=trust_names,
+        revoke_missing=revoke_missing,
+        leavers_only=leavers_only,
+    )
+    _take_columns(answers, column or [], ignore or [])
+    _take_meanings(actor, answers, status or [], match or [])
+    can_ask = sys.stdin.isatty() and not dry_run and not leavers_only
+    preview = roster.preview(actor, file, answers)
+    while can_ask and dialogue.ask(preview, answers):
+        preview = roster.preview(actor, file, answers)
+    dialogue.show_rows(preview, as_json)
+    if not preview.is_sound:
+        raise SiteError(f"nothing was imported: {file} has {dialogue.show_obstacles(preview)}")
     with results_aside(as_json):
-        _sum_up(plan)
-        if dry_run or not plan.having("add", "change"):
-            return
+        dialogue.sum_up(preview)
+        if can_ask and not yes and dialogue.offer_to_revoke_missing(preview):
+            preview = roster.preview(actor, file, replace(answers, revoke_missing=True))
+        outcome = Status.DONE if dry_run else _apply(actor, preview, yes)
+        raise typer.Exit(max(outcome, dialogue.show_unsettled(preview)))
+
+
+def _apply(actor: Actor, preview: roster.Preview, yes: bool) -> Status:
+    if preview.plan.edits:
         confirm("Import", "nothing was imported yet", yes)
-        delivery = people.apply_import(actor, entries, plan, rename=rename)
+    delivery = roster.apply(actor, preview)
+    if preview.plan.edits:
         say("Imported.")
         remind(actor)
-        if delivery:
-            raise typer.Exit(report_delivery(delivery))
+    return report_delivery(delivery) if delivery else Status.DONE
 
 
-def _chosen(options: list[str]) -> dict[str, str]:
-    chosen = {}
-    for option in options:
+def _take_columns(answers: Answers, columns: list[str], ignored: list[str]) -> None:
+    answers.columns = dict.fromkeys(ignored, IGNORE)
+    for option in columns:
         key, equals, heading = option.partition("=")
-        if not equals or (key := key.strip().lower().replace("-", "_")) not in COLUMNS:
-            raise SiteError(f"--column takes FIELD=HEADING, with one of {', '.join(COLUMNS)}")
-        chosen[key] = heading
-    return chosen
+        if not equals or (key := key.strip().lower().replace("-", "_")) not in FIELDS:
+            raise SiteError(f"--column takes FIELD=HEADING, with one of {', '.join(FIELDS)}")
+        if heading.strip():
+            answers.columns[heading] = key
+        else:
+            answers.unread.add(key)
 
 
-def _explain(table: Table, encoding: str | None) -> None:
-    if other := [f"{name} as {key}" for key, name in table.headings.items() if name.lower() != key]:
-        warn(f"Reading {', '.join(other)}.")
-    if table.ignored:
-        warn(f"Ignoring {', '.join(table.ignored)}: --column FIELD=HEADING takes one in.")
-    for line in table.footer:
-        warn(f"Ignoring line {line}, a footer.")
-    if not encoding and table.encoding == "cp1252":
-        warn("The file is not Unicode, and is read as cp1252. If names look wrong, use --encoding.")
-
-
-def _describe(change: Change) -> str:
-    parts = [
-        f"{key} {'' if change.action == 'add' else f'{show_value(old)} -> '}{show_value(new)}"
-        for key, (old, new) in change.fields.items()
-    ]
-    how = ", by name alone" if change.matched_by == "name" and change.fields else ""
-    who = f"{change.name[:200]} ({change.id}{how})" if change.id else change.name[:200]
-    details = "; ".join([*parts, *map(in_words, change.notes)])
-    return f"line {change.line}: {change.action} {who}{': ' if details else ''}{details}"
-
-
-def _sum_up(plan: Plan) -> None:
-    if plan.new_groups:
-        say(f"New groups, which no door admits yet: {', '.join(plan.new_groups)}")
-    add, change, same, skip = (len(plan.having(a)) for a in ("add", "change", "same", "skip"))
-    say(f"{add} to add, {change} to change, {same} unchanged, {skip} skipped.")
-    if plan.absent:
-        say(f"Not in the file, and left as they are: {count(plan.absent, 'person', 'people')}.")
+def _take_meanings(actor: Actor, answers: Answers, words: list[str], rows: list[str]) -> None:
+    for option in words:
+        word, _, meaning = option.rpartition("=")
+        if not word or (meaning := meaning.strip().lower()) not in dialogue.MEANINGS:
+            raise SiteError(f"--status takes WORD=MEANING, with {', '.join(dialogue.MEANINGS)}")
+        answers.statuses[word] = statuses.Status(meaning)
+    for option in rows:
+        line, _, who = (part.strip() for part in option.partition("="))
+        if not line.isdecimal() or not who:
+            raise SiteError("--match takes LINE=WHO, such as 7=P-3F9A1C2B7D or 7=new")
+        answers.rows[int(line)] = None if who.lower() == "new" else people.find(actor, who).id

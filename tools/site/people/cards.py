@@ -22,12 +22,18 @@ def parse_card(text: str) -> int:
 def misfit(store: Store, person: int, card: int | None, formats: Formats) -> str | None:
     """Why a door that admits this person could not send this card to its panel, if so."""
     for door, cards in formats.items():
-        if card and card > cards.largest_number and door.id in admission.doors_of(store, person):
-            return (
-                f"card {card} does not fit the door {door.name}, "
-                f"whose {cards.bits}-bit cards run from 0 to {cards.largest_number}"
-            )
+        if (why := too_large(card, door, cards)) and door.id in admission.doors_of(store, person):
+            return why
     return None
+
+
+def too_large(card: int | None, door: Door, cards: CardFormat) -> str | None:
+    if card is None or card <= cards.largest_number:
+        return None
+    return (
+        f"card {card} does not fit the door {door.name}, "
+        f"whose {cards.bits}-bit cards run from 0 to {cards.largest_number}"
+    )
 
 
 def misfits(store: Store) -> list[str]:

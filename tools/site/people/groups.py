@@ -47,10 +47,15 @@ def add(store: Store, name: str, hours: Hours | None = None) -> Group:
     name = clean_group(name)
     with store.writing():
         refuse_taken(store, name)
-        row = name, fold(name), json.dumps(hours)
-        store.db.execute("INSERT INTO groups VALUES (NULL, ?, ?, ?)", row)
-        audit.record(store, "group add", group=name, hours=show_hours(hours))
+        insert(store, name, hours)
         return find(store, name)
+
+
+def insert(store: Store, name: str, hours: Hours | None = None) -> None:
+    """For a name that has been checked. An import's may hold a comma."""
+    row = name, fold(name), json.dumps(hours)
+    store.db.execute("INSERT INTO groups VALUES (NULL, ?, ?, ?)", row)
+    audit.record(store, "group add", group=name, hours=show_hours(hours))
 
 
 def set_hours(store: Store, group: Group, hours: Hours | None) -> None:
@@ -76,14 +81,25 @@ def members(store: Store) -> dict[int, set[int]]:
 
 
 def set_person_groups(store: Store, person: int, names: Iterable[str]) -> None:
-    """In place of those that they are in."""
+    """In place of those that they are in. Those that are new to them count as given by hand."""
     with store.writing():
         wanted = {find(store, name).id for name in names} - {EVERYONE}
         before = of_person(store, person)
-        store.db.execute("DELETE FROM memberships WHERE person = ?", (person,))
-        store.db.executemany("INSERT INTO memberships VALUES (?, ?)", [(person, g) for g in wanted])
+        store.db.execute(
+            """DELETE FROM memberships
+            WHERE person = ? AND group_id NOT IN (SELECT value FROM json_each(?))""",
+            (person, json.dumps(list(wanted))),
+        )
+        join = "INSERT OR IGNORE INTO memberships (person, group_id) VALUES (?, ?)"
+        store.db.executemany(join, [(person, group) for group in wanted])
         if (after := of_person(store, person)) != before:
             audit.record(store, "people groups", person=person, groups=after)
+
+
+def keep_through_imports(store: Store, person: int, group: Group) -> None:
+    """Count a membership as given by hand, even if an import gave it first."""
+    update = "UPDATE memberships SET imported = 0 WHERE person = ? AND group_id = ?"
+    store.db.execute(update, (person, group.id))
 
 
 def of_door(store: Store, door_id: int) -> list[str]:

@@ -33,9 +33,16 @@ class Record:
 
     def shown(self) -> dict[str, Any]:
         """As JSON holds it."""
-        values = {one.name: getattr(self, one.name) for one in fields(self) if one.compare}
-        days = {key: show_when(one) for key, one in values.items() if isinstance(one, date)}
-        return values | days | {"groups": list(self.groups), "hours": show_hours(self.hours)}
+        keys = (one.name for one in fields(self) if one.compare)
+        return {key: show_field(key, getattr(self, key)) for key in keys}
+
+
+def show_field(key: str, value: Any) -> Any:
+    if key == "hours":
+        return show_hours(value)
+    return (
+        list(value) if key == "groups" else show_when(value) if isinstance(value, date) else value
+    )
 
 
 def of_person(store: Store, person: Person) -> Record:

@@ -50,6 +50,18 @@ def withdrawal(store: Store, person: Person) -> Withdrawal:
     return Withdrawal(person.id, person.name, terms.of_person(store, person.id).card)
 
 
+def withdraw_many(store: Store, people: list[int]) -> None:
+    """As `withdraw` does for each, in the time of a few."""
+    with store.writing():
+        if store.db.execute("SELECT count(*) FROM revocations").fetchone()[0] + len(people) > MOST:
+            raise ConflictError(f"a site keeps at most {MOST} revocations")
+        made, at = [(person, secrets.randbits(63)) for person in people], now()
+        store.db.executemany("INSERT INTO revocations VALUES (?, ?, 0)", made)
+        store.db.executemany(REVOKE, [(at, person) for person in people])
+        for person in people:
+            audit.record(store, "revoke", person=person)
+
+
 def reinstate(store: Store, person: Person) -> None:
     """Undo those of their revocations that this copy of the site knows."""
     with store.writing():

@@ -54,11 +54,12 @@ def test_another_code_page_can_be_named(table):
     ("data", "message"),
     [
         (b"", "no row of headings"),
-        (b"PK\x03\x04...", "is a workbook"),
+        (b"PK\x03\x04...", "cannot be read as a workbook"),
         (b"name\0\0\1", "not readable text"),
-        ("name,card\nLovelace, Ada,7\n", "line 2 has more cells"),
-        ('name,card\nAda,1\n"Bo,2\nCy,3\n', "line 3 cannot be read"),
+        ("name,card\nLovelace, Ada,7\n", "line 2: it has more cells"),
+        ('name,card\nAda,1\n"Bo,2\nCy,3\n', "line 3: it cannot be read"),
         ("name,full name\n", "both seem to be"),
+        ("name,card\nAda,1\nB", "line 3: .* cut short"),
         ("name\n" + "x" * 100, "larger than"),
     ],
 )

@@ -39,6 +39,27 @@ STATEMENTS = (
         SELECT 1 FROM audit WHERE person = people.id AND action = 'enroll'
         AND strftime('%s', at) - strftime('%s', enrolled_at) <= 3
     )""",
+    # An import takes away only the groups that an import gave. Of the earlier ones, those count as
+    # given by hand that the audit trail first lists after the last import.
+    "ALTER TABLE memberships ADD COLUMN imported INTEGER NOT NULL DEFAULT 0",
+    """UPDATE memberships SET imported = coalesce((
+        SELECT min(audit.id) FROM audit, json_each(details, '$.groups') AS listed
+        WHERE audit.person = memberships.person AND action = 'people groups'
+        AND listed.value = (SELECT name FROM groups WHERE groups.id = memberships.group_id)
+    ), 0) <= (SELECT coalesce(max(id), 0) FROM audit WHERE action = 'people import')""",
+    # What the operator said a column or a status means.
+    """CREATE TABLE import_answers (
+        topic TEXT NOT NULL,
+        subject TEXT NOT NULL,
+        answer TEXT NOT NULL,
+        PRIMARY KEY (topic, subject)
+    ) WITHOUT ROWID""",
+    # Rows that were said to be about someone other than this person.
+    """CREATE TABLE import_others (
+        person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+        mark BLOB NOT NULL,
+        PRIMARY KEY (person, mark)
+    ) WITHOUT ROWID""",
     # Those added by hand. A country's calendar is in `settings`.
     "CREATE TABLE holidays (day TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID",
     """CREATE TABLE door_rules (
