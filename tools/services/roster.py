@@ -19,7 +19,7 @@ from tools.site.people.roster import answers as remembered
 from tools.site.people.roster.answers import IGNORE, Answers, Memory, Question, column_key
 from tools.site.people.roster.columns import Layout, layout_of
 from tools.site.people.roster.entries import Context, entries_of
-from tools.site.people.roster.headings import EXPORTED, FIELDS, NAMES, field_of
+from tools.site.people.roster.headings import EXPORTED, FIELDS, FLAGS, NAMES, field_of
 from tools.site.people.roster.matching import Matcher
 from tools.site.people.roster.planning import Plan, Planner
 from tools.site.people.roster.snapshot import Basis, Snapshot
@@ -57,7 +57,8 @@ def preview(actor: Actor, path: Path, answers: Answers) -> Preview:
 
     def key_of(heading: str) -> str | None:
         key = said.get(column_key(heading)) or said.get(heading_key(heading)) or field_of(heading)
-        return heading if key == IGNORE else key
+        # "Active" is found in the rows as often as over them, so it is no sign of the header.
+        return heading if key == IGNORE else None if key in FLAGS else key
 
     try:
         subjects = (*NAMES, "staff_number")

@@ -206,6 +206,11 @@ def test_a_column_that_is_not_understood_stops_the_import_until_the_site_is_told
     assert (site.revoked, site.of("last_day")) == ({"Li Wu"}, {"Li Wu": "2040-06-30"})
 
 
+def test_a_row_whose_values_are_like_headings_is_not_taken_for_the_header(site):
+    said = site.refuse("Name,Kind,Standing", "Li Wu,Student,Active", "Mo Ito,Student,Blocked")
+    assert 'the column "Standing"' in said
+
+
 def test_choosing_a_column_for_a_limit_does_not_drop_another(site):
     options = ["--column", "last_day=Visa"]
     site.load("name,Visa,End date", "Li Wu,2041-01-31,2040-01-31", options=options)

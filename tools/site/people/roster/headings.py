@@ -72,13 +72,13 @@ _LIKELY = {
     "|vertragsbeginn|datedembauche|fechade(alta|ingreso)|data(di|de)?(assunzione|inizio|admissao)"
     "|(datum)?indienst",
     "last_day": f"{_OF}(until|to|till|thru|through|ends?|expires?|expiry|expiration){_WHEN}"
-    f"|(deactivation|exit|separation|termination|terminated|employeeleave){_WHEN}"
+    f"|(deactivation|exit|separation|termination|employeeleave){_WHEN}|terminated(on|at)"
     "|dateof(leaving|termination|exit|expiry)|lastday(ofwork|worked|ofemployment)|endofcontract"
     "|vertragsende|befristetbis|ablaufdatum|letzterarbeitstag|(datede)?findecontrat"
     "|fechade(baja|cese)|data(di|de)?(fine|cessazione|scadenza|desligamento)|(datum)?uitdienst",
     "status": "(account|user|worker|member(ship)?|cardholder|person|staff|position)(status|state)"
     "|stato|mitarbeiterstatus|beschaftigungsstatus",
-    "active": f"{_IS}(active|enabled|employed)|aktiv|actif|activo|attivo|ativo|actief",
+    "active": f"{_IS}(active|enabled|employed)|activestatus|aktiv|actif|activo|attivo|ativo|actief",
     # "Disabled" alone may be about a disability.
     "barred": f"{_IS}(barred|banned|blocked|suspended|terminated|inactive|deactivated|revoked)"
     "|(is)?(account|user|access)(is)?disabled|gesperrt|inaktiv|bloque|bloqueado|geblokkeerd",

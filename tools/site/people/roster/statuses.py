@@ -10,11 +10,11 @@ from tools.common.names import fold
 BLANK = {"", "-", "--", "–", "—", "n/a", "na", "null", "nan"}
 YES = re.compile(
     "true|yes|y|t|-?1|x|on|ja|j|wahr|oui|vrai|s[iíì]|sim|vero|verdadei?ro|waar|san[td]|tak|prawda"
-    "|ano|igen|kyllä|evet|да|истина|是|はい|[✓✔☑]"
+    "|ano|igen|kyllä|evet|да|истина|是|はい|[✓✔☑✅]\ufe0f?"
 )
 NO = re.compile(
     "false|no|n|f|0|off|nein|falsch|non|faux|n[ãa]o|falso|nee|onwaar|ne[ij]?|falskt?|nie|fałsz"
-    "|nem|ei|hayır|нет|ложь|否|いいえ|[✗✘☐]"
+    "|nem|ei|hayır|нет|ложь|否|いいえ|[✗✘☐❌]"
 )
 
 

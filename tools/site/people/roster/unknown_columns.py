@@ -43,7 +43,7 @@ _RESTRICTING = _starts(
     \w*austritt \w*kundig \w*befrist sortie baja$ cese$ cessa uit_dienst deleted archiv revo[kc]
     denied deny allow(ed|$) permitted access$ acces$ acceso zutritt zugang authori[sz] restrict
     end$ ends$ ending until start begin last_day first_day effective account_control
-    schedule time_(profile|plan|group)"""
+    schedule time_(profile|plan|group|table) through$ thru$ admit standing entitle"""
 )
 # Headings whose short codes and numbers are no statuses or dates.
 _ORDINARY = _starts(
@@ -53,11 +53,12 @@ _ORDINARY = _starts(
     site location standort city town ort$ ville ciudad address adres street zip post plz state$
     province region departa?e?ment dept abteilung service reparto afdeling dzial division team
     unit company firma org cost kosten manager supervisor salary pay$ wage fte$ grade band size
-    age$ locker parking pin$ user_name login"""
+    age$ locker parking pin$ user_name login contact name$ wing$ seat level class year$"""
 )
 _GONE_VALUE = re.compile(rf"(({GONE}|{LEAVING})s?)( (on |since |in )?\d.*| the company| users)?")
 _GONE_IN_TEXT = _starts(
-    r"""terminated dismissed suspended barred banned revoked deceased resigned fired$ deactivated
+    r"""terminated dismissed suspended barred banned revoked deceased resign(ed|ation) fired$
+    deactivated dismissal termination expelled
     (has|have)_left left_(the|on|in|\d) no_longer no_access do_not_(admit|allow|let) last_day
     (access|valid|contract)_(until|ends?|expire) hausverbot ausgeschieden gekundigt gesperrt"""
 )
@@ -73,14 +74,16 @@ _DATE_IN_TEXT = re.compile(
     r"\b((19|20)\d\d-[01]\d-[0-3]\d|[0-3]?\d([./])[0-3]?\d\3(19|20)\d\d)(?!\d)|/Date\(\d"
 )
 _HOURS = re.compile(
-    r"\d[:.h]\d\d ?(am|pm)? ?[-–] ?\d\d?[:.h]\d\d|(mon?|sat?)\b.*\d ?[-–] ?\d", re.I
+    r"(\d[:.h]\d\d|\d ?[ap]m|\b(mon?|sat?|weekdays|daily)\b.*\d) ?([-–]|to) ?\d", re.IGNORECASE
 )
 # Serial days of 2009 to 2050, 20300621, Unix time in seconds or milliseconds, and Windows time.
 _NUMERIC_DATE = re.compile(
     r"(4\d|5[0-4])\d{3}([.,]\d+)?|(20|99)\d\d[01]\d[0-3]\d(\d{6}.*)?|(1[3-9]|2[01])\d{8}(\d{3})?"
     r"|1[23]\d{16}|9223372036854775807"
 )
-_CODE = re.compile(r"[a-z0-3]|act|ina|ter|term|trm|sus|susp|dis", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
+_MONTH = re.compile(r"\w+\W20\d\d")
+_CODE = re.compile(r"[adilprstux0-3]|act|ina|ter|term|trm|sus|susp|dis", re.IGNORECASE)
 
 
 def doubt_about(heading: str, cells: Collection[str], *, foreign: bool) -> str | None:
@@ -102,7 +105,7 @@ def doubt_about(heading: str, cells: Collection[str], *, foreign: bool) -> str |
             return f'"{value[:40]}" may be a status'
     some = list(islice(values, MOST_JUDGED))
     for value in some:
-        if _DATE_IN_TEXT.search(value) or (not is_ordinary and _is_written_date(value)):
+        if _DATE_IN_TEXT.search(value) or _is_written_date(value, plainly=is_ordinary):
             return f'"{value[:40]}" may be a first or last day'
         if _HOURS.search(value) and not is_ordinary:
             return f'"{value[:40]}" may be hours'
@@ -128,8 +131,13 @@ def _is_status(value: str, *, in_text: bool) -> bool:
     return in_text and bool(_GONE_IN_TEXT.search(words))
 
 
-def _is_written_date(value: str) -> bool:
-    return not value.replace(".", "", 1).replace(",", "", 1).isdigit() and is_date(value)
+def _is_written_date(value: str, *, plainly: bool) -> bool:
+    """A month will do. `plainly` leaves out the likes of 12-3-10, which may be a room."""
+    if not re.search(r"\b20\d\d\b" if plainly else r"\d", value) or _NUMBER.fullmatch(value):
+        return False
+    return is_date(value) or (
+        not plainly and bool(_MONTH.fullmatch(value)) and is_date(f"1 {value}")
+    )
 
 
 def _is_western(text: str) -> bool:

@@ -33,6 +33,12 @@ Department: Sales | Leavers
 Org unit: /Staff | /Suspended users
 Shift: Mon-Fri 8-18
 Access: Lab only
+Good for: Jun 2030
+Pass: 06/2030
+Office: 30 June 2030
+Ok: ✅ | ❌
+Rota: Weekdays 9am to 5pm
+Reason: Voluntary resignation
 Updated end date: 2030-06-30
 Membership: Gold | Frozen
 : TRUE | FALSE
@@ -65,6 +71,9 @@ Hand: Left | Right
 Manager: Ada Lovelace
 Employment type: Full-time | Contractor
 Locker: 3
+Emergency contact: 2025550199
+Middle name: A
+Fax: 030.1234-56
 Remarks: checked
 Note: left her badge at home
 Favourite colour: Red | Blue
