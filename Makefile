@@ -15,8 +15,8 @@ export UV_PYTHON_DOWNLOADS := never
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo install test lint lock pictures
-.PHONY: accuracy ablation models bsif locator
 .PHONY: reader faults fleet field-trial large-report soak test-arm bench
+.PHONY: accuracy ablation models bsif locator relief relief-model
 
 demo: $(INSTALLED)
 	@echo "To have palmgate on your path: . $(BIN)/activate"
@@ -81,7 +81,7 @@ locator:
 	$(LOCATOR)/bin/python -m tools.research.locator "$(DATA)" $(LOCATOR)/mediapipe-0.10.14-*.whl
 
 relief: $(INSTALLED)
-	$(BIN)/python -m tools.research.relief.measure "$(DATA)"
+	$(BIN)/python -m tools.research.relief.measure "$(DATA)" $(ARGS)
 
 RELIEF := build/relief
 relief-model:

@@ -17,6 +17,7 @@ SKIN_ODDS = 1.0  # the network's log-odds from which a shape is a palm's
 PAPER_ODDS = -3.0  # and under which it is not
 USUAL_PLANE = 0.17  # of a flat sheet at 14 cm
 LEAST_SEEN = 0.6  # of the crop
+MOST_MISMATCH = 0.5  # see Slopes.mismatch: hands reach 0.4, and shuffled frames give about 1
 MOST_ROOM_SHARE = 0.95  # of the light on the palm
 
 
@@ -63,6 +64,8 @@ class ReliefCheck:
             return Relief(Surface.DOUBTFUL, "the palm moved or left while it was lit")
         if slopes.seen.mean() < LEAST_SEEN:
             return Relief(Surface.DOUBTFUL, "too much of the palm is hidden or overexposed")
+        if slopes.mismatch > MOST_MISMATCH:
+            return Relief(Surface.DOUBTFUL, "the frames do not answer to the order of the lights")
         together = pooled([slopes, *(each.slopes for each in earlier if each.slopes)])
         odds = self.network(network_input(together))[0].item()
         return Relief(*_decide(together.strength, odds), together.strength, odds, slopes)

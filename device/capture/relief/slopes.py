@@ -5,7 +5,7 @@ What a flat sheet would also give is then fitted and taken off.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -41,6 +41,9 @@ class Slopes:
     plane: Floats
     seen: Mask  # CELLS × CELLS: skin that no frame overexposed
     room_share: float  # of the light on it
+    # How much the frames differ in a way that their lights cannot explain, over how much they
+    # differ in the ways that the lights can.
+    mismatch: float
 
     @property
     def strength(self) -> float:
@@ -53,31 +56,34 @@ def pooled(measurements: Sequence[Slopes]) -> Slopes:
     count = np.sum([each.seen for each in measurements], axis=0)
     field = np.sum([each.field for each in measurements], axis=0) / np.maximum(count, 1)
     plane = np.mean([each.plane for each in measurements], axis=0)
-    room_share = max(each.room_share for each in measurements)
-    return Slopes(field.astype(np.float32), plane, count > 0, room_share)
+    return replace(measurements[0], field=field.astype(np.float32), plane=plane, seen=count > 0)
 
 
 def measure_slopes(patches: Patches) -> Slopes:
     """Raises ValueError if the lights that were used cannot show slopes along both axes."""
     lights = np.array([_light(lit) for lit in patches.lit], np.float32)
-    unmixing, _, rank, _ = np.linalg.lstsq(lights, np.eye(len(lights), dtype=np.float32))
-    if rank < 3:
+    if np.linalg.matrix_rank(lights) < 3:
         raise ValueError("the frames must be lit from at least three different sides")
+    sideways = patches.axes.T @ np.linalg.pinv(lights)[1:] * lights[:, 0].mean()
+    unexplained = np.linalg.svd(lights)[0][:, 3:].T  # mixtures of the frames that should cancel
     usable = (patches.skin & (patches.light.max(axis=0) < CLIPPED)).astype(np.float32)
     own = (patches.light - patches.unlit) * usable
     mean = own.mean(axis=0)
-    sideways = np.tensordot(patches.axes.T @ unmixing[1:] * lights[:, 0].mean(), own, 1)
+    mixtures = np.tensordot(np.vstack([sideways, unexplained]), own, 1)
     cover, room, ring = map(_smooth, (usable, patches.unlit.mean(axis=0) * usable, mean))
     room_share = float(room.sum() / max(room.sum() + ring.sum(), 1e-6))
     ring = np.maximum(ring, room / 20) + np.float32(1e-6)
-    field = np.array([_smooth(light) for light in sideways]) / ring
+    field = np.array([_smooth(light) for light in mixtures]) / ring
     # The lights' nearness and imbalance, and a sheet's tilt and even bend, give a plane. It is
     # smoothed just as the field was, or the crop's edges and creases would leave a trace of it.
     plane = np.array([*(_smooth(mean * axis) / ring for axis in _SAMPLES), np.ones_like(ring)])
     errors = _errors(ring / (cover + 1e-3), room / ring, plane, patches.axes)
     seen = cover > 0.7
     rest, amounts = _fit(np.concatenate([PLANE_WEIGHT * plane, errors]), field, seen)
-    return Slopes(rest, PLANE_WEIGHT * amounts[:, :2], seen, room_share)
+    planes = PLANE_WEIGHT * amounts[:, :2]
+    powers = np.square(rest).mean(axis=(1, 2)) + np.square(planes).sum(axis=1) / 3
+    mismatch = float(np.sqrt(powers[2:].max(initial=0) / (powers[:2].sum() + 1e-9)))
+    return Slopes(rest[:2], planes[:2], seen, room_share, mismatch)
 
 
 def _light(lit: frozenset[str]) -> tuple[float, float, float]:
@@ -108,7 +114,7 @@ def _errors(picture: Floats, room: Floats, plane: Floats, axes: Floats) -> Float
 def _fit(terms: Floats, field: Floats, seen: Mask) -> tuple[Floats, Floats]:
     """What the terms leave of the field, and how much of each was used: ridge regression."""
     basis = (terms * seen).reshape(len(terms), -1).astype(np.float64)
-    values = (field * seen).reshape(2, -1)
+    values = (field * seen).reshape(len(field), -1)
     gram = basis @ basis.T + NEGLIGIBLE**2 * CELLS**2 * np.eye(len(terms))
     amounts = np.linalg.solve(gram, basis @ values.T).T
     rest = (values - amounts @ basis).reshape(field.shape)

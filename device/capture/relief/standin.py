@@ -14,7 +14,7 @@ MOUNDS = (
     (0.02, -0.02, 0.20, 0.22, -0.04),  # the hollow
 )
 OBLIQUITY = 40 / 140  # a quarter's distance from the lens, over the palm's
-NEARNESS = 0.6  # near lights fall off across a flat surface as if it were a dome of this height
+DISTANCE = 140 / 60  # of the palm, in sides of the crop
 STEP = 8  # pixels between the points at which the shape is worked out
 
 
@@ -37,7 +37,9 @@ def with_relief(light: Floats, corners: Floats | None, *, flat: bool = False) ->
         rise * np.exp(-(((u - at_u) / wide) ** 2 + ((v - at_v) / long) ** 2) / 2)
         for at_u, at_v, wide, long, rise in (() if flat else MOUNDS)
     )
-    shape = (shape - NEARNESS * np.log1p(u * u + v * v)) * np.sqrt(abs(np.linalg.det(sides)))
+    # Near lights fall off across a flat surface as far ones would across this dome.
+    dome = -1.5 * DISTANCE * np.log1p((u * u + v * v) / DISTANCE**2)
+    shape = (shape + dome) * np.sqrt(abs(np.linalg.det(sides)))
     slope_y, slope_x = (
         cv2.resize(slope.astype(np.float32), (width, height)) for slope in np.gradient(shape, y, x)
     )
