@@ -37,6 +37,7 @@ class Keypad:
         self._settings, self._key_path = settings, key_path
         self._key: bytes | None = None
         self._problem: str | None = None
+        self._unsaved: str | None = None
         try:
             self._key = load_key(key_path)
         except (OSError, ValueError):
@@ -56,7 +57,9 @@ class Keypad:
 
     @property
     def failure(self) -> str | None:
-        return None if self.online else self._problem or (OFFLINE if self._key else UNPAIRED)
+        if self.online:
+            return self._unsaved
+        return self._problem or (OFFLINE if self._key else UNPAIRED)
 
     def pair(self, seconds: float) -> None:
         """For so long, offer a new key to a keypad with none. If none takes it, the old stays."""
@@ -99,7 +102,7 @@ class Keypad:
             self._end_pairing(Event.PAIRING_EXPIRED)
         key, session, settings = offered or self._key, self._session, self._settings
         pairing = bool(offered)
-        if session and (session.is_lost(now) or (session.key, session.pairing) != (key, pairing)):
+        if session and (session.key, session.pairing) != (key, pairing):
             self._end_session()
         if not key:
             return
@@ -118,6 +121,7 @@ class Keypad:
             self._set_online(True)
             self._send(session)
         else:
+            self._set_online(self.online and session.secure)
             self._digits.clear()
             self._commands.clear()
             self._light_shown = None
@@ -125,8 +129,9 @@ class Keypad:
     def _keep(self, key: bytes) -> None:
         try:
             store_key(self._key_path, key)
+            self._unsaved = None
         except OSError as error:
-            log.error("the keypad's key holds only until a restart: %s", error)
+            self._unsaved = f"the keypad's key could not be saved, so pair it again: {error}"
         self._key = key
         self._end_pairing(Event.KEYPAD_PAIRED)
 

@@ -1,4 +1,4 @@
-"""One attempt to reach a keypad in secure channel, and the session that follows.
+"""Reaches a keypad in secure channel under one key, and again whenever it is lost.
 
 A keypad keeps what it reads while nobody polls it, and reports it later with no time. So after any
 break in the polling, cards and keys are dropped until the keypad has had nothing to say for a
@@ -49,19 +49,15 @@ class Session:
         self._panel = osdp.ControlPanel([info], osdp.LogLevel.Critical)
         self._began = self._answered_at = self._quiet_since = now
         self._last_sent, self._quiet_polls = b"", 0
+        self._restarting = False
         self.live = False  # whether what the keypad reports has only just happened
         port.reset_input_buffer()
-
-    def is_lost(self, now: float) -> bool:
-        """libosdp would leave a lost keypad alone for five minutes, so begin a new session."""
-        if self.secure:
-            return now - self._answered_at > SILENT_SECONDS
-        return now - self._began > HANDSHAKE_SECONDS
 
     def step(self, now: float) -> list[reports.Event]:
         """Serve the line once. Raises OSError or termios.error if the port fails."""
         self._buffers.heard += self._port.read(1 << 12)
         self._panel.ctx.refresh()
+        self._restart_if_lost(now)
         if now - self._answered_at > BREAK_SECONDS:
             self._interrupt(now)
         self._send(now)
@@ -84,6 +80,18 @@ class Session:
         self._panel.start()  # only a started panel can be torn down, and no other is ever freed
         self._panel.teardown()
 
+    def _restart_if_lost(self, now: float) -> None:
+        """libosdp would leave a lost keypad alone for five minutes, and leaks if it is replaced."""
+        silent = now - self._answered_at > SILENT_SECONDS
+        if not self._panel.is_pd_enabled(self._address):
+            self._panel.enable_pd(self._address)
+            self._began, self._restarting = now, False
+        elif not self._restarting and (
+            silent if self.secure else now - self._began > HANDSHAKE_SECONDS
+        ):
+            self._panel.disable_pd(self._address)  # once its present command has ended
+            self._restarting, self.secure = True, False
+
     def _send(self, now: float) -> None:
         """libosdp repeats a command until it has a good answer, and only then sends another."""
         if not (packet := self._buffers.to_send):
@@ -98,7 +106,7 @@ class Session:
 
     def _notice(self, note: reports.Notification, now: float) -> None:
         if note.type is osdp.NotificationType.SecureChannelStatus:
-            self.secure = note.active and not note.scbk_d
+            self.secure = note.active and not (note.scbk_d or self._restarting)
             self._interrupt(now)
         elif note.type is osdp.NotificationType.PeripheralDeviceStatus and not note.online:
             self.secure = False

@@ -48,20 +48,18 @@ class SimulatedKeypad:
     """
 
     def __init__(self, key: bytes | None = None, address: int = 0, *, secure: bool = True) -> None:
-        self.key = key
+        self.key, self._address, self._secure = key, address, secure
         self.commands: deque[commands.Command] = deque(maxlen=1000)  # lights and beeps
         self._master, self._slave = os.openpty()
         tty.setraw(self._slave)
         os.set_blocking(self._master, False)
         self.port, self.cable = os.ttyname(self._slave), _Cable(self._master)
-        flags = [osdp.LibFlag.EnforceSecure if key else osdp.LibFlag.InstallMode] if secure else []
-        self._reader = osdp.PeripheralDevice(
-            osdp.PDInfo(address, self.cable, scbk=key, flags=flags),
-            osdp.PDCapabilities(list(CAPABILITIES)),
-            osdp.LogLevel.Critical,
-            command_handler=self._obey,
-        )
-        self._reader.start()
+        self._reader = self._start()
+
+    def restart(self) -> None:
+        """As after a power cut. To reset it, first set `key` to None."""
+        self._reader.teardown()
+        self._reader = self._start()
 
     def card(self, number: int, facility: int = 1, bits: int = 26) -> None:
         self._reader.submit_event(
@@ -87,6 +85,17 @@ class SimulatedKeypad:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _start(self) -> osdp.PeripheralDevice:
+        trust = osdp.LibFlag.EnforceSecure if self.key else osdp.LibFlag.InstallMode
+        reader = osdp.PeripheralDevice(
+            osdp.PDInfo(self._address, self.cable, scbk=self.key, flags=[trust] * self._secure),
+            osdp.PDCapabilities(list(CAPABILITIES)),
+            osdp.LogLevel.Critical,
+            command_handler=self._obey,
+        )
+        reader.start()
+        return reader
 
     def _obey(self, command: commands.Command) -> None:
         self._reader.get_command(timeout=-1)  # it keeps a copy of each, without limit

@@ -39,8 +39,9 @@ def paired(key_path):
 
 def entries_up_to_a_fresh_card(device, keypad):
     """All that comes through before a card that is shown now, and again until it is taken."""
-    taken = []
+    taken, deadline = [], time.monotonic() + 60
     while Card(9) not in taken:
+        assert time.monotonic() < deadline, "the keypad did not come back"
         device.card(9)
         for _ in range(30):
             time.sleep(0.05)
@@ -129,6 +130,23 @@ def test_what_was_read_while_the_line_said_busy_is_dropped(paired, monkeypatch):
         device.card(7)
         time.sleep(1.5)
     assert entries_up_to_a_fresh_card(device, keypad) == []
+
+
+def test_a_keypad_that_lost_its_power_comes_back(paired):
+    device, keypad = paired
+    device.restart()
+    until(lambda: not keypad.online)
+    assert entries_up_to_a_fresh_card(device, keypad) == []
+
+
+def test_a_keypad_that_is_reset_in_the_middle_of_pairing_is_paired(key_path):
+    with SimulatedKeypad(KEY) as device, link(device, key_path) as keypad:
+        keypad.pair(60)
+        time.sleep(1)
+        device.key = None
+        device.restart()
+        until(lambda: keypad.online)
+        assert key_path.read_bytes() == device.key
 
 
 def test_an_entry_that_the_door_was_too_busy_to_take_is_dropped(paired, monkeypatch):
