@@ -70,10 +70,10 @@ def lockdown(
     every: Annotated[bool, typer.Option("--all", help="Every door of the site.")] = False,
     off: Annotated[bool, typer.Option("--off", help="End the lockdown.")] = False,
 ) -> None:
-    """Lock doors, and admit nobody by palm until it is ended. It outlives a restart.
+    """Lock doors, and admit nobody until it is ended. It outlives a restart.
 
-    A door that is offline gets it with the next `sync` or `push`. Exit buttons, keypads and an
-    access panel's other readers go on working.
+    A door that is offline gets it with the next `sync` or `push`. Exit buttons, a keypad that
+    works the lock itself and an access panel's other readers go on working.
 
     Example: palmgate door lockdown --all
     """
@@ -92,7 +92,7 @@ def lockdown(
 
 
 def clear_alarms(context: typer.Context, name: DoorName) -> None:
-    """End a door's tamper or refusal alarm. Look inside the housing first.
+    """End a door's alarms and delays. After tampering, look inside the housing first.
 
     Example: palmgate door clear-alarms front
     """

@@ -91,3 +91,12 @@ def test_a_value_cannot_set_another_key(text):
 def test_mistakes_are_named(assignment, message):
     with pytest.raises(SiteError, match=message):
         after(assignment)
+
+
+def test_a_keypad_can_be_set_up_at_a_relay_door_only():
+    changes = parse_changes(["keypad.port=/dev/ttyUSB0", "keypad.facility_code=42"])
+    assert "/dev/ttyUSB0" in changed('output = "relay"', changes)
+    with pytest.raises(SiteError, match="wire the keypad to the panel"):
+        changed('output = "osdp"', changes)
+    with pytest.raises(SiteError, match="at most 255"):
+        changed('output = "relay"', parse_changes(["keypad.facility_code=256"]))
