@@ -6,18 +6,22 @@ to where the hand was in the first lit one.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from device.capture.ambient import ring_share
+from device.capture.ambient import Region, ring_share
 from device.capture.flash import REFERENCES
 from device.capture.patch import SAMPLES, Skin, Square, detail
 from device.capture.relief.frames import LitFrame
 from device.capture.tone import to_grey, to_light
 from device.pipeline.arrays import Floats, Grey
+from device.pipeline.locate.crop import SIZE, Crop
+from device.pipeline.locate.pose import chain, view, window
 
 FIRST_LIT = REFERENCES
+WHOLE_FRAME: Region = (slice(None), slice(None))
 REACH = 6  # samples of about 1 mm that the hand may move between two frames
 # The correlation of two successive frames' creases. A palm at grey 32 gives 0.65 or more, and two
 # different palms under 0.4.
@@ -31,12 +35,18 @@ OUTSHINING, BRIGHTEST_SKIN, OUTSHINING_SHARE = 2.0, 1.35, 0.1
 class PalmFlash:
     """A flash with a palm in view, whose last frames may still be on their way."""
 
-    def __init__(self, taken: Sequence[LitFrame], coming: Iterator[LitFrame], palm: Square) -> None:
-        """`taken` ends with the first lit frame, in which `palm` was seen."""
+    def __init__(
+        self,
+        taken: Sequence[LitFrame],
+        coming: Iterator[LitFrame],
+        palm: Square,
+        crop: Crop | None = None,
+    ) -> None:
+        """`taken` ends with the first lit frame, in which `palm` was seen and `crop` was cut."""
+        self.crop = crop
         self.frames, self._coming = list(taken), coming
         self.places = [palm] * len(taken)  # of the palm, in each frame
         self.likeness = 1.0  # of the two successive frames that are least alike
-        self._lights: dict[int, Floats] = {}
 
     @property
     def first_lit(self) -> Grey:
@@ -50,27 +60,40 @@ class PalmFlash:
 
     def photographs(self) -> Iterator[Grey]:
         """Yield one photograph as soon as two opposite frames have come, and one of all four."""
-        self._take_next()
-        self._place_references()
-        self._take_next()
-        yield self._photograph(range(0, len(self.frames), 2))
-        self._take_next()
-        yield self._photograph(range(len(self.frames)))
+        for indices in self._exposures():
+            yield _subdued(self._photograph(indices, WHOLE_FRAME), self.places[FIRST_LIT])
+
+    def crops(self) -> Iterator[Crop]:
+        """Yield only those photographs' crops, cut where `crop` was, which is far quicker."""
+        assert self.crop
+        origin, right, _, down = self.crop.corners.astype(np.float64)
+        around = self.places[FIRST_LIT]
+        reach = np.abs(self.crop.corners - (around.x, around.y)).max()
+        rows, columns = region = replace(around, side=2 * reach + 8).region(self.first_lit.shape)
+        centre = (right + down) / 2 - (columns.start, rows.start)
+        to_region = chain(np.column_stack([right - origin, down - origin, centre]), window(SIZE))
+        for indices in self._exposures():
+            pixels = view(self._photograph(indices, region), to_region, SIZE, cv2.BORDER_REPLICATE)
+            yield replace(self.crop, pixels=pixels)
 
     def finish(self) -> None:
         """Take all the frames, and make no photograph."""
+        list(self._exposures())
+
+    def light(self, index: int, region: Region = WHOLE_FRAME) -> Floats:
+        """One frame in amounts of light, shifted so that the palm keeps its place."""
+        here, there = self.places[index], self.places[FIRST_LIT]
+        pixels = self.frames[index].pixels
+        return to_light(_shifted(pixels, there.x - here.x, there.y - here.y)[region])
+
+    def _exposures(self) -> Iterator[Sequence[int]]:
+        """Wait for the frames of each photograph in turn, and yield their indices."""
         self._take_next()
         self._place_references()
         self._take_next()
+        yield range(0, len(self.frames), 2)
         self._take_next()
-
-    def light(self, index: int) -> Floats:
-        """One frame in amounts of light, shifted so that the palm keeps its place."""
-        if index not in self._lights:
-            here, there = self.places[index], self.places[FIRST_LIT]
-            pixels = self.frames[index].pixels
-            self._lights[index] = to_light(_shifted(pixels, there.x - here.x, there.y - here.y))
-        return self._lights[index]
+        yield range(len(self.frames))
 
     def _take_next(self) -> None:
         last, frame = self.frames[-1], next(self._coming)
@@ -95,16 +118,16 @@ class PalmFlash:
                 place, self.likeness = found.square, min(self.likeness, found.likeness)
             self.places[index] = place
 
-    def _photograph(self, indices: Sequence[int]) -> Grey:
+    def _photograph(self, indices: Sequence[int], region: Region) -> Grey:
         """Each unlit frame stands for the room's light in the two lit frames of its parity."""
         lit = [index for index in indices if index >= FIRST_LIT]
-        total = self.light(lit[0]).copy()
+        total = self.light(lit[0], region)
         for index in lit[1:]:
-            total += self.light(index)
+            total += self.light(index, region)
         for index in indices[: -len(lit)]:
-            cv2.scaleAdd(self.light(index), -2, total, total)
+            cv2.scaleAdd(self.light(index, region), -2, total, total)
         total /= sum(ring_share(self.frames[index].lit) for index in lit)
-        return _subdued(to_grey(total), self.places[FIRST_LIT])
+        return to_grey(total)
 
 
 def _subdued(photograph: Grey, palm: Square) -> Grey:

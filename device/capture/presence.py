@@ -8,10 +8,12 @@ import numpy as np
 
 from device.capture.patch import Skin, Square
 from device.pipeline.arrays import Floats, Grey
-from device.pipeline.locate.crop import whole
+from device.pipeline.locate.crop import Crop, whole
 from device.pipeline.locate.find import COARSE, MULTIPLE, prepare
 from device.pipeline.locate.locator import CROWDED_SIDE, ODDS_FOR_ADVICE, ODDS_FOR_CROP, Locator
 from device.pipeline.locate.pose import corners, side
+from device.pipeline.locate.refine import Sighting
+from device.pipeline.retry import RetryError
 
 THUMBNAIL = (32, 24)
 # A cell has changed if it differs by so many grey levels and so much of its own level. The first is
@@ -40,21 +42,46 @@ def changed_share(scene: Floats, before: Floats) -> float:
 
 
 @dataclass(frozen=True)
+class SeenPalm:
+    corners: Floats
+    crop: Crop | None  # if the locator is sure of it, and it is held well
+
+
+@dataclass(frozen=True)
+class _Sighted(Locator):
+    """A locator that has searched the frame already."""
+
+    sighting: Sighting
+
+    def sight(self, frame: Grey) -> Sighting:
+        return self.sighting
+
+
+@dataclass(frozen=True)
 class PalmFinder:
     locator: Locator
     cropped: bool = False  # a simulated camera shows palm crops
 
     def corners(self, frame: Grey) -> Floats | None:
         """The corners of the likeliest palm's crop, however badly the hand is held."""
+        palm = self.find(frame)
+        return None if palm is None else palm.corners
+
+    def find(self, frame: Grey) -> SeenPalm | None:
         if self.cropped:
-            return whole(frame).corners
+            return SeenPalm(whole(frame).corners, None)
         sighting = self.locator.sight(frame)
         if sighting is None:
             return None
         # Cloth that fills the view can look a little like the middle of a huge palm.
         is_huge = side(sighting.pose) > CROWDED_SIDE * min(frame.shape)
-        least = ODDS_FOR_CROP if is_huge else ODDS_FOR_ADVICE
-        return corners(sighting.pose) if sighting.odds >= least else None
+        if sighting.odds < (ODDS_FOR_CROP if is_huge else ODDS_FOR_ADVICE):
+            return None
+        try:
+            crop = _Sighted(self.locator.finder, self.locator.refiner, sighting).locate(frame)
+        except RetryError:
+            crop = None
+        return SeenPalm(corners(sighting.pose), crop)
 
     def glimpses(self, frame: Grey) -> bool:
         """A quick guess at whether a frame under the dim light shows a palm."""

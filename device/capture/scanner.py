@@ -9,7 +9,14 @@ from device.capture.flash import REFERENCES, DroppedFrameError, Flasher, Pattern
 from device.capture.light import RingLight
 from device.capture.patch import Square
 from device.capture.photographs import PalmFlash
-from device.capture.presence import Followed, Follower, PalmFinder, changed_share, thumbnail
+from device.capture.presence import (
+    Followed,
+    Follower,
+    PalmFinder,
+    SeenPalm,
+    changed_share,
+    thumbnail,
+)
 from device.capture.relief.frames import LitFrame
 from device.capture.settings import CameraSettings
 from device.capture.supervisor import SupervisedCamera
@@ -180,15 +187,17 @@ class Scanner:
 
         if (hand := self._hand_in(unlit, lit)) is Absent.NO_HAND:
             self._hand_in_view = False
-        return PalmFlash(taken, coming, hand) if isinstance(hand, Square) else hand
+        if isinstance(hand, SeenPalm):
+            return PalmFlash(taken, coming, Square.of(hand.corners), hand.crop)
+        return hand
 
-    def _hand_in(self, unlit: LitFrame, lit: LitFrame) -> Square | Reason | Spoiled | Absent:
+    def _hand_in(self, unlit: LitFrame, lit: LitFrame) -> SeenPalm | Reason | Spoiled | Absent:
         """Look in the lit frame as it is: subtracting from a moving hand would leave ghosts."""
         shape = lit.pixels.shape
         centre = illumination(unlit.pixels, lit.pixels, lit.lit, middle(shape))
-        if centre.shows_something and (corners := self._finder.corners(lit.pixels)) is not None:
-            palm = Square.of(corners)
-            light = illumination(unlit.pixels, lit.pixels, lit.lit, palm.region(shape))
+        if centre.shows_something and (palm := self._finder.find(lit.pixels)):
+            region = Square.of(palm.corners).region(shape)
+            light = illumination(unlit.pixels, lit.pixels, lit.lit, region)
             if light.shows_something:
                 return light.spoiled or palm
         if centre.spoiled is Spoiled.DAYLIGHT and centre.clipped > MOST_CLIPPED:

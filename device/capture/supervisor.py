@@ -53,5 +53,6 @@ class SupervisedCamera:
         raise CameraError("the camera repeats one frame: reseat its cable, and check the power")
 
     def _repeats(self, pixels: Grey) -> bool:
-        same = self._last is not None and np.array_equal(pixels, self._last)
+        last = self._last  # a few rows settle it nearly every time
+        same = last is not None and all(np.array_equal(pixels[::n], last[::n]) for n in (64, 1))
         return same and bool(np.ptp(pixels) > _FLAT)

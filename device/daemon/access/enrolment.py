@@ -54,7 +54,7 @@ class Showing:
         best = shots[-1]  # the one made from the most frames
         self.skin.judge(flash, best.sample.crop)
         self._flashes += 1
-        if self.skin.surface is Surface.SKIN:
+        if self.skin.surface is Surface.SKIN and best.photograph is not None:
             self._choices.append((sharpness(best.sample.crop), best.photograph))
 
     @property

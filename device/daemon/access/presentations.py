@@ -7,7 +7,6 @@ which that palm is passed over until it has left or another has taken its place.
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from device.capture.advice import advice
 from device.capture.ambient import Spoiled
@@ -17,7 +16,7 @@ from device.capture.relief.check import ReliefCheck
 from device.capture.scanner import Absent, Scanner, Seen
 from device.daemon.access.door import Door
 from device.daemon.access.enrolment import PRINT, TOO_BRIEF, Showing
-from device.daemon.access.reading import Reading, Shot, SkinTest, examine, extract_with_guide
+from device.daemon.access.reading import Reading, Shot, SkinTest, examine
 from device.daemon.state.gallery_manager import InstalledGallery
 from device.models.load import default_model
 from device.outputs.events import Signal
@@ -104,11 +103,10 @@ class Presentations:
             self._finish()
         if isinstance(stay.attempt, Reading):
             installed = stay.attempt.installed
-        if enrolment or door.cropped:  # the site must find the palm in an enrolled image unaided
-            extract = partial(self._extractor.extract, cropped=door.cropped)
-        else:
-            extract = partial(extract_with_guide, self._extractor, flash.first_lit)
-        shots, unusable = examine(flash, extract, None if enrolment else installed)
+        searched = None if enrolment else installed
+        shots, unusable = examine(
+            flash, self._extractor, searched, cropped=door.cropped, whole=bool(enrolment)
+        )
         if not shots:
             self._miss(unusable)
             return

@@ -2,11 +2,10 @@
 
 import base64
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import median
 
-import cv2
 import numpy as np
 
 from device.capture.ambient import Spoiled
@@ -17,8 +16,7 @@ from device.formats.events import Candidate, Frame, Measurements, Quality
 from device.formats.members import show_id
 from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Extractor, Sample
-from device.pipeline.locate.crop import SIZE, Crop
-from device.pipeline.locate.pose import chain, view, window
+from device.pipeline.locate.crop import Crop
 from device.pipeline.locate.quality import inspect, sharpness
 from device.pipeline.match.burst import AGREEING, Burst
 from device.pipeline.match.decision import Decision
@@ -32,41 +30,36 @@ MOST_RELIEF_FLASHES = 3  # that are pooled before a doubtful hand is asked to tr
 class Shot:
     """A photograph with a usable palm."""
 
-    photograph: Grey
+    photograph: Grey | None  # None if only its crop was made
     sample: Sample
     decision: Decision | None  # of the search, if there was one
     extract_seconds: float
     match_seconds: float
 
 
-def extract_with_guide(extractor: Extractor, guide: Grey, photograph: Grey) -> Sample:
-    """If no palm is found in a photograph, cut it where `guide` has one. Raises RetryError.
-
-    A dark hand is plainer in a frame that still has the room's light and less noise.
-    """
-    try:
-        return extractor.extract(photograph)
-    except RetryError as retry:
-        if retry.reason not in (Reason.NO_HAND, Reason.OFF_CENTRE, Reason.TOO_CLOSE):
-            raise
-    crop = extractor.crop(guide)
-    origin, right, _, down = crop.corners.astype(np.float64)
-    pose = np.column_stack([right - origin, down - origin, (right + down) / 2])
-    pixels = view(photograph, chain(pose, window(SIZE)), SIZE, cv2.BORDER_REPLICATE)
-    return extractor.describe(inspect(replace(crop, pixels=pixels)))
-
-
 def examine(
-    flash: PalmFlash, extract: Callable[[Grey], Sample], installed: InstalledGallery | None
+    flash: PalmFlash,
+    extractor: Extractor,
+    installed: InstalledGallery | None,
+    *,
+    cropped: bool,
+    whole: bool,
 ) -> tuple[list[Shot], list[Reason | Spoiled]]:
-    """Work on each of a flash's photographs as it comes. Returns those that are usable, and why
-    the others are not. None is usable unless all the frames show the same skin."""
+    """Work on each of a flash's photographs as it comes, and search `installed` for it.
+
+    Returns those that are usable, and why the others are not. None is usable unless all the frames
+    show the same skin. With `whole`, the photographs are kept and their palms are located afresh,
+    as a site will have to when it enrols them.
+    """
     shots: list[Shot] = []
     unusable: list[Reason | Spoiled] = []
-    for photograph in flash.photographs():
+    for picture in flash.photographs() if whole or not flash.crop else flash.crops():
         began = time.monotonic()
         try:
-            sample = extract(photograph)
+            if isinstance(picture, Crop):
+                photograph, sample = None, extractor.describe(inspect(picture))
+            else:
+                photograph, sample = picture, extractor.extract(picture, cropped=cropped)
         except RetryError as retry:
             unusable.append(retry.reason)
             continue

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from device.capture.patch import Square
 from device.capture.photographs import PalmFlash
 from device.capture.tone import to_light
 from device.outputs.settings import QUARTERS
+from device.pipeline.locate.crop import whole
 from tests.support.scenes import lasting
 
 MIDDLE = np.s_[24:72, 40:88]
@@ -51,3 +54,14 @@ def test_a_swap_at_any_moment_of_the_flash_is_noticed(make_reader, make, skin):
         flash = flash_at(make_reader(), [lasting(one, start + moment), lasting(other, 9)])
         flash.finish()
         assert not flash.steady, moment
+
+
+def test_the_quick_crops_are_those_of_the_photographs(make_reader, make, skin):
+    scenes = [lasting(make.hand(skin()), 9)]
+    flash = flash_at(make_reader(), scenes)
+    flash.crop = replace(
+        whole(skin()), corners=np.float32([(96, 16), (96, 80), (32, 80), (32, 16)])
+    )
+    expected = whole(np.rot90(skin()[16:80, 32:96]).copy()).pixels
+    for crop in flash.crops():
+        assert np.corrcoef(crop.pixels.ravel(), expected.ravel())[0, 1] > 0.85
