@@ -19,7 +19,7 @@ from device.formats import control
 from tests.campaigns import field_trial_million as million
 from tests.campaigns import field_trial_play as played
 from tests.campaigns.field_trial_browser import CHROMIUM, look
-from tests.support.rig import ROOT, Rig
+from tests.support.rig import HURRIED, ROOT, Rig
 from tests.support.sshd import Sshd
 from tools.site.db.store import Store
 from tools.site.doors import doors
@@ -58,7 +58,7 @@ def run_doors(cast, folder):
             rig = rigs[name] = stack.enter_context(Rig(folder / f"{number}", config, ["--cropped"]))
             file = rig.folder / "door.toml"
             file.write_text(file.read_text().replace("trust_system = true", "trust_system = false"))
-            pairing = palmgate("door", "pair", name, rig.start()["key"])
+            pairing = palmgate("door", "pair", name, rig.start(HURRIED)["key"])
             rig.ask(control.Pair(site_key=pairing.split()[-1]))
             palmgate("door", "gallery", name, rig.folder / "gallery")
             rig.command("install", rig.folder / "gallery")

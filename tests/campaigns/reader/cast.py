@@ -43,10 +43,10 @@ class Cast:
 class Studio:
     """Writes scenes' images into a folder, as PGM files, which are quick to write and to read."""
 
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, number):
         self.random, self._folder = np.random.default_rng(seed), folder
-        self._numbers, self._written = itertools.count(), []
-        folder.mkdir(exist_ok=True)
+        self.number, self._numbers = number, itertools.count()  # of the trial, and of its images
+        folder.mkdir(parents=True, exist_ok=True)
 
     def pick(self, choices):
         return choices[self.random.integers(len(choices))]
@@ -91,13 +91,8 @@ class Studio:
     def empty_room(self):
         return self.flat(np.full(FRAME[::-1], 0.002, np.float32), room=0.5)
 
-    def take_files(self):
-        """The files written since this was last asked, for the caller to delete."""
-        written, self._written = self._written, []
-        return written
-
     def _write(self, light):
-        self._written.append(path := self._folder / f"{next(self._numbers)}.pgm")
+        path = self._folder / f"{next(self._numbers)}.pgm"
         cv2.imwrite(str(path), to_grey(np.asarray(light, np.float32)))
         return str(path)
 

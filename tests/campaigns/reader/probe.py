@@ -1,6 +1,6 @@
 """Runs inside the daemon, and notes by the daemon's own clock what happened to each file.
 
-It changes nothing. A line goes to the output when the room is empty again.
+A line goes to the output when the room is empty again.
 """
 
 import json
@@ -12,8 +12,11 @@ from device.outputs import clock
 from tests.support.hurried import hurry
 
 
-def attach(output, slowdown=None):
-    """With no `slowdown`, the daemon runs in real time."""
+def attach(output, slowdown, cut_short):
+    """With no `slowdown`, the daemon runs in real time.
+
+    With `cut_short`, a file of one scene ends at its verdict, which saves much time.
+    """
     if slowdown:
         hurry(slowdown)
     from device.capture.light import RingLight
@@ -21,7 +24,7 @@ def attach(output, slowdown=None):
     from device.daemon.access.door import Door
     from device.outputs.wiring import Wiring
 
-    notes = Notes(output)
+    notes = Notes(output, cut_short)
     _after(Door, "record", notes.event)
     _after(Wiring, "unlock", notes.unlock)
     _after(RingLight, "set", notes.light)
@@ -37,7 +40,8 @@ def attach(output, slowdown=None):
 
 
 class Notes:
-    def __init__(self, output):
+    def __init__(self, output, cut_short):
+        self._cut_short = cut_short
         self._output, self._began, self._started = output, None, None
         self._events, self._unlocks, self._steps = [], [], []
         self._lit, self._simulator = 0, 0.0
@@ -60,6 +64,10 @@ class Notes:
         if camera.showing and self._began != camera.began:
             self._began, self._simulator = camera.began, 0.0
             self._started = time.process_time()
+        elif camera.showing:
+            decided = any(event["decision"] != "retry" for _, event in self._events)
+            if self._cut_short and decided and len(starts := camera._show._starts) == 2:
+                starts[1] = min(starts[1], clock.REAL_TIME.monotonic())
         elif self._started and camera.finished:
             self._write()
 

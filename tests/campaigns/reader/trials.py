@@ -15,6 +15,7 @@ class Trial:
     arrival: float = 0.0  # of the first hand
     stays: list = field(default_factory=list)  # in a queue, when each hand came and left
     about: str = ""
+    folder: str = ""  # of its images
 
 
 def member(cast, studio):
@@ -28,14 +29,16 @@ def member(cast, studio):
         before | {"seconds": arrival},
         _held(studio, studio.shape(photo, "hand", grey, room, shirt), HELD_SECONDS),
     ]
-    return Trial(scenes, [person], arrival, f"{photo.parent.name}, grey {grey}, room {room:.1f}")
+    return Trial(
+        scenes, [person], arrival, about=f"{photo.parent.name}, grey {grey}, room {room:.1f}"
+    )
 
 
-def copy(cast, studio, kind, *, moved):
-    """A print of a member's palm, or a screen that shows it. `moved` about, it stays for 10 s."""
+def copy(cast, studio, kind):
+    """A member's palm on paper or on a screen. Every tenth is moved about for 10 s."""
     _, photo = studio.pick(cast.members)
     grey, room = int(studio.random.uniform(90, 180)), studio.room_light()
-    if not moved:
+    if studio.number % 10:
         return Trial([_held(studio, studio.shape(photo, kind, grey, room), HELD_SECONDS)])
     poses = [studio.shape(photo, kind, grey, room) for _ in range(3)]
     return Trial([_held(studio, poses[turn % 3], 1.0) for turn in range(10)])
