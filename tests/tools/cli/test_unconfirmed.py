@@ -187,6 +187,19 @@ def test_sync_tells_of_alarms_and_faults_for_as_long_as_they_last(palmgate, flee
     assert palmgate("sync").err == ""
 
 
+def test_a_forced_door_that_stands_open_is_not_ok(palmgate, fleet):
+    front = fleet.door("front")
+    front.pins.header.set_contact(6, True)
+    front.restart(pins={"tamper": 5, "door_contact": 6})
+    palmgate("sync")
+    front.pins.header.set_contact(6, False)
+    front.run(2)
+    assert "forced open alarm" in palmgate("status", status=1).out
+    assert not palmgate("status", "--json", status=1).lines[0]["ok"]
+    assert "forced open" in palmgate("sync", status=1).err
+    assert "forced open" in palmgate("logs", "--kind", "forced_open").out
+
+
 @pytest.mark.parametrize("command", ["revoke Bo", "door lockdown --all"])
 def test_doors_are_told_while_another_command_holds_the_site(palmgate, fleet, command):
     front = fleet.door("front")
