@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 from typing import cast
@@ -27,6 +28,8 @@ SILENCE = 30  # seconds for a client to prove itself, and then to send its next 
 # On one socket. More could use up the 1,024 files that the door may open.
 MOST_CLIENTS, MOST_UNPROVEN = 64, 256
 POLL_SECONDS = 0.2
+# After turning this many away the server rests, so that a flood leaves the processor to the camera.
+TURNED_AWAY, REST_SECONDS = 1024, 0.05
 
 logger = logging.getLogger(__name__)
 
@@ -127,7 +130,7 @@ class _Server:
         self._selector = selectors.DefaultSelector()
         self._unproven: Slots[_Unproven] = Slots(MOST_UNPROVEN)
         self._clients: Slots[None] = Slots(MOST_CLIENTS)
-        self._clients_lock = threading.Lock()
+        self._clients_lock, self._turned_away = threading.Lock(), count(1)
 
     def run(self, stopping: threading.Event) -> None:
         self._listener.setblocking(False)
@@ -155,12 +158,15 @@ class _Server:
     def _accept(self) -> None:
         """Turn greedy processes away at the least cost, since others wait behind them."""
         with contextlib.suppress(BlockingIOError):
-            for _ in range(MOST_CLIENTS):
+            for _ in range(TURNED_AWAY):
                 connection = self._listener.accept()[0]
                 if not self._unproven.is_greedy(connection):
                     self._greet(connection)
                     return
                 connection.close()
+                if next(self._turned_away) % TURNED_AWAY == 0:
+                    time.sleep(REST_SECONDS)
+                    return
 
     def _greet(self, connection: socket.socket) -> None:
         handshake = self._begin()

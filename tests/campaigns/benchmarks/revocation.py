@@ -6,6 +6,7 @@ The command, ssh, sshd and the daemon are real. The time runs from starting the 
 daemon's own event, so it includes starting Python on both sides.
 """
 
+import csv
 import os
 import resource
 import statistics
@@ -13,13 +14,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 from device.formats import control
 from device.formats.keys import show_key
 from device.formats.places import remote_socket
+from tests.campaigns.benchmarks.roster import HEADER, staff
 from tests.support.crowd import crowd
 from tests.support.rig import Rig, keep_bytecode
 from tests.support.sshd import Sshd
@@ -61,10 +64,8 @@ class Site:
     @contextmanager
     def importing(self):
         """Yields whether a roster of new people is still being imported."""
-        rows = (f"Person {row} Name,{row + 1},Team {row % 40}\n" for row in range(ROWS))
-        (roster := self.folder / "roster.csv").write_text("name,staff number,group\n")
-        with roster.open("a") as file:
-            file.writelines(rows)
+        with (roster := self.folder / "roster.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([HEADER, *staff(ROWS, 1)])
         process = self.start("people", "import", roster, "--yes")
         yield lambda: process.poll() is None
         assert process.wait() == 0
@@ -85,13 +86,14 @@ def main(trials):
         site.revoke()  # writes the ssh key and the bytecode
         print(f"{'Seconds until in force':<44}median  worst trials")
         used = _processor_time()
-        show("revoke", [site.revoke() for _ in range(trials)])
-        used = (_processor_time() - used) / trials
-        show("lockdown", [site.lock_down() for _ in range(trials)])
-        for size in (64, 1000):
+        site.revoke()
+        used, cases = _processor_time() - used, defaultdict(list)
+        for _, size in product(range(trials), (0, 64, 1000)):  # in turn, so that all meet one load
             with crowd(remote_socket(rig.folder / "socket"), size):
-                show(f"revoke, {size:,} connections", [site.revoke() for _ in range(trials)])
-                show(f"lockdown, {size:,} connections", [site.lock_down() for _ in range(trials)])
+                cases[f"revoke, {size:,} connections"].append(site.revoke())
+                cases[f"lockdown, {size:,} connections"].append(site.lock_down())
+        for case, times in cases.items():
+            show(case, times)
         with site.importing() as running:
             times = [site.revoke()]
             while running():

@@ -190,7 +190,7 @@ def test_sync_tells_of_alarms_and_faults_for_as_long_as_they_last(palmgate, flee
 def test_a_forced_door_that_stands_open_is_not_ok(palmgate, fleet):
     front = fleet.door("front")
     front.pins.header.set_contact(6, True)
-    front.restart(pins={"tamper": 5, "door_contact": 6})
+    front.restart(pins={"tamper": 5, "door_contact": 6, "exit_button": 7})
     palmgate("sync")
     front.pins.header.set_contact(6, False)
     front.run(2)
