@@ -15,7 +15,7 @@ export UV_PYTHON_DOWNLOADS := never
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo install test lint lock pictures
-.PHONY: reader faults fleet field-trial large-report soak test-arm bench
+.PHONY: reader faults fleet fleet-year field-trial large-report soak test-arm bench
 .PHONY: accuracy ablation models bsif locator relief relief-model
 
 demo: $(INSTALLED)
@@ -46,7 +46,10 @@ reader: $(INSTALLED)
 faults: $(INSTALLED)
 	$(BIN)/python -m tests.campaigns.faults "$(DATA)" $(ARGS)
 
-fleet: $(INSTALLED)
+fleet-year: $(INSTALLED)
+	$(BIN)/python -m tests.campaigns.fleet_year
+
+fleet: fleet-year
 	$(BIN)/python -m pytest -q tests/campaigns/provisioning.py
 	$(BIN)/python -m tests.campaigns.fleet "$(DATA)" $(ARGS)
 

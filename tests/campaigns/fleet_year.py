@@ -107,7 +107,9 @@ class Year:
             self("group", "add", group, "--hours", hours)
             self("group", "admit", group, *self.doors)
         self("group", "drop", "everyone", *self.doors)
-        for number, (name, group) in enumerate({"Ada": "Staff", "Bo": "Keys", "Gus": "Guards"}.items()):
+        for number, (name, group) in enumerate(
+            {"Ada": "Staff", "Bo": "Keys", "Gus": "Guards"}.items()
+        ):
             hand, images = Hand(number + 1), [self.folder / f"{name}-{n}.png" for n in range(4)]
             for shot, path in enumerate(images):
                 Image.fromarray(hand.show(shot)).save(path)
@@ -198,7 +200,9 @@ def main():
         for row in rows:
             if (got := year.play(row)) != row:
                 wrong.append(row)
-                print(f"WRONG: {row.at} {row.door} {row.event}: {got[3:]}, not {row[3:]}", flush=True)
+                print(
+                    f"WRONG: {row.at} {row.door} {row.event}: {got[3:]}, not {row[3:]}", flush=True
+                )
             if said := year.why(row):
                 whys.append(said == row.answer)
                 if not whys[-1]:

@@ -177,6 +177,7 @@ def test_a_visitor_passes_only_their_doors_and_only_on_time(palmgate, fleet, fro
     assert "needs an end" in palmgate("people", "set", "Vi", "--until", "none", status=2).err
     palmgate("group", "add", "Staff")
     assert "visitor" in palmgate("group", "join", "Staff", "Vi", status=2).err
+    assert "180 days" in palmgate(*visit[:5], "--until", TUESDAY, status=2).err
     assert "in the past" in palmgate(*visit[:5], "--until", "yesterday", status=2).err
 
 

@@ -35,6 +35,8 @@ def parse_when(text: str, today: date, *, time_on: date | None = None) -> date |
             day = date.fromisoformat(word)
         if not found["hour"]:
             return day
+        if day.year < 1900:
+            raise ValueError(text)
         hour, minute = int(found["hour"]), int(found["minute"] or 0)
         if found["half"]:
             hour = datetime.strptime(f"{hour}", "%I").hour + 12 * (found["half"] == "pm")
