@@ -28,6 +28,7 @@ RULES = {
     "lockdown": "The door is locked down.",
     "tamper": "The door's housing has been opened, and the alarm is not cleared.",
     "revocations_lost": "The door has lost its list of revocations.",
+    "ring_unproved": "The door takes no palm until its self-test has proved the ring light.",
     "clock_untrusted": "The door does not trust its clock, and they have dates or hours.",
     "outside_hours": "That is outside their hours.",
     "no_card": "The door has an access panel, and they have no card number to send to it.",
@@ -99,6 +100,7 @@ def _with_troubles(state: DoorState, status: DoorStatus | None) -> DoorState:
         tampered="tamper" in status.alarms,
         revocations_lost="revocations" in status.faults,
         lockdown=status.lockdown,
+        ring_unproved="ring" in status.faults,
     )
 
 
