@@ -164,6 +164,7 @@ class Year:
             event = until(lambda before=before: door.events("credential", before))[0]
         if event["decision"] != "granted":
             assert len(door.pulses()) == pulses, f"the lock was released for a refusal: {row}"
+            door.ask(control.ClearAlarms())  # refusals wear off in real seconds, which do not pass
             return event["reason"] or event["decision"]
         until(lambda: was_open or len(door.pulses()) > pulses)
         return "granted"

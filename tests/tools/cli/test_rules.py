@@ -123,7 +123,21 @@ def test_a_door_with_a_panel_takes_no_schedule_and_no_mode(palmgate, front):
     assert "panel" in palmgate("door", "schedule", "front", "daily 9-17", status=2).err
     assert "panel" in palmgate("door", "mode", "front", "any", status=2).err
     palmgate.sql("""UPDATE doors SET config = 'output = "relay"'""")
+    assert "no keypad" in palmgate("door", "mode", "front", "palm+pin", status=2).err
     assert "cannot be read" in palmgate("door", "schedule", "front", "weekdays", status=2).err
+
+
+def test_one_command_locks_a_scheduled_door_for_today(palmgate, front):
+    palmgate("door", "schedule", "front", "daily 0-24")
+    palmgate("push")
+    front.run(2)
+    assert front.status()["schedule"] == "unlocked"
+    palmgate("door", "lock", "front")
+    front.restart()
+    assert front.status()["schedule"] == "locked_today"
+    palmgate("door", "lock", "front", "--off")
+    front.run(2)
+    assert front.status()["schedule"] == "unlocked"
 
 
 def test_a_pin_is_shown_once_and_goes_only_to_doors_that_take_it(palmgate, fleet, front, tmp_path):

@@ -80,8 +80,10 @@ def _refuse_panel(store: Store, door: Door, what: str) -> None:
 
 def _check_keypad(actor: Actor, door: Door) -> None:
     """Refuse a door that was configured without one. Of one paired by hand, less is known."""
+    if door.settings and not door.settings.keypad.port:
+        raise ConflictError(f"{door.name} has no keypad", Remedy.ADD_KEYPAD)
     seen = states.last_sighting(actor.store, door)
-    if seen and not seen.status.keypad:
+    if not door.settings and seen and not seen.status.keypad:
         actor.feedback.note(f"warning: {door.name} had no keypad when it was last seen.")
 
 
