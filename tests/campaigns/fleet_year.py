@@ -11,7 +11,7 @@ import json
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -150,24 +150,31 @@ class Year:
         time.sleep(run_in.total_seconds())
 
     def show(self, row, name, *credentials):
-        door, keypad = self.doors[row.door], self.keypads[row.door]
+        door = self.doors[row.door]
         was_open, pulses = self.lock_now(door) == "open", len(door.pulses())
         for credential in credentials:
-            before = door.status()["last_event"]
             if credential == "palm":
                 event = door.present([self.folder / f"{name}-0.png"])
-                continue
-            if credential == "card":
-                keypad.card(CARD)
             else:
-                keypad.type(f"{self.pins[name]}#")
-            event = until(lambda before=before: door.events("credential", before))[0]
+                event = self.enter(row, None if credential == "card" else self.pins[name])
         if event["decision"] != "granted":
             assert len(door.pulses()) == pulses, f"the lock was released for a refusal: {row}"
             door.ask(control.ClearAlarms())  # refusals wear off in real seconds, which do not pass
             return event["reason"] or event["decision"]
         until(lambda: was_open or len(door.pulses()) > pulses)
         return "granted"
+
+    def enter(self, row, pin):
+        """A door drops what is entered while a busy computer delays its polling. Try again then."""
+        door, keypad = self.doors[row.door], self.keypads[row.door]
+        before = door.status()["last_event"]
+        for _ in range(3):
+            self.await_keypad(door)
+            keypad.type(f"{pin}#") if pin else keypad.card(CARD)
+            with suppress(AssertionError):
+                return until(lambda: door.events("credential", before), 4)[0]
+            print(f"No answer at the keypad, so once more: {row.at} {row.event}", flush=True)
+        raise AssertionError(f"the keypad is never heard: {row}")
 
     def lock(self, door, row):
         """The relay once it has settled. A wrong level is given a few seconds to come right."""
@@ -199,6 +206,8 @@ def main():
     with tempfile.TemporaryDirectory() as short, ExitStack() as stack:
         year = Year(Path(short), stack)
         for row in rows:
+            if row.event == "noon" and row.at.day == 1:
+                print(f"{row.at:%B}, after {time.monotonic() - began:.0f} s", flush=True)
             if (got := year.play(row)) != row:
                 wrong.append(row)
                 print(
