@@ -101,4 +101,4 @@ def test_a_last_day_in_the_past_is_taken_with_a_warning_and_exports_as_it_is(pal
     assert (before[0]["last_day"], before[2]["last_day"]) == ("2020-01-31", "2090-06-04 17:00")
     palmgate("people", "export", tmp_path / "people.csv")
     palmgate("people", "import", tmp_path / "people.csv", "--yes")
-    assert palmgate("people", "--json").lines[:2] == before[:2]
+    assert palmgate("people", "--json").lines == before
