@@ -49,7 +49,7 @@ Seen = Absent | Reason | Spoiled | PalmFlash | None
 class Scanner:
     """`poll` raises CameraError while the camera is out. Keep polling: it recovers.
 
-    After a poll has found a hand, call `follow` or `look_again`.
+    After a poll has found a hand, call `follow`, `look_again` or both.
     """
 
     def __init__(
@@ -76,6 +76,7 @@ class Scanner:
         self._lost_polls = 0
         self._flashed_at = self._glimpsed_at = self._changed_at = -math.inf
         self._due_at = -math.inf  # of the next flash
+        self._asked_at = math.inf  # the time that `look_again` asked for
 
     def poll(self) -> Seen:
         """Look once. Calls are paced, so a loop around this needs no sleep of its own."""
@@ -98,10 +99,10 @@ class Scanner:
 
     def look_again(self, seconds: float = 0.0) -> None:
         """Light the view again after so long, or sooner if it changes."""
-        self._due_at = self._clock.monotonic() + seconds
+        self._due_at = self._asked_at = self._clock.monotonic() + seconds
 
     def follow(self, flash: PalmFlash) -> None:
-        """Leave this palm unlit for as long as it can be seen to stay."""
+        """Notice when this palm leaves, and do not light it merely because it drifts."""
         self._follower, self._lost_polls = Follower(flash.frames[0].pixels, flash.places[0]), 0
 
     def close(self) -> None:
@@ -164,7 +165,7 @@ class Scanner:
             return True
         self._lost_polls = 0
         if followed is Followed.SAME_SKIN:
-            self._due_at = math.inf
+            self._due_at = self._asked_at
         elif now - self._changed_at < FURNITURE_SECONDS:
             self._due_at = now
         return False
@@ -183,6 +184,7 @@ class Scanner:
             raise DroppedFrameError  # only a simulated camera does this
         self._lit_view, self._changed = thumbnail(unlit.pixels), False
         self._flashed_at, self._due_at = self._clock.monotonic(), math.inf
+        self._asked_at = math.inf
         self._hand_in_view, self._follower = True, None
 
         if (hand := self._hand_in(unlit, lit)) is Absent.NO_HAND:

@@ -117,22 +117,21 @@ class Presentations:
             self._left()
             stay = self._stay
         stay.palm, stay.misses = palm, 0
-        if stay.answered:
-            stay.unusable.clear()
+        stay.unusable = [] if stay.answered else stay.unusable + unusable
+        if not stay.answered and (stay.attempt or self._begin(installed, began, bool(enrolment))):
+            self._take(flash, shots)
+        # A simulated crop has no outline, so its next image would pass for its leaving.
+        if stay.answered or not door.cropped:
             self._scanner.follow(flash)
-            return
-        stay.unusable += unusable
-        if not (attempt := stay.attempt or self._begin(installed, began, bool(enrolment))):
-            if stay.answered:
-                self._scanner.follow(flash)
-            return
+
+    def _take(self, flash: PalmFlash, shots: Sequence[Shot]) -> None:
+        attempt = self._stay.attempt
+        assert attempt
         attempt.take(flash, shots)
         if attempt.settled or self._is_overdue():
             self._finish()
         else:
             self._hold()
-        if stay.answered:
-            self._scanner.follow(flash)
 
     def _begin(
         self, installed: InstalledGallery | None, began: float, enrolling: bool

@@ -80,6 +80,12 @@ def test_a_queue_with_a_body_in_view_and_repeated_tries(door, make, shirt, grey,
     assert play(door, scenes) == [ADA, "no_match", "no_match", BO, BO]
 
 
+def test_a_second_try_between_two_flashes_is_a_second_presentation(door, make, shirt):
+    hand = make.hand(*photo(STRANGER))
+    scenes = [lasting(hand, 0.28), lasting(shirt(), 0.14), lasting(hand, 0.6)]
+    assert play(door, scenes) == ["no_match"] * 2
+
+
 def test_one_hand_straight_after_another(door, make):
     order = (ADA, BO, STRANGER, ADA)
     scenes = [lasting(make.hand(*photo(person)), 0.6) for person in order]
