@@ -223,22 +223,23 @@ def test_a_revoked_holder_of_only_a_card_or_pin_may_still_be_admitted(palmgate, 
 
 @pytest.fixture
 def visited(palmgate, front, monkeypatch):
-    """Vi's visit ends today. Returns what `sync` leaves on a day, and its exit status."""
+    """Vi's visit ends today. Returns what `sync` leaves on a day, and its warnings."""
     palmgate("door", "mode", "front", "any")
     palmgate("visitor", "add", "Vi", "--door", "front")
     palmgate.sql("UPDATE audit SET at = '2001'")  # as it will be over a week old
 
     def sync_on(day):
         monkeypatch.setattr(retention, "today", lambda _: days_on(day))
-        status = palmgate("sync", status=None).status
-        return [one["name"] for one in palmgate("people", "--json").lines], status
+        said = palmgate("sync", status=None).err.splitlines()
+        warnings = [line[:18] for line in said if "keypad fault" not in line]  # the bench has none
+        return [one["name"] for one in palmgate("people", "--json").lines], warnings
 
     return sync_on
 
 
 def test_a_visitor_is_erased_after_thirty_days_and_nothing_else_is(palmgate, front, visited):
     assert [visited(day)[0] for day in (20, 30)] == [["Ada", "Bo", "Vi"]] * 2
-    assert visited(31) == (["Ada", "Bo"], 0)
+    assert visited(31) == (["Ada", "Bo"], [])
     assert len(gallery(front).members) == 2
     for table in ("pins", "visitors", "visitor_doors", "revocations", "erased"):
         assert palmgate.sql(f"SELECT * FROM {table}") == [], table
@@ -261,7 +262,7 @@ def test_erasing_a_visitor_spares_the_trained_forest(palmgate, visited):
 
 @pytest.mark.parametrize("leap", [32, 3650])
 def test_a_clock_that_leaps_erases_no_visitor(visited, leap):
-    assert [visited(leap), visited(leap)] == [(["Ada", "Bo", "Vi"], 1)] * 2
+    assert [visited(leap), visited(leap)] == [(["Ada", "Bo", "Vi"], ["Nothing was purged"])] * 2
 
 
 def test_the_rules_outlive_a_backup_and_travel_in_a_file(palmgate, fleet, tmp_path, monkeypatch):
