@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from statistics import fmean
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from device.pipeline.locate.crop import Crop
 
 # docs/design/relief.md gives the measurements behind these.
 LEAST_STRENGTH = 0.006  # weaker relief is paper, whatever its shape
-SKIN_ODDS = 1.0  # the network's log-odds from which a shape is a palm's
+SKIN_ODDS = 2.2  # the network's log-odds from which a shape is a palm's
 PAPER_ODDS = -3.0  # and under which it is not
 USUAL_PLANE = 0.17  # of a flat sheet at 14 cm
 LEAST_SEEN = 0.6  # of the crop
@@ -67,7 +68,9 @@ class ReliefCheck:
         if slopes.mismatch > MOST_MISMATCH:
             return Relief(Surface.DOUBTFUL, "the frames do not answer to the order of the lights")
         together = pooled([slopes, *(each.slopes for each in earlier if each.slopes)])
-        odds = self.network(network_input(together))[0].item()
+        # Either hand is a palm. Asking about both steadies the answer.
+        views = map(network_input, (together, together.mirrored()))
+        odds = fmean(self.network(view)[0].item() for view in views)
         return Relief(*_decide(together.strength, odds), together.strength, odds, slopes)
 
 

@@ -50,6 +50,15 @@ class Slopes:
         """The RMS length of the field's vectors."""
         return float(np.sqrt(np.square(self.field).sum() / max(self.seen.sum(), 1)))
 
+    def mirrored(self) -> "Slopes":
+        """As the other hand would show them."""
+        signs = np.array([-1, 1], np.float32)
+        field, plane = (
+            self.field[:, :, ::-1] * signs[:, None, None],
+            self.plane * np.outer(signs, signs),
+        )
+        return replace(self, field=field, plane=plane, seen=self.seen[:, ::-1])
+
 
 def pooled(measurements: Sequence[Slopes]) -> Slopes:
     """The mean of several measurements of one palm, which has less noise."""
