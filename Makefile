@@ -15,7 +15,7 @@ export UV_PYTHON_DOWNLOADS := never
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo install test lint lock pictures
-.PHONY: reader faults fleet fleet-year field-trial large-report soak test-arm bench
+.PHONY: reader faults fleet fleet-year field-trial large-report soak test-arm test-systemd bench
 .PHONY: accuracy ablation models bsif locator relief relief-model
 
 demo: $(INSTALLED)
@@ -64,6 +64,9 @@ soak: $(INSTALLED)
 
 test-arm: $(INSTALLED)
 	bash tests/campaigns/arm/run.sh "$(DATA)" $(ARGS)
+
+test-systemd: $(INSTALLED)
+	$(BIN)/python -m tests.campaigns.boot.run
 
 models: $(INSTALLED)
 	$(BIN)/python -m tools.research.default_model "$(DATA)"
