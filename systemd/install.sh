@@ -3,13 +3,17 @@
 # `palmgate door add` runs it for you. By hand:
 #
 #   sudo sh install.sh WHEEL [relay|osdp]
+#   sudo sh install.sh --uninstall      deletes the door's keys, gallery and log too
 #
-# The output is needed the first time only: an existing config, gallery and log are never touched.
+# The output is needed the first time only: an existing config, gallery and log are kept.
 # A new version is built and compiled beside the running one, which serves until the last step,
 # and comes back if that fails.
 #
 # A version with another recipe cannot read the door's gallery. Upgrade the site first, make a new
 # gallery there, and name it: sudo GALLERY=front.gallery sh install.sh WHEEL
+#
+# A door of version 0.2.0 stays on it until its ring light is rewired in four quarters and passes
+# the self-test, which this script then runs, or until its config says accept_prints = true.
 #
 # With DESTDIR set, all is installed below that folder, and apt and the running system are left
 # alone. With PREPARE_ONLY set, it stops before the config and the switch.
@@ -23,6 +27,7 @@ wheel=${1:-}
 output=${2:-}
 config=$root/etc/palmgate/door.toml
 home=$root/opt/palmgate
+first=
 boot=$root/boot/firmware/config.txt
 
 fail() {
@@ -77,6 +82,7 @@ build_environment() {
     set -- "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --ignore-installed --no-deps
     "$@" --only-binary :all: --require-hashes -r "$here/requirements.lock"
     "$@" "$wheel"
+    touch "$venv/checks-relief" # see admin/ring.py
     [ -n "$root" ] || sync --file-system "$venv"
     touch "$venv/complete"
 }
@@ -126,9 +132,14 @@ release_pins_on_exit() {
     echo "Changed $boot: restart the Pi before the lock is connected."
 }
 
+if [ "$wheel" = --uninstall ]; then
+    [ "$(id -u)" = 0 ] || fail "run this with sudo"
+    exec "$python" -I -B "$here/admin" uninstall
+fi
 check
 [ -n "$root" ] || install_packages
 add_user
+[ -n "${PREPARE_ONLY:-}" ] || "$python" -I -B "$here/admin" finish
 build_environment
 [ -n "${PREPARE_ONLY:-}" ] || check_gallery
 warm_cache
@@ -138,5 +149,8 @@ if [ -n "${PREPARE_ONLY:-}" ]; then
     exit
 fi
 write_config
+[ -e "$home/venv" ] || first=yes
 "$python" -I -B "$here/admin" switch "$venv" ${GALLERY:+"$GALLERY"}
-echo "Installed. Next: sudo systemctl stop palmgate-door && sudo palmgate-door selftest"
+echo "Installed."
+[ -z "$first" ] || echo "It lets nobody in until its ring light has passed the self-test:" \
+    "sudo systemctl stop palmgate-door && sudo palmgate-door selftest"

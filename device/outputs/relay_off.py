@@ -18,7 +18,7 @@ from device.outputs.settings import PinSettings
 def switch_off(pins: Pins, settings: PinSettings) -> None:
     """The alarm is left as it is: stopping the daemon must not silence it."""
     with contextlib.closing(pins):
-        for pin in (settings.relay, settings.ring_lit, settings.green, settings.buzzer):
+        for pin in (settings.relay, *settings.ring, settings.green, settings.buzzer):
             pins.claim_output(pin)
 
 

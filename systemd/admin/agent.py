@@ -22,8 +22,10 @@ from typing import Any
 
 import logins
 import machine
+import removal
+import ring
 import switch
-from machine import HOME, SERVICE, SHIPPED, VENV, AdminError
+from machine import HOME, SHIPPED, VENV, AdminError
 
 WHEELS = HOME / "wheels"  # kept, so that an upgrade sends only what has changed
 GALLERY = HOME / "incoming.gallery"
@@ -32,10 +34,10 @@ SILENCE = 15  # seconds: as long as the laptop's ssh waits before it gives a doo
 
 
 def serve() -> None:
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     os.chdir("/")
     with machine.only_one(_say):
         switch.finish(_say)
+        ring.hold_back_new_keys(_say)
         for line in iter(lambda: _hear(sys.stdin.buffer.readline), b""):
             try:
                 request = json.loads(line)
@@ -71,14 +73,15 @@ def _say(line: str) -> None:
 
 def inspect() -> dict[str, Any]:
     status = machine.status()
-    remembered = _remembered()
+    remembered, config = _remembered(), machine.config_text()
     return {
         "machine": platform.machine() if struct.calcsize("P") == 8 else "a 32-bit system",
         "python": "{}.{}".format(*sys.version_info),
         "user": logins.installer(),
         "has_password": logins.has_password(),
         "installed": VENV.exists(),
-        "config": machine.config_text(),
+        "old": ring.is_old(),
+        "config": config and ring.with_new_keys(config),
         "key": status and status["key"],
         "site_key": status["site_key"] if status else remembered.get("site_key"),
         "latest": remembered.get("latest", {"number": 0, "digest": ""}),
@@ -150,7 +153,13 @@ def prepare(wheel: str) -> bool:
     return len(wanted) > 1
 
 
+def ring_obstacle(config: str, test: bool) -> str | None:
+    return ring.obstacle((HOME / "prepared").resolve(), config, _say, test=test)
+
+
 def activate(config: str, gallery: bool) -> bool:
+    if reason := ring_obstacle(config, test=False):
+        raise AdminError(reason)
     venv = (HOME / "prepared").readlink().name
     return switch.switch(_say, venv, config, GALLERY if gallery else None)
 
@@ -171,41 +180,17 @@ def rekey(key: str, site_key: str) -> None:
 
 
 def selftest() -> dict[str, Any]:
-    machine.stop()
-    try:
+    if ring.is_old():  # which does not say so itself
         _say("Self-test: hold a palm over the reader.")
-        done = machine.run(switch.WRAPPER, "selftest")
-    finally:
-        machine.start()
-    if not done.stdout:
-        raise AdminError(f"the self-test did not run: {done.stderr.strip()}")
-    return {"passed": done.returncode == 0, "lines": done.stdout.splitlines()}
-
-
-def wipe() -> None:
-    """The key is overwritten first: what the card keeps of a gallery is useless without it."""
-    folder = machine.state_folder()
-    if folder.owner() != "palmgate":
-        raise AdminError(f"its config names {folder} for its state, which is not the door's own")
-    machine.stop()
-    machine.run("systemctl", "--quiet", "disable", SERVICE)
-    logins.unlink()
-    for path in sorted(folder.glob("*"), key=lambda path: path.suffix != ".key"):
-        if path.suffix == ".key" and not path.is_symlink():
-            with path.open("r+b") as file:
-                file.write(bytes(path.stat().st_size))
-            machine.sync(path)
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
-    machine.sync(folder)
+    passed, lines = machine.selftest(_say)
+    return {"passed": passed, "lines": lines}
 
 
 REQUESTS: dict[str, Callable[..., Any]] = {
     one.__name__: one
     for one in (
-        *(inspect, keep_wheels, put, prepare, activate, configure, pair, rekey, selftest, wipe),
+        *(inspect, keep_wheels, put, prepare, ring_obstacle, activate),
+        *(configure, pair, rekey, selftest, removal.wipe, removal.uninstall),
         *(logins.link, logins.guard_sudo, logins.check_lock_out, logins.lock_out),
     )
 }

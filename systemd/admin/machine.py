@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 import time
 import tomllib
 from collections.abc import Callable, Iterator
@@ -65,6 +66,40 @@ def start() -> None:
 
 def stop() -> None:
     run("systemctl", "stop", SERVICE)  # it fails where there is no such service yet
+
+
+def selftest(say: Say, venv: Path = VENV, config: Path = CONFIG) -> tuple[bool, list[str]]:
+    """Stop the door, test it and start it. Returns whether it passed, and a line for each check.
+
+    What it asks of the installer, such as to hold out a palm, is said at once.
+    """
+    checks = []
+    stop()
+    try:
+        with (
+            tempfile.TemporaryFile("w+", errors="replace") as errors,
+            subprocess.Popen(
+                ["sh", SHIPPED / "palmgate-door", "selftest", "--config", config],
+                env=os.environ | {"PALMGATE_VENV": str(venv)},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                errors="replace",
+            ) as test,
+        ):
+            for line in map(str.rstrip, test.stdout or ()):
+                if line.startswith(("ok ", "FIX ")):
+                    checks.append(line)
+                else:
+                    say(line)
+            test.wait()
+            if not checks:
+                errors.seek(0)
+                raise AdminError(f"the self-test did not run: {errors.read().strip()}")
+    finally:
+        start()
+    return test.returncode == 0, checks
 
 
 def config_text() -> str | None:

@@ -8,17 +8,20 @@ which the door would refuse, and never touches the state folder, which holds the
 import json
 import shutil
 import time
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import machine
+import ring
 from machine import CONFIG, HOME, LIVE, ROOT, SERVICE, SHIPPED, VENV, AdminError, Say
 
 PENDING = HOME / "pending"
 FORMAT = 1
 FINISHER = "palmgate-switch.service"
 UNITS = ROOT / "etc/systemd/system"
+WATCHDOG = ROOT / "etc/systemd/system.conf.d/palmgate-watchdog.conf"
 WRAPPER = ROOT / "usr/local/bin/palmgate-door"
 # Not the clock, nor the panel, which may take minutes to come back after any restart.
 TELLING_FAULTS = {"camera", "revocations"}
@@ -31,9 +34,9 @@ def switch(
     say: Say, venv: str | None = None, config: str | None = None, gallery: Path | None = None
 ) -> bool:
     """Returns whether anything changed. Raises AdminError after going back."""
-    new = {} if config is None else {CONFIG: config.encode()}
+    new = _new_config(HOME / venv if venv else VENV, config)
     if venv:
-        new |= {to: (SHIPPED / to.name).read_bytes() for to in (UNITS / SERVICE, WRAPPER)}
+        new |= {to: (SHIPPED / to.name).read_bytes() for to in (UNITS / SERVICE, WRAPPER, WATCHDOG)}
         _enable_finisher()
     old = {path: path.read_bytes() for path in new if path.exists()}
     running = VENV.readlink().name if VENV.is_symlink() else None
@@ -66,6 +69,21 @@ def finish(say: Say) -> None:
             _carry_out(plan, say)
         except AdminError as error:
             say(str(error))
+
+
+def _new_config(venv: Path, config: str | None) -> dict[Path, bytes]:
+    """The file to write, if any. One that differs only in comments needs no restart."""
+    present = machine.config_text() or ""
+    if (text := ring.readable_by(venv, present if config is None else config)) == present:
+        return {}
+    with suppress(tomllib.TOMLDecodeError):
+        if _settings(text) == _settings(present):
+            machine.write(CONFIG, text.encode())
+    return {CONFIG: text.encode()}
+
+
+def _settings(config: str) -> dict[str, Any]:
+    return {key: value for key, value in tomllib.loads(config).items() if value != {}}
 
 
 def _write_down(plan: Plan, gallery: Path | None) -> None:

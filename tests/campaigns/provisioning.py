@@ -7,6 +7,7 @@ They take minutes, so `make fleet` runs them, and `make test` only the one in te
 
 import json
 import re
+import tomllib
 from itertools import takewhile
 
 import pytest
@@ -61,6 +62,63 @@ def version_of(pi):
     return (pi.root / "opt/palmgate/venv").readlink()
 
 
+def config_of(pi):
+    return tomllib.loads((pi.root / "etc/palmgate/door.toml").read_text())
+
+
+def pass_the_self_test(office, pi, *command):
+    """Run a command, and show the reader what its self-test asks for. Returns all that it said."""
+    said = []
+    with office.begin(*command) as process:
+        for line in process.stdout:
+            said.append(line)
+            if "Hold your bare palm" in line:  # the simulated installer then shows a sheet
+                pi.show(office.hands["Ada"][:1])
+    assert process.returncode == 0, "".join(said)
+    return "".join(said)
+
+
+def test_a_door_with_a_one_piece_ring_waits_and_obeys_until_it_is_rewired(street):
+    with street.running(released()):
+        office = Office(street, "Ada", "Bo", "Cy")
+        pi = office.add("front")
+    first, config = version_of(pi), config_of(pi)
+    said = office("door", "upgrade", status=2)
+    assert "front: the door stays on its old version: its ring light is in one piece" in said
+    assert "accept_prints=true" in said
+    assert "accepts prints until it is upgraded" in office("status", status=1)  # stale
+
+    quarters = {"ring_top": 18, "ring_right": 19, "ring_bottom": 20, "ring_left": 21}
+    office("door", "configure", "front", *(f"pins.{key}={pin}" for key, pin in quarters.items()))
+    assert len(pi.events("start")) == 1  # none of this has stopped it
+    said = office("door", "upgrade", status=2)  # with nobody at the door
+    assert "FIX " in said
+    assert "has not passed the self-test" in said
+    pi.power_off()
+    pi.power_on()
+    assert (version_of(pi), office.admitted(pi)) == (first, ["Ada", "Bo", "Cy"])
+
+    office("revoke", "Bo")
+    assert office.admitted(pi) == ["Ada", "Cy"]
+    assert "cannot read this site's galleries" in office("push", status=None)
+    pi.sshd.stop()
+    office("revoke", "Cy", status=1)
+    (stick := pi.root / "var/stick").mkdir()
+    office("stick", "write", stick, "front")
+    pi.command("stick", "/var/stick", status=1)  # it refuses the gallery, and takes the revocation
+    assert office.admitted(pi) == ["Ada"]
+    pi.sshd.start()
+    office("door", "lockdown", "front")
+    assert office.admitted(pi) == []
+    office("door", "lockdown", "front", "--off")
+
+    pass_the_self_test(office, pi, "door", "upgrade")
+    assert version_of(pi) != first
+    assert config_of(pi) == config | {"pins": quarters}
+    assert office.admitted(pi) == ["Ada"]
+    assert json.loads(office("status", "--json"))["accepts_prints"] is False
+
+
 def test_a_door_of_the_last_release_is_upgraded_and_keeps_everything(street):
     with street.running(released()):
         office = Office(street, "Ada", "Bo")
@@ -68,8 +126,8 @@ def test_a_door_of_the_last_release_is_upgraded_and_keeps_everything(street):
         office("revoke", "Bo")
     assert list(pi.root.glob("opt/palmgate/venv-*/lib/*/site-packages/device/daemon/keeper.py"))
     assert office.admitted(pi) == ["Ada"]
-    kept = [pi.state / "door.key", pi.root / "etc/palmgate/door.toml"]
-    contents = [path.read_bytes() for path in kept]
+    key, config = (pi.state / "door.key").read_bytes(), config_of(pi)
+    office("door", "configure", "front", "accept_prints=true")
     first, status, log = version_of(pi), pi.status(), pi.lines()
 
     assert "runs as before" in office("door", "upgrade", prelude=FAILS, status=2)
@@ -78,7 +136,9 @@ def test_a_door_of_the_last_release_is_upgraded_and_keeps_everything(street):
     office("door", "upgrade")
     assert version_of(pi) != first
     assert not list(pi.root.glob("opt/palmgate/venv-*/lib/*/site-packages/device/daemon/keeper.py"))
-    assert [path.read_bytes() for path in kept] == contents
+    assert (pi.state / "door.key").read_bytes() == key
+    assert config_of(pi) == config | {"accept_prints": True}
+    assert "serving; accepts prints\n" in office("status")
     assert [pi.status()[key] for key in ("key", "revoked")] == [status["key"], 1]
     assert pi.status()["gallery"]["number"] >= status["gallery"]["number"]
     assert office.admitted(pi) == ["Ada"]
@@ -287,11 +347,8 @@ def test_root_with_only_a_key_is_rekeyed_and_not_locked_out(street, office, tmp_
 
 def test_the_self_test_passes_with_a_palm_held_out(street, office):
     pi = office.add("front")
-    with office.begin("door", "selftest", "front") as test:
-        assert "hold a palm" in test.stdout.readline()
-        pi.show(office.hands["Ada"])
-        said, _ = test.communicate()
-    assert (test.returncode, said.count("ok   ")) == (0, 7), said
+    said = pass_the_self_test(office, pi, "door", "selftest", "front")
+    assert {"quarters", "palm", "sheet", "gallery"} <= set(re.findall(r"(?m)^ok +(\w+)", said))
     assert office.admitted(pi) == ["Ada", "Bo"]
 
 
@@ -312,3 +369,5 @@ def test_a_door_installed_and_paired_by_hand_is_adopted(street, office):
     assert config.read_text(encoding="utf-8-sig") == text
     assert json.loads(office("door", "list", "--json"))["output"] == "relay"
     assert office.admitted(pi) == ["Ada", "Bo"]
+    office("door", "remove", "front", "--yes", "--uninstall")
+    assert (pi.traces(), pi.status()) == ([], None)

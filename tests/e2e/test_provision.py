@@ -35,3 +35,6 @@ def test_a_door_is_added_configured_rekeyed_and_removed(tmp_path):
         restored("door", "remove", "front", "--yes")
         assert (list(pi.state.iterdir()), pi.status()) == ([], None)
         assert '"granted"' in restored("logs", "--json")
+
+        pi.shell(f"sh {street.system}/install.sh --uninstall")
+        assert pi.traces() == []

@@ -35,6 +35,7 @@ SYSTEM = Path(__file__).with_name("pi_system")
 PYTHON = "python{}.{}".format(*sys.version_info)
 BYTECODE = ROOT / "build" / "pi-bytecode"
 FOLDERS = "etc", "work", "home", "root", "run", "opt/lent", "opt/bytecode", "var/log", "var/empty"
+LENT = "/opt/lent", "/opt/bytecode"
 SSHD = "UsePAM yes\nKbdInteractiveAuthentication no\n"
 # For `door add`. The self-test would fail, as no hand is held over a simulated reader.
 QUICK = ["clock.trust_system=true", "lock.unlock_seconds=0.1", "--no-selftest"]
@@ -226,6 +227,12 @@ class Pi(Rig):
 
     def said(self):
         return (self.root / "var/log/door").read_text()
+
+    def traces(self):
+        """The files and accounts that are named after Palmgate."""
+        files = self.shell("find /etc /opt /usr/local /var -xdev -name '*palmgate*' -prune")
+        accounts = self.shell("grep -h palmgate /etc/passwd /etc/group", status=None)
+        return [one for one in (files + accounts).split() if not one.startswith(LENT)]
 
     def readable(self, images):
         """Copies that the door's user can read, at the same path inside and out."""

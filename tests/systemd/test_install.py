@@ -8,7 +8,9 @@ import re
 import shutil
 import struct
 import subprocess
+import sys
 import tempfile
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -16,10 +18,17 @@ import pip
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
+from device.daemon.state.proof import record_proof
 from device.formats.config import read_config
 
 ROOT = Path(__file__).parents[2]
 WARMED = "import os; open(os.environ['NUMBA_CACHE_DIR'] + '/warm', 'a').close()"
+# It hands over to the real module, in this environment.
+RING = f"""import os, sys
+os.chdir({str(ROOT)!r})
+os.execv({sys.executable!r}, [{sys.executable!r}, "-m", "device.cli.ring", *sys.argv[1:]])
+"""
+QUARTERS = "ring_top = 18\r\nring_right = 19\r\n  ring_bottom=20\r\nring_left = 21 # west\r\n"
 
 needs_root = pytest.mark.skipif(
     os.geteuid() != 0
@@ -49,6 +58,7 @@ class Pi:
             wheel.writestr("device/daemon/access/watch.py", "")
             wheel.writestr("device/pipeline/recipe.py", f"RECIPE = {recipe}")
             wheel.writestr("device/models/load.py", loader)
+            wheel.writestr("device/cli/ring.py", RING)
             wheel.writestr(
                 f"{info}/METADATA", f"Metadata-Version: 2.1\nName: palmgate\nVersion: {version}\n"
             )
@@ -90,6 +100,9 @@ def test_installs_twice_and_upgrades_without_losing_anything(pi):
     assert (pi.root / "var/cache/palmgate/warm").stat().st_uid == state.stat().st_uid != 0
     assert pi.boot.read_text().startswith("[pi4]\narm_boost=1\n")
     assert pi.boot.read_text().endswith("[all]\ndtparam=strict_gpiod\n")
+    watchdog = pi.root / "etc/systemd/system.conf.d/palmgate-watchdog.conf"
+    assert "\nRuntimeWatchdogSec=14\n" in watchdog.read_text()
+    assert "until its ring light has passed the self-test" in first.stdout
 
     config.write_text('output = "relay"\n')
     (state / "door.key").write_text("key")
@@ -121,6 +134,50 @@ def test_an_upgrade_that_cannot_read_the_gallery_needs_a_new_one(pi, monkeypatch
     monkeypatch.setenv("GALLERY", str(new))
     assert pi.install(wheel).returncode == 0
     assert venv.resolve() != old
+
+
+@pytest.fixture
+def old(pi):
+    """A door whose version, like 0.2.0, knows nothing of quarters."""
+    assert pi.install(pi.wheel("1"), "relay").returncode == 0
+    pi.venv, pi.config = pi.root / "opt/palmgate/venv", pi.root / "etc/palmgate/door.toml"
+    (pi.venv / "checks-relief").unlink()
+    pi.config.write_text('output = "relay"\n')
+    pi.first, pi.next = pi.venv.resolve(), pi.wheel("2")
+    return pi
+
+
+@needs_root
+def test_a_one_piece_ring_keeps_its_version_until_the_owner_accepts_prints(old):
+    refused = old.install(old.next)
+    assert (refused.returncode, old.venv.resolve()) == (2, old.first)
+    assert "stays on its old version: its ring light is in one piece" in refused.stderr
+    (line,) = (line for line in refused.stderr.splitlines() if "accept_prints" in line)
+
+    old.config.write_text(f'output = "relay"\n[camera]\n{line}\n')  # under the wrong heading
+    assert "door.toml: camera.accept_prints" in old.install(old.next).stderr
+    old.config.write_text(f'{line}\noutput = "relay"\n')
+    assert old.install(old.next).returncode == 0
+    assert old.venv.resolve() != old.first
+    assert read_config(old.config).accept_prints
+    assert list(old.config.parent.iterdir()) == [old.config]
+
+
+@needs_root
+def test_quarters_are_kept_from_the_old_version_until_they_pass_the_self_test(old):
+    text = f'output = "relay"\r\n[pins]\r\nrelay = 9\r\n{QUARTERS}'
+    old.config.write_bytes(text.encode("utf-8-sig"))
+    config = read_config(old.config).model_copy(update={"state": old.root / "var/lib/palmgate"})
+    record_proof(config, simulated=True)
+    refused = old.install(old.next)
+    assert (refused.returncode, old.venv.resolve()) == (2, old.first)
+    assert "has not passed the self-test" in refused.stderr
+    assert tomllib.loads(old.config.read_text()) == {"output": "relay", "pins": {"relay": 9}}
+
+    record_proof(config)
+    assert old.install(old.next).returncode == 0
+    assert old.venv.resolve() != old.first
+    assert old.config.read_bytes() == text.encode()
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from device.formats.config import Config
+from device.outputs.settings import PinSettings
 
 ROOT = Path(__file__).parents[2]
 UNIT = ROOT / "systemd" / "palmgate-door.service"
@@ -65,7 +66,21 @@ def test_the_first_config_shows_the_true_defaults():
     text = (ROOT / "systemd" / "door.toml").read_text().replace('"@OUTPUT@"', json.dumps("relay"))
     uncommented = re.sub(r"^# (\w+ = )", r"\1", text, flags=re.MULTILINE)
     assert uncommented != text
-    assert Config.model_validate(tomllib.loads(uncommented)) == Config(output="relay")
+    expected = Config(output="relay", pins=PinSettings().with_quarters())
+    assert Config.model_validate(tomllib.loads(uncommented)).model_dump() == expected.model_dump()
+
+
+@needs_systemd
+def test_the_accounts_do_not_conflict_with_the_systems_own(tmp_path):
+    folder = tmp_path / "usr/lib/sysusers.d"
+    folder.mkdir(parents=True)
+    (tmp_path / "etc").mkdir()
+    (folder / "basic.conf").write_text("g video 44\ng dialout 20\n")
+    shutil.copy(ROOT / "systemd/palmgate.sysusers", folder / "palmgate.conf")
+    said = subprocess.run(["systemd-sysusers", "--root", tmp_path], capture_output=True, text=True)
+    assert "conflict" not in said.stderr.lower()
+    groups = re.findall(r"(?m)^(\w+):.*:palmgate$", (tmp_path / "etc/group").read_text())
+    assert sorted(groups) == ["dialout", "gpio", "video"]
 
 
 def test_the_door_gets_what_it_imports_in_the_versions_that_are_tested():

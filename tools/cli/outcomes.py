@@ -15,6 +15,8 @@ from tools.site.doors.doors import Door
 FROM_HERE = {
     "install": "push",
     "set-time": "push",
+    "selftest": "door selftest",
+    "clear-alarms": "door clear-alarms",
     "pair-panel": "door pair-panel",
     "pair-keypad": "door pair-keypad",
 }

@@ -62,12 +62,18 @@ ADVICE = {
     Remedy.RESUME_REKEY: "run `palmgate rekey --resume`; if it has left the network, "
     "run `door configure --address none`",
     Remedy.REVOKE: "`palmgate revoke` keeps a person out",
+    Remedy.REWIRE_RING: "rewire it in four quarters as the guide to upgrades shows, run `palmgate "
+    "door configure DOOR pins.ring_top=18 pins.ring_right=19 pins.ring_bottom=20 "
+    "pins.ring_left=21`, and upgrade again. Or accept that a photograph opens the door, with "
+    "`palmgate door configure DOOR accept_prints=true`",
     Remedy.SEND_STICK: "run `palmgate stick write`, take the stick there, and run `stick read`",
     Remedy.SET_MODE: "see `palmgate door mode DOOR any`",
     Remedy.SET_TIME_ZONE: "`palmgate door time-zone ZONE`",
     Remedy.SETTLE_REVOCATION: "run `palmgate revoke` or `reinstate` to settle it",
     Remedy.SYNC: "`palmgate sync` or `push` delivers it once the door answers",
     Remedy.TAKE_OVER: "--take-over takes it from that site, whose people it then no longer admits",
+    Remedy.TEST_RING: "mend what any FIX line names, and run `palmgate door upgrade` while someone "
+    "stands at the door with a sheet of paper",
     Remedy.TRAIN: "`palmgate train` makes a new one",
     Remedy.TRUST_NAMES: "say who with --match LINE=ID or --match LINE=new, or accept all such "
     "rows with --trust-names",

@@ -89,7 +89,8 @@ class _Delivery:
         )  # another push may have come first
         if outcome.standing is SyncState.CURRENT:
             return
-        if outcome.status.recipe != RECIPE:
+        released_0_2_0 = outcome.status.accepts_prints is None  # it reads formats up to 2
+        if outcome.status.recipe != RECIPE or released_0_2_0:
             raise DoorError(
                 f"it runs version {outcome.status.version}, which cannot read this site's "
                 "galleries",

@@ -55,7 +55,7 @@ def add(
     parse_address(address)  # every mistake is found before a password is asked for
     wanted = None if admitted is None else [groups.find(store, one).name for one in admitted]
     identity.time_zone(store)
-    order = Order("add", Claim(name, take_over=take_over), changes, overwrite)
+    order = Order("add", Claim(name, take_over=take_over), changes, overwrite, test)
     _learn_revocations(actor)
     with about(name), as_root(address, Passwords(actor.feedback)) as session:
         door = set_up(store, session, order)
@@ -80,7 +80,9 @@ def replace(
     If its ssh host key has changed, `confirm_host_key` is given the host, and raises to refuse.
     """
     store, address, passwords = actor.store, address or address_of(known), Passwords(actor.feedback)
-    order = Order("replace", Claim(known.name, new_card=True, take_over=take_over), changes)
+    order = Order(
+        "replace", Claim(known.name, new_card=True, take_over=take_over), changes, test=test
+    )
     for old in _learn_revocations(actor):
         if old.door.id == known.id and old.reached:
             pull_logs(store, [old])
@@ -126,7 +128,7 @@ def selftest(actor: Actor, door: Door) -> Selftest:
 
 
 def configure(actor: Actor, door: Door, changes: settings.Changes) -> tuple[bool, list[str]]:
-    """Returns whether its config changed, and its faults. The door's own file is what counts."""
+    """Returns whether it was restarted, and its faults. The door's own file is what counts."""
     store = actor.store
     with about(door.name):
         if door.config:
@@ -137,10 +139,13 @@ def configure(actor: Actor, door: Door, changes: settings.Changes) -> tuple[bool
             with store.writing():
                 doors.set_config(store, door, config)
                 audit.record(store, "door configure", door=door.name, changes=changes)
+            if facts.old:
+                waiting = "Settings for the ring light take effect only in the new version"
+                actor.feedback.note(waiting, Remedy.UPGRADE_DOOR)
             return changed, session.inspect().faults
 
 
-def remove(actor: Actor, door: Door, *, force: bool) -> bool:
+def remove(actor: Actor, door: Door, *, force: bool, uninstall: bool = False) -> bool:
     """Pull its log, wipe it and forget it. Returns False if `force` forgot it without a wipe."""
     store, note, wiped = actor.store, actor.feedback.note, True
     try:
@@ -150,7 +155,7 @@ def remove(actor: Actor, door: Door, *, force: bool) -> bool:
                 if not force:
                     raise DoorError(f"its log could not be pulled first: {reason}")
                 note(f"The rest of its log is lost: {reason}")
-            session.ask("wipe")
+            session.ask("uninstall" if uninstall else "wipe")
     except SiteError as error:
         note(f"{door.name} was NOT wiped, and may still admit its people: {error}", error.remedy)
         if not force:

@@ -64,6 +64,17 @@ def test_relay_off_undoes_a_kill_whatever_else_the_config_holds(lgpio, header, t
     assert [header.level(pin) for pin in (18, 13, 27)] == [False, False, True]  # the alarm stays
 
 
+def test_relay_off_darkens_the_quarters_whatever_chip_an_old_config_names(lgpio, header, tmp_path):
+    quarters = {"top": 18, "right": 19, "bottom": 20, "left": 21}
+    config = tmp_path / "door.toml"
+    lines = (f"ring_{name} = {pin}\n" for name, pin in quarters.items())
+    config.write_text(f"[pins]\nchip = 4\n{''.join(lines)}")
+    for pin in (17, *quarters.values()):
+        header.drive(pin, True)
+    assert relay_off.main(config) == 0
+    assert not any(header.level(pin) for pin in (17, *quarters.values()))
+
+
 def test_relay_off_guesses_no_pin(lgpio, header, tmp_path, capsys):
     assert relay_off.main(tmp_path / "absent.toml") == 1
     assert "absent.toml" in capsys.readouterr().err

@@ -109,6 +109,8 @@ def upgrade(
 ) -> None:
     """Give doors this version of Palmgate. One on which that fails goes back to its own.
 
+    A door of 0.2.0 stays on it until its ring light is ready, and stops for a self-test.
+
     Example: palmgate door upgrade front
     """
     status = Status.DONE
@@ -169,7 +171,7 @@ def configure(
         say(f"The address of {door.name} is {address}.")
     if changes:
         changed, faults = door_setup.configure(actor, door, changes)
-        say(f"{door.name} {'has restarted with' if changed else 'already had'} these settings.")
+        say(f"{door.name} {'has restarted with' if changed else 'has'} these settings.")
         for line in [*(f"Fault: {from_here(one)}." for one in faults), *doors.card_misfits(actor)]:
             warn(line)
     elif address is None:
@@ -192,6 +194,9 @@ def remove(
     force: Annotated[
         bool, typer.Option("--force", help="Forget it even if it cannot be reached and wiped.")
     ] = False,
+    uninstall: Annotated[
+        bool, typer.Option("--uninstall", help="Also take Palmgate itself off the Pi.")
+    ] = False,
 ) -> None:
     """Pull a door's log, wipe its gallery and keys, stop it, and take it off the site.
 
@@ -200,10 +205,11 @@ def remove(
     door = doors.find(actor := open_site(context), name)
     question = f"Wipe {door.name}? Nobody will get in there by palm."
     confirm(question, "removing a door wipes it", yes)
-    if not door_setup.remove(actor, door, force=force):
+    if not door_setup.remove(actor, door, force=force, uninstall=uninstall):
         warn("The site has forgotten it, so no revocation will reach it. Destroy its SD card.")
         raise typer.Exit(Status.REFUSED)
-    say(f"{door.name} is wiped, stopped and removed. The log that was pulled from it stays.")
+    ended = "uninstalled" if uninstall else "stopped"
+    say(f"{door.name} is wiped, {ended} and removed. The log that was pulled from it stays.")
 
 
 def _report(actor: Actor, done: Commissioned) -> Status:
@@ -217,7 +223,11 @@ def _report(actor: Actor, done: Commissioned) -> Status:
         warn(ADMITS_NOBODY)
     if listing.cards:
         warn("If the panel has not yet set this reader's key: `palmgate door pair-panel DOOR`.")
-    return max(status, _report_selftest(done.selftest)) if done.selftest else status
+    if done.selftest:
+        return max(status, _report_selftest(done.selftest))
+    if any(one.status and "ring" in one.status.faults for one in done.outcomes):
+        warn("It lets nobody in until its ring light has passed `palmgate door selftest DOOR`.")
+    return status
 
 
 def _report_selftest(result: Selftest) -> Status:

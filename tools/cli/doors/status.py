@@ -16,6 +16,8 @@ from tools.services import doors, sync
 from tools.services.actor import Actor
 
 HEADER = "DOOR", "REACHED", "VERSION", "GALLERY", "LAST EVENT", "CLOCK", "STATE AND FAULTS"
+# By the status's `accepts_prints`, which version 0.2.0 does not have.
+PRINTS = {False: [], True: ["accepts prints"], None: ["accepts prints until it is upgraded"]}
 ADVICE = {
     SyncState.STALE: "`palmgate push` brings a stale door up to date.",
     SyncState.DOOR_BACKWARDS: "A door that has gone backwards has lost galleries that it once had: "
@@ -47,6 +49,8 @@ def status(context: typer.Context, names: DoorNames = None, as_json: Json = Fals
         table(HEADER, [_row(actor, one) for one in listed])
         for standing in ADVICE.keys() & {one["standing"] for one in listed}:
             warn(ADVICE[standing])
+        if any(one["seen_at"] and one["accepts_prints"] is None for one in listed):
+            warn("A door of 0.2.0 takes revocations, but no gallery: see `palmgate door upgrade`.")
     for outcome in (one.outcome for one in healths):
         for line in remarks(outcome):
             warn(f"{outcome.door.name}: {line}")
@@ -63,7 +67,7 @@ def _listed(health: sync.Health) -> dict[str, Any]:
         faults["rekey"] = "it obeys the lost laptop's key: run `palmgate rekey --resume`"
 
     same = "version", "last_event", "last_event_at", "time", "time_source"
-    modes = "serving", "output", "observe_only", "lockdown", "held_open"
+    modes = "serving", "output", "observe_only", "lockdown", "held_open", "accepts_prints"
     return {
         "door": one.door.name,
         "address": one.door.address,
@@ -100,6 +104,7 @@ def _row(actor: Actor, one: dict[str, Any]) -> tuple[str, ...]:
     state = [
         "lockdown" if one["lockdown"] else "serving" if one["serving"] else "out of service",
         *["observing only"] * one["observe_only"],
+        *PRINTS[one["accepts_prints"]],
         *[f"held open, {one['held_open'] / 60:.0f} min left"] * bool(one["held_open"]),
         *unconfirmed,
         *["unlocked by its schedule"] * (one["schedule"] == "unlocked"),

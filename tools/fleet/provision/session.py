@@ -49,6 +49,7 @@ class Facts:
     latest: dict[str, Any]  # the number and digest of the last gallery that it took
     linked: bool  # it has the account for daily traffic
     faults: list[str]
+    old: bool = False  # it has a version that cannot tell a palm from a print
 
 
 class Passwords:

@@ -11,9 +11,11 @@ from pydantic import ValidationError
 
 from device.formats.config import LARGEST, Config
 from device.formats.record import explain
+from device.outputs.settings import PinSettings
 from tools.common.errors import InvalidError, Remedy
 
 Changes = Mapping[str, Any]  # by dotted key; None brings the default back
+GUIDE_QUARTERS = PinSettings().with_quarters().quarters
 HEADING = "# Written by `palmgate door configure`. The site keeps a copy for `door replace`.\n"
 
 
@@ -39,6 +41,14 @@ def parse_changes(assignments: Iterable[str]) -> Changes:
             raise InvalidError(f"give {key} a value, as {key}=VALUE or {key}=default")
         changes[key] = _value(text)
     return changes
+
+
+def first(changes: Changes) -> str:
+    """A new door's config. Its ring is wired as in the guide, unless the changes speak of it."""
+    guide = {f"pins.ring_{name}": pin for name, pin in GUIDE_QUARTERS.items()}
+    if changes.get("accept_prints") or guide.keys() & changes.keys():
+        return changed("", changes)
+    return changed("", {**changes, **guide})
 
 
 def changed(text: str, changes: Changes) -> str:

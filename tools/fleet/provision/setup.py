@@ -29,16 +29,21 @@ class Order:
     claim: Claim
     changes: settings.Changes = field(default_factory=dict)
     overwrite: bool = False  # a gallery that another copy of the site made
+    test: bool = True  # whether the door may stop for a self-test
 
 
 def set_up(store: Store, session: Session, order: Order) -> Door:
-    """Leaves the door running, paired and linked. A push does the rest."""
+    """Leaves the door running, paired and linked. A push does the rest.
+
+    A door whose ring light is not ready keeps its old version. It is paired and linked all the
+    same, so that revocations reach it, and then DoorError is raised.
+    """
     installer, name = session.passwords.installer, order.claim.name
     facts = _checked(store, session, order.claim)
     known = doors.look_up(store, name)
     kept = known.config if known else None
     text = (kept or facts.config) if order.claim.new_card else (facts.config or kept)
-    config = settings.changed(text or "", order.changes)
+    config = settings.changed(text, order.changes) if text else settings.first(order.changes)
     target = libraries.Target(facts.machine, facts.python)
     if not guard_sudo(session, facts):
         installer.note(
@@ -46,7 +51,9 @@ def set_up(store: Store, session: Session, order: Order) -> Door:
             Remedy.REKEY,
         )
     is_new = session.ask("prepare", wheel=_send_wheels(session, target))
-    if is_new and facts.key:
+    if obstacle := session.ask("ring_obstacle", config=config, test=order.test):
+        session.ask("configure", config=config)
+    elif is_new and facts.key:
         installer.note("Switching to the new version.")
         with turn(store, "push"):
             door = _pair(store, session, order.claim, facts)
@@ -59,9 +66,14 @@ def set_up(store: Store, session: Session, order: Order) -> Door:
     door = _pair(store, session, order.claim, _checked(store, session, order.claim))
     session.ask("link", key=identity.public_ssh_key(store, door), site_key=site_key(store, door))
     with store.writing():
-        action = f"door {order.command}"
-        audit.record(store, action, door=name, installed=is_new, changes=order.changes)
-        return doors.set_config(store, doors.set_address(store, door, session.address), config)
+        action, installed = f"door {order.command}", is_new and not obstacle
+        audit.record(store, action, door=name, installed=installed, changes=order.changes)
+        door = doors.set_config(store, doors.set_address(store, door, session.address), config)
+    if obstacle:
+        survey(store, [door])
+        rewired = door.settings and door.settings.pins.quarters
+        raise DoorError(obstacle, Remedy.TEST_RING if rewired else Remedy.REWIRE_RING)
+    return door
 
 
 def send_gallery(store: Store, session: Session, door: Door, after: int) -> None:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from device.formats.config import Config
 from tests.support.rig import ROOT
 from tools.common.errors import SiteError
-from tools.fleet.provision.settings import changed, effective, parse_changes
+from tools.fleet.provision.settings import changed, effective, first, parse_changes
 
 BY_HAND = '# ours\noutput = "osdp"\n[lock]\nunlock_seconds = 2\n[pins]\ntamper = 16\n'
 # As `door configure` of 0.2.0 wrote it.
@@ -100,3 +100,20 @@ def test_a_keypad_can_be_set_up_at_a_relay_door_only():
         changed('output = "osdp"', changes)
     with pytest.raises(SiteError, match="at most 255"):
         changed('output = "relay"', parse_changes(["keypad.facility_code=256"]))
+
+
+@pytest.mark.parametrize(
+    ("words", "quarters"),
+    [
+        ("", [18, 19, 20, 21]),
+        ("accept_prints=false", [18, 19, 20, 21]),
+        ("accept_prints=true", []),
+        (
+            "pins.ring_top=9 pins.ring_right=10 pins.ring_bottom=11 pins.ring_left=13",
+            [9, 10, 11, 13],
+        ),
+    ],
+)
+def test_a_new_doors_ring_is_wired_as_in_the_guide_unless_it_says_otherwise(words, quarters):
+    text = first(parse_changes(["output=relay", *words.split()]))
+    assert list(Config.model_validate(tomllib.loads(text)).pins.quarters.values()) == quarters
