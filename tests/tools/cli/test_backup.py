@@ -93,3 +93,23 @@ def test_no_site_is_overwritten_and_no_weak_passphrase_taken(
     assert "already holds a site" in palmgate("restore", saved, status=2).err
     assert "is no backup" in palmgate("backup", palmgate.site / DATABASE, status=2).err
     assert "palmgate-20" in palmgate("backup", tmp_path).out
+
+
+@pytest.mark.parametrize("refusals", [2, backup.TIMINGS])
+def test_a_busy_computer_is_not_taken_for_a_wrong_passphrase(
+    saved, tmp_path, monkeypatch, refusals
+):
+    answers = iter(range(refusals))
+
+    def decrypt(*arguments, real=pyrage.passphrase.decrypt):
+        if next(answers, None) is not None:
+            raise pyrage.DecryptError("Excessive work parameter for passphrase.")
+        return real(*arguments)
+
+    monkeypatch.setattr(pyrage.passphrase, "decrypt", decrypt)
+    if refusals < backup.TIMINGS:
+        backup.restore(saved, tmp_path / "new", PASSPHRASE)
+        assert settings(tmp_path / "new") == settings(saved.parent / "site")
+    else:
+        with pytest.raises(SiteError, match="too busy or too slow"):
+            backup.restore(saved, tmp_path / "new", PASSPHRASE)

@@ -32,6 +32,9 @@ FORMAT = 1
 MAGIC = b"Palmgate backup "
 SHORTEST_PASSPHRASE = 12  # the file holds the key that the doors obey, and can be attacked offline
 LONGEST_LINE = 1000
+# age refuses a file whose passphrase would take over 16 s to check. It judges that by a brief
+# trial, which one busy moment can spoil, so it is asked this many times.
+TIMINGS = 20
 SNAPSHOT = ".palmgate-snapshot-"  # the user may keep files of their own in the site's folder
 ABANDONED = 24 * 3600  # seconds, after which a snapshot is not of a backup that is still running
 
@@ -143,13 +146,19 @@ def _key(file: BinaryIO, path: Path, passphrase: str) -> pyrage.x25519.Identity:
         raise InvalidError(f"{path} has format {int(first[1])}, from a newer Palmgate: upgrade")
     if not re.fullmatch(rb"([\w+/=]{4})+\n", line := file.readline(LONGEST_LINE)):
         raise _damaged(path)
-    try:
-        key = pyrage.passphrase.decrypt(base64.b64decode(line), passphrase)
-    except (pyrage.DecryptError, ValueError) as error:
-        raise InvalidError(
-            f"wrong passphrase for {path}, or its start is damaged ({error})"
-        ) from None
-    return pyrage.x25519.Identity.from_str(key.decode())
+    for _ in range(TIMINGS):
+        try:
+            key = pyrage.passphrase.decrypt(base64.b64decode(line), passphrase)
+            return pyrage.x25519.Identity.from_str(key.decode())
+        except (pyrage.DecryptError, ValueError) as error:
+            if "Excessive work" not in str(error):
+                raise InvalidError(
+                    f"wrong passphrase for {path}, or its start is damaged ({error})"
+                ) from None
+    raise ConflictError(
+        f"this computer is too busy or too slow to open {path}: "
+        "close other programs, or restore it on a faster one"
+    )
 
 
 def _decrypt(file: BinaryIO, path: Path, key: pyrage.x25519.Identity, snapshot: Path) -> None:
