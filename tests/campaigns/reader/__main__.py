@@ -102,6 +102,10 @@ class Campaign:
             for trial, seen in play(self._library.trials(name, most)):
                 self._most_flashes = max(self._most_flashes, seen["most_flashes"])
                 self._library.discard(trial)
+                # A fault locks the door, and would pass for a refusal.
+                decisions = Counter(event["decision"] for event in seen["events"])
+                assert not decisions["error"], seen
+                assert decisions["granted"] == len(seen["unlocks"]), seen
                 yield trial, seen
 
     def _latency(self, how, results, most):

@@ -50,7 +50,7 @@ class Notes:
         if event.kind == "presentation":
             self._events.append((clock.REAL_TIME.monotonic(), event.logged()))
 
-    def unlock(self, _wiring):
+    def unlock(self, *_):
         self._unlocks.append(clock.REAL_TIME.monotonic())
 
     def light(self, light, *_):
