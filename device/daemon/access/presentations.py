@@ -88,9 +88,10 @@ class Presentations:
                 self._door.wiring.show(Signal.HOLD_STILL)
 
     def abandon(self, reason: str, detail: str | None = None) -> None:
-        """End the presentation after a fault, with the lock untouched."""
-        is_logged, self._stay = self._stay.failed, _Stay(failed=True)
-        if not is_logged:
+        """End the presentation after a fault."""
+        last = self._stay  # its palm is not read again: the fault may have come after its verdict
+        self._stay = _Stay(palm=last.palm, answered=last.palm is not None, failed=True)
+        if not last.failed:
             self._door.record_undecided("error", reason, detail=detail)
         self._answer(Signal.REFUSED)
 

@@ -106,6 +106,12 @@ def test_a_palm_that_stays_is_answered_once_though_it_jumps_and_turns(
     assert play(door, scenes) == [answer]
 
 
+def test_a_fault_after_the_verdict_does_not_bring_a_second_verdict(door, make, monkeypatch):
+    conclude = door.door.conclude
+    monkeypatch.setattr(door.door, "conclude", lambda reading: (conclude(reading), 1 / 0))
+    assert play(door, [lasting(make.hand(*photo(ADA)), 1.2, (60, 0))]) == [ADA, "fault"]
+
+
 def test_someone_who_only_stands_there_gets_no_event_and_few_flashes(door, shirt):
     body, before = shirt(90, 0.5), len(door.light.history)
     assert play(door, [lasting(body, 5, (40, 10))]) == []
