@@ -19,6 +19,7 @@ CLIPPED = 0.95  # of white
 FLICKER_DEGREE = 4  # follows most of a period of flicker down the crop's rows
 FLICKER_WEIGHT = 0.08  # bands are fitted in full only once the room outshines the ring
 NEGLIGIBLE = 0.02  # a smaller term of the fit is hardly used, so it takes nothing from the relief
+FAINT = 0.04  # noise alone makes frames differ by up to half of this, and is no mismatch
 PLANE_WEIGHT = 100  # so the plane is always fitted in full
 
 
@@ -91,7 +92,7 @@ def measure_slopes(patches: Patches) -> Slopes:
     rest, amounts = _fit(np.concatenate([PLANE_WEIGHT * plane, errors]), field, seen)
     planes = PLANE_WEIGHT * amounts[:, :2]
     powers = np.square(rest).mean(axis=(1, 2)) + np.square(planes).sum(axis=1) / 3
-    mismatch = float(np.sqrt(powers[2:].max(initial=0) / (powers[:2].sum() + 1e-9)))
+    mismatch = float(np.sqrt(powers[2:].max(initial=0) / (powers[:2].sum() + FAINT**2)))
     return Slopes(rest[:2], planes[:2], seen, room_share, mismatch)
 
 

@@ -31,6 +31,9 @@ BEAMS = (-2, 0, 0, 0, 1, 1, 1, 2.5)  # powers of the cosine by which an LED dims
 PALMS = {"mounds": 20, "muscles": 10, "libhand": 9, "webxr": 5}
 PRINTS = {"flat": 5, "bent": 9, "folded": 11, "held": 6, "screen": 1, "misordered": 2}
 PRINTS |= {"creases": 7, "facets": 5, "cells": 2, "ridges": 3, "lumps": 5}
+# A broad highlight just beside the crop is what looks most like a mound, so it gets extra examples.
+SATIN = {"satin-flat": sheets.flat, "satin-bent": sheets.bent, "satin-folded": sheets.folded}
+PRINTS |= dict.fromkeys(SATIN, 6)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Thing:
     slopes: Floats  # 2 × SIZE × SIZE
     gloss: float  # a highlight's brightness, as a share of the matt surface's
     sharpness: float  # its Blinn-Phong exponent
+    haze: float = 0.0  # a wider highlight round it, as a share of its brightness
 
 
 def cached_examples(data: Path, folder: Path, kind: str, count: int, seed: int) -> np.ndarray:
@@ -91,6 +95,12 @@ def _thing(random: Generator, data: Path, kind: str, picture: Floats) -> Thing:
         slopes = _hand(random, data, "mounds" if kind == "misordered" else kind, picture)
         gloss = log_uniform(random, 0.02, 0.45) * (random.random() < 0.75)
         return Thing(slopes, gloss, log_uniform(random, 5, 60))
+    if kind in SATIN:
+        sharpness = log_uniform(random, 15, 400)
+        gloss = min(log_uniform(random, 0.004, 0.03) * (sharpness + 8), 4)
+        return Thing(
+            GRID.slopes(SATIN[kind](random, GRID)), gloss, sharpness, random.uniform(0, 0.3)
+        )
     if kind in sheets.CRUMPLES:
         slopes = GRID.slopes(sheets.crumpled(random, GRID, sheets.CRUMPLES[kind]))
     elif kind == "held":
@@ -140,7 +150,9 @@ def _shade(random: Generator, thing: Thing, picture: Floats, axes: Floats) -> tu
         to_lamp /= np.sqrt(squared)
         facing = np.maximum((normal * to_lamp).sum(axis=0) + wrap, 0.02) / (1 + wrap)
         mirror = np.maximum((normal * _unit(to_lamp + view)).sum(axis=0), 0.01)
-        highlight = thing.gloss * np.exp(np.maximum(thing.sharpness * np.log(mirror), -20))
+        falling = thing.sharpness * np.log(mirror)
+        core, haze = (np.exp(np.maximum(falling / width, -20)) for width in (1, 6))
+        highlight = thing.gloss * (core + thing.haze * haze)
         arriving = random.uniform(0.88, 1.12) * to_lamp[2] ** beam / squared
         arriving *= 1 + direction[0] * uneven[0] + direction[1] * uneven[1]
         quarters.append(arriving * (picture * facing + highlight))

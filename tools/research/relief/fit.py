@@ -18,8 +18,10 @@ from tools.research.relief.examples import PALMS, PRINTS, cached_examples
 CHANNELS = 5
 BATCH = 128
 RATE = 4e-3
+EASY_CHANCE = 0.07
+BLENDED = 0.35  # of the examples in a batch
 # These must never pass, while a creased print may do so once in a hundred times.
-NEVER, NEVER_WEIGHT = ("flat", "bent", "held", "screen"), 3.0
+NEVER, NEVER_WEIGHT = ("flat", "bent", "held", "screen", "satin-flat", "satin-bent"), 3.0
 
 
 def network() -> nn.Module:
@@ -40,30 +42,46 @@ def network() -> nn.Module:
     )
 
 
-def fit(examples: np.ndarray, kinds: Sequence[str], epochs: int) -> nn.Module:
+def fit(examples: np.ndarray, kinds: Sequence[str], steps: int) -> nn.Module:
+    """Examples that were hard when last seen are drawn more often, and weigh that much less."""
     torch.manual_seed(0)
     inputs = torch.from_numpy(examples)
     is_palm = torch.tensor([kind in PALMS for kind in kinds])
     weights = torch.tensor([NEVER_WEIGHT if kind in NEVER else 1.0 for kind in kinds])
     model = network().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.1)
-    batches = len(inputs) // BATCH
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, epochs * batches, pct_start=0.1)
-    for epoch in range(epochs):
-        total = 0.0
-        for chosen in torch.randperm(len(inputs))[: batches * BATCH].view(batches, BATCH):
-            batch = _varied(inputs[chosen].float(), is_palm[chosen])
-            odds = model(batch.contiguous(memory_format=torch.channels_last))[:, 0]
-            loss = functional.binary_cross_entropy_with_logits(
-                odds, is_palm[chosen].float(), weights[chosen]
-            )
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-            total += loss.item()
-        print(f"epoch {epoch + 1} of {epochs}: loss {total / batches:.4f}", flush=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.08)
+    hardness, total = torch.full((len(inputs),), 0.5), 0.0
+    for step in range(1, steps + 1):
+        chances = hardness.clamp(max=0.5) + EASY_CHANCE
+        chosen = torch.multinomial(chances, BATCH, replacement=True)
+        labels = is_palm[chosen]
+        batch = _varied(_blended(inputs[chosen].float(), labels), labels)
+        odds = model(batch.contiguous(memory_format=torch.channels_last))[:, 0]
+        losses = functional.binary_cross_entropy_with_logits(odds, labels.float(), reduction="none")
+        loss = (losses * weights[chosen] * chances.mean() / chances[chosen]).mean()
+        hardness[chosen] = 0.3 * hardness[chosen] + 0.7 * losses.detach().sqrt()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+        total += loss.item()
+        if step % 500 == 0:
+            print(f"step {step} of {steps}: loss {total / 500:.4f}", flush=True)
+            total = 0.0
     return model.eval()
+
+
+def _blended(batch: torch.Tensor, is_palm: torch.Tensor) -> torch.Tensor:
+    """Make new shapes: add another print's relief to a print's, or add or subtract a palm's."""
+    for members, least, most in ((is_palm, -0.35, 0.5), (~is_palm, 0.0, 0.8)):
+        chosen = torch.nonzero(members & (torch.rand(len(batch)) < BLENDED))[:, 0]
+        fields, seen = batch[chosen, :2].sinh(), batch[chosen, 2:3] != 0
+        shares = torch.empty(len(chosen), 1, 1, 1).uniform_(least, most)
+        blends = (fields + shares * fields.roll(1, 0)) * seen
+        power = blends.square().sum((1, 2, 3), True) / seen.sum((1, 2, 3), True).clamp(min=1)
+        batch[chosen, :2] = (blends / (power.sqrt() + 1e-6)).asinh()
+    return batch
 
 
 def _varied(batch: torch.Tensor, is_palm: torch.Tensor) -> torch.Tensor:
@@ -86,8 +104,8 @@ def main() -> None:
     parser.add_argument("cache", type=Path, help="where rendered examples are kept")
     parser.add_argument("--output", type=Path, default=SHIPPED)
     parser.add_argument("--without", nargs="*", default=[], help="kinds of shape to leave out")
-    parser.add_argument("--rounds", type=int, default=7, help="of 100 examples for each share")
-    parser.add_argument("--epochs", type=int, default=16)
+    parser.add_argument("--rounds", type=int, default=5, help="of 100 examples for each share")
+    parser.add_argument("--steps", type=int, default=5000)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     parts, kinds = [], []
@@ -99,7 +117,7 @@ def main() -> None:
                     cached_examples(arguments.data, arguments.cache, kind, 100 * share, seed)
                 )
                 kinds += [kind] * len(parts[-1])
-    model = fit(np.concatenate(parts), kinds, arguments.epochs)
+    model = fit(np.concatenate(parts), kinds, arguments.steps)
     sample = (torch.zeros(1, CHANNELS, CELLS, CELLS),)
     torch.onnx.export(model, sample, arguments.output, input_names=["slopes"], dynamo=False)
 

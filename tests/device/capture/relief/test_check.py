@@ -66,6 +66,12 @@ def test_skin_passes_and_its_print_does_not(check, hand, conditions):
     assert check.judge(film(hand.print, **conditions), hand.crop).surface is Surface.PAPER
 
 
+@pytest.mark.parametrize("conditions", [{}, {"gain": 0.045, "room": 1.0, "drift": (60, 60)}])
+def test_a_picture_that_is_the_same_under_every_light_is_paper(check, hand, conditions):
+    frames = film(dict.fromkeys(QUARTERS, hand.light / 4), **conditions)
+    assert check.judge(frames, hand.crop).surface is Surface.PAPER
+
+
 def test_the_stand_in_adds_up_to_its_image(hand):
     assert np.allclose(sum(hand.skin.values()), hand.light, atol=1e-5)
     assert min(quarter.min() for quarter in hand.skin.values()) >= 0

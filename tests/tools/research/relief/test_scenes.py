@@ -35,8 +35,8 @@ def surfaces(data, kind, shape, count):
 
 
 def test_hands_of_an_unseen_family_pass(data):
-    found = surfaces(data, "hand", "landmarks", 8)
-    assert found.count(Surface.SKIN) >= 7
+    found = surfaces(data, "hand", "landmarks", 16)
+    assert found.count(Surface.SKIN) >= 14
     assert Surface.PAPER not in found
 
 
