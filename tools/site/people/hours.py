@@ -29,6 +29,12 @@ _PLAINER = {
     r"(?<=\d) ?a\.?m\b\.?": "A",  # capitals, which cannot be taken for the name of a day
     r"(?<=\d) ?p\.?m\b\.?": "P",
 }
+_TWELVE_AM, _TO = r"12([:.]\d\d)? ?a\.?m\b\.?", r" ?([-–—]|to) ?"
+# 9am-12am, 9-12am and 12am-5pm: many people take 12am for noon.
+_TWELVE_AM_BY_DAY = re.compile(
+    rf"(?<![\d:.])((0?\d|1[01])([:.]\d\d)?( ?a\.?m\.?)?{_TO}{_TWELVE_AM}"
+    rf"|{_TWELVE_AM}{_TO}[\d:.]+ ?p)"
+)
 _DAYS, _TIMES = r"[a-z][a-z, -]*", r"\d[\dAP:., -]*"
 _RULE = re.compile(rf"[ ,;]*({_DAYS})({_TIMES})[ ,;]*")
 _TIME = re.compile(r"(\d\d?)(?:[:.]([0-5]\d))?([AP]?)|(\d\d)([0-5]\d)")
@@ -46,6 +52,8 @@ def parse_hours(text: str, *, whole_days: bool = True) -> Hours | None:
     plain = " ".join(text.lower().split())
     if plain in ("always", "24/7", "never"):
         return () if plain == "never" else None
+    if _TWELVE_AM_BY_DAY.search(plain):
+        raise InvalidError(f'"{text}" has a 12am that may be meant as noon: write noon or midnight')
     for written, plainer in _PLAINER.items():
         plain = re.sub(written, plainer, plain)
     if re.fullmatch(_TIMES, plain):
@@ -171,7 +179,9 @@ def _is_unclear(first: str, last: str, start: int, end: int, previous_end: int) 
     if end > start:
         early = _is_unpadded(first) and start < 6 * HOUR  # 1-5
         after_morning = start < previous_end <= start + NOON  # 09:00-12:00, 01:00-05:00
-        return start >= HOUR and end <= NOON and (early or after_morning)
+        if end > NOON:
+            return start >= HOUR and early and after_morning  # 8-12, 1-17
+        return start >= HOUR and (early or after_morning)
     if not HOUR <= end < NOON + HOUR or end + NOON <= start:
         return False
     # The end could be later the same day. Only a night shift written in full is taken as one.
