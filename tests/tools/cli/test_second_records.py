@@ -241,3 +241,12 @@ def test_a_revocation_made_after_the_preview_is_not_lost(palmgate, fleet):
 def test_enrolling_from_photographs_mentions_the_push(palmgate, fleet, photo):
     fleet.door("front")
     assert "`palmgate push`: front" in palmgate("enroll", "Cy", photo("3R")).err
+
+
+@pytest.mark.parametrize(
+    ("number", "typed"), [("1060", "emp1060"), ("EMP001060", "1060"), ("E-77", "e77")]
+)
+def test_another_spelling_of_a_staff_number_is_a_question(palmgate, photo, number, typed):
+    palmgate("people", "add", "Sam Roe", "--staff-number", number)
+    assert "Sam Roe" in palmgate("enroll", typed, photo("1L"), status=1).err
+    assert palmgate.palms() == {"Sam Roe": []}

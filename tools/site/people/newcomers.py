@@ -4,6 +4,7 @@ A second record is free of the dates, the groups and the revocation of the first
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cached_property
@@ -44,7 +45,8 @@ class Newcomers:
     def resembling(self, name: str) -> list[Person]:
         """Those with nearly this name, or with a staff number that is in it."""
         holders = (people.with_staff_number(self._store, n) for n in (name, *NUMBER.findall(name)))
-        return list(dict.fromkeys([*filter(None, holders), *self._names.near(name)]))
+        alike = (one for mark in _marks(name) for one in self._by_mark.get(mark, ()))
+        return list(dict.fromkeys([*filter(None, holders), *alike, *self._names.near(name)]))
 
     def listed_like(self, name: str) -> list[Person]:
         """The same, without those of whom the site has nothing but the palms that they enrolled."""
@@ -72,8 +74,22 @@ class Newcomers:
         return NearNames((person.name, person) for person in people.everyone(self._store))
 
     @cached_property
+    def _by_mark(self) -> dict[str, list[Person]]:
+        marked = defaultdict(list)
+        for person in people.everyone(self._store):
+            for mark in _marks(person.staff_number or ""):
+                marked[mark].append(person)
+        return marked
+
+    @cached_property
     def _unlisted(self) -> set[int]:
         return {person for person, _ in self._store.db.execute(UNLISTED)}
+
+
+def _marks(text: str) -> list[str]:
+    """What the spellings of a staff number share: E-77 and e77, or EMP001060 and 1060."""
+    digits = [run.lstrip("0") for run in re.findall(r"\d{3,}", text)]
+    return [mark for mark in (re.sub(r"[\W_]", "", text.casefold()), *digits) if mark]
 
 
 def second_records(store: Store, gone: Iterable[tuple[int, str]]) -> list[Notice]:
