@@ -422,3 +422,29 @@ def test_a_workbook_is_imported_with_its_types(site, tmp_path, name):
     (zoe,) = site.run("people", "--json").lines
     shown = [zoe[key] for key in ("name", "staff_number", "card", "first_day", "last_day")]
     assert shown == ["Zoë Wu", "101", 4512345, "2040-02-01", "2040-03-04 17:00"]
+
+
+@pytest.mark.parametrize("first", ["Printed", "Created by HR", "Exported 2030-01-01"])
+def test_a_last_row_that_starts_like_a_footer_still_revokes(site, first):
+    site.load("Name", "Ada Lovelace")
+    site.load("Remark,Name,Status", f"{first},Ada Lovelace,Terminated", options=["--ignore=Remark"])
+    assert site.revoked == {"Ada Lovelace"}
+
+
+@pytest.mark.parametrize("title", ["Leavers", "TERMINATED:", "Former staff"])
+def test_a_title_over_leavers_is_not_taken_for_a_person(site, title):
+    said = site.refuse("Name,Card", "Ada Lovelace,1", "", f"{title},", "Bo Chen,2")
+    assert "a list of leavers" in said
+
+
+def test_a_group_of_leavers_is_said_to_revoke_nobody(site):
+    rows = "Name,Staff number,Groups", "Bo Chen,2,Leavers"
+    site.load(*rows)
+    assert "is in Leavers, but no group revokes anyone" in site.load(*rows).out
+
+
+def test_a_last_day_that_has_passed_names_a_second_record(site):
+    site.load("Name,Staff number", "Olga Rossi,7")
+    site.run("people", "add", "Olga Rosi", "--new")
+    said = site.load("Name,Staff number,End date", "Olga Rossi,7,2020-01-31").out
+    assert "may have a second record, which stays: Olga Rosi" in said

@@ -27,6 +27,7 @@ from tools.site.people.roster.cells import (
 from tools.site.people.roster.columns import Layout
 from tools.site.people.roster.headings import DAYS, FLAGS, NAMES, SURNAME_FIRST
 from tools.site.people.roster.statuses import Status, flag_of, is_blank, status_of
+from tools.site.people.roster.unknown_columns import is_word_for_leavers
 from tools.site.people.validity import has_expired
 
 MOST_ROWS = 100_000
@@ -150,6 +151,10 @@ class _Reader:
         try:
             if errors and not is_exported:
                 raise InvalidError(f"{errors[0]} is an error of the spreadsheet")
+            if not is_exported and len(entry.name) < 30 and is_word_for_leavers(entry.name):
+                raise InvalidError(
+                    "this seems to head a list of leavers: give each of them a status instead"
+                )
             entry.name = clean_name(entry.name)
         except SiteError as error:
             entry.faults.append(notice_of(error))

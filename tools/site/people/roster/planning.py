@@ -16,6 +16,7 @@ from tools.site.people.roster.answers import Question
 from tools.site.people.roster.entries import Entry
 from tools.site.people.roster.matching import BY_ANSWER, BY_NAME, Match, Matcher
 from tools.site.people.roster.statuses import Status
+from tools.site.people.roster.unknown_columns import is_word_for_leavers
 from tools.site.people.validity import has_expired
 
 EVERYONE = "everyone"
@@ -85,6 +86,7 @@ class Planner:
         self.now, self.plan = now, Plan()
         self.groups = dict(self.site.groups)
         self.fold, self.shown = cache(fold), cache(show_field)
+        self.is_for_leavers = cache(is_word_for_leavers)
         self.holders: dict[int, Person | str] = dict(self.site.by_card)
 
     def make(self, entries: list[Entry]) -> Plan:
@@ -267,12 +269,16 @@ class Planner:
         entry, was, now, remarks = one.entry, edit.before, edit.after, []
         if one.person and one.person.revoked and not entry.revoked:
             remarks.append(Notice("stays revoked", Remedy.REINSTATE))
-        if edit.revoke and was and (twins := self.matcher.second_records(entry)):
+        has_ended = entry.has_ended and now.last_day != (was and was.last_day)
+        if (edit.revoke or has_ended) and was and (twins := self.matcher.second_records(entry)):
             names = name_some([str(twin) for twin in twins])
             remarks.append(Notice(f"may have a second record, which stays: {names}", Remedy.REVOKE))
         if entry.revoked:
             return remarks
-        if entry.has_ended and now.last_day != (was and was.last_day):
+        for name in now.groups if entry.id is None else ():
+            if self.is_for_leavers(name):
+                remarks.append(Notice(f"is in {name}, but no group revokes anyone", Remedy.REVOKE))
+        if has_ended:
             remarks.append(Notice("that last day has passed, so no door will admit them"))
         if entry.status is Status.NOTICE and not now.last_day:
             remarks.append(Notice("is leaving, but has no last day"))

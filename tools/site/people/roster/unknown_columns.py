@@ -42,8 +42,9 @@ _RESTRICTING = _starts(
     leaver leaving left$ exit departure departed separat resign retire dismiss offboard
     \w*austritt \w*kundig \w*befrist sortie baja$ cese$ cessa uit_dienst deleted archiv revo[kc]
     denied deny allow(ed|$) permitted access$ acces$ acceso zutritt zugang authori[sz] restrict
-    end$ ends$ ending until start begin last_day first_day effective account_control
-    schedule time_(profile|plan|group|table) through$ thru$ admit standing entitle"""
+    permit$ visa$ end$ ends$ ending until start begin last_day first_day effective
+    account_control schedule time_(profile|plan|group|table) through$ thru$ admit standing
+    entitle"""
 )
 # Headings whose short codes and numbers are no statuses or dates.
 _ORDINARY = _starts(
@@ -56,11 +57,21 @@ _ORDINARY = _starts(
     age$ locker parking pin$ user_name login contact name$ wing$ seat level class year$"""
 )
 _GONE_VALUE = re.compile(rf"(({GONE}|{LEAVING})s?)( (on |since |in )?\d.*| the company| users)?")
+_WORD_FOR_LEAVERS = re.compile(
+    rf"({GONE}|{LEAVING}|termination)s?( (employees|staff|members|students|users|accounts))?"
+)
 _GONE_IN_TEXT = _starts(
     r"""terminated dismissed suspended barred banned revoked deceased resign(ed|ation) fired$
-    deactivated dismissal termination expelled
+    deactivated dismissal termination expelled redundan quit$ separation post_employ off_payroll
+    left_(last|this|us|yesterday|today) nicht_mehr ausgetreten entlassen plus_dans ya_no
     (has|have)_left left_(the|on|in|\d) no_longer no_access do_not_(admit|allow|let) last_day
     (access|valid|contract)_(until|ends?|expire) hausverbot ausgeschieden gekundigt gesperrt"""
+)
+# These say that someone has gone even within a department, a job title or a directory's path.
+_GONE_ANYWHERE = _starts(
+    """terminated$ dismissed$ deceased$ leavers?$ ehemalig ausgeschieden
+    (former|ex|past|disabled|inactive|suspended)_(employee|staff|member|student|user|account)
+    anciens?_(salarie|employe|membre)"""
 )
 _STATUS_VALUE = re.compile(
     r"(in|ne|nie|de|des|dis|non |not |ei )?(a[ck]?t{1,2}i{1,2}[vf]|aktyw|actief|energ[oe])\w{0,5}"
@@ -68,6 +79,8 @@ _STATUS_VALUE = re.compile(
     r"|alumn(i|us|a)|graduated|furlough(ed)?|frozen|paused|stopped|on hold|lost|stolen|removed|void"
     r"|quit|gone|departed|redundant|beendet|ruhend|abgelaufen|beeindigd|verlopen|terminee?|partie?"
     r"|radiee?|finalizad[oa]|terminad[oa]|afastad[oa]|avslut\w+|sluta[td]|fratradt|paattynyt"
+    r"|past|finished|dropped( out)?|unpaid|overdue|delete|remove|disable|deactivate|terminate"
+    r"|revoke|suspend|block|sluttet|rescindid[oa]"
     r"|on leave|alta|baja|in dienst|pasif|passiv\w*|uvolen\w*|zai ?zhi|li ?zhi|tui ?zhi"
 )
 _DATE_IN_TEXT = re.compile(
@@ -83,6 +96,9 @@ _NUMERIC_DATE = re.compile(
 )
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _MONTH = re.compile(r"\w+\W20\d\d")
+_DAY_AND_MONTH = re.compile(r"\d\d?\W+[^\W\d]{3,}|[^\W\d]{3,}\W+\d\d?")
+_WEEKDAYS = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]* (to )?(wed|thu|fri|sat|sun)[a-z]*\b.*")
+_NUMBERING = {"", "n", "no", "nr", "num", "number", "row", "line", "lfd nr"}
 _CODE = re.compile(r"[adilprstux0-3]|act|ina|ter|term|trm|sus|susp|dis", re.IGNORECASE)
 
 
@@ -93,12 +109,14 @@ def doubt_about(heading: str, cells: Collection[str], *, foreign: bool) -> str |
     """
     values = [value for value in dict.fromkeys(cells) if not is_blank(value)]
     words = plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading))
-    if not values or _EXCEPTIONS.search(words):
+    if not values or (heading and words in _NUMBERING and _count_rows(cells)):
         return None
-    if _RESTRICTING.search(words):
+    is_excepted = _EXCEPTIONS.search(words)
+    if not is_excepted and _RESTRICTING.search(words):
         return f'its heading may mean a status or a limit, and it holds "{values[0][:40]}"'
-    if _UNRELATED.search(words):
-        return None
+    if is_excepted or _UNRELATED.search(words):
+        gone = next((value for value in values if _GONE_ANYWHERE.search(plain(value))), None)
+        return gone and f'"{gone[:40]}" may be a status'
     is_ordinary = bool(_ORDINARY.search(words))
     for value in values:
         if "@" not in value and _is_status(value, in_text=not is_ordinary):
@@ -107,13 +125,14 @@ def doubt_about(heading: str, cells: Collection[str], *, foreign: bool) -> str |
     for value in some:
         if _DATE_IN_TEXT.search(value) or _is_written_date(value, plainly=is_ordinary):
             return f'"{value[:40]}" may be a first or last day'
-        if _HOURS.search(value) and not is_ordinary:
+        if not is_ordinary and (_HOURS.search(value) or _WEEKDAYS.fullmatch(plain(value))):
             return f'"{value[:40]}" may be hours'
     sample = ", ".join(f'"{value[:40]}"' for value in some[:3])
     flags = [value for value in some if flag_of(value) is not None]
     if 2 * len(flags) > len(some) and (not is_ordinary or any(len(f) > 1 for f in flags)):
         return f"{sample} may say who is let in"
-    if is_ordinary:
+    # A "state" is a province only if it is written as one, which takes two letters.
+    if is_ordinary and not (words.endswith("state") and all(len(value) == 1 for value in some)):
         return None
     if all(_NUMERIC_DATE.fullmatch(value) or value == "0" for value in some):
         return f"{sample} may be first or last days"
@@ -124,20 +143,31 @@ def doubt_about(heading: str, cells: Collection[str], *, foreign: bool) -> str |
     return None
 
 
+def is_word_for_leavers(text: str) -> bool:
+    """Such as "Leavers" or "Former staff", where a name or a group was expected."""
+    return bool(_WORD_FOR_LEAVERS.fullmatch(plain(text)))
+
+
 def _is_status(value: str, *, in_text: bool) -> bool:
     words = plain(value)
     if _GONE_VALUE.fullmatch(words) or _STATUS_VALUE.fullmatch(words):
         return True
-    return in_text and bool(_GONE_IN_TEXT.search(words))
+    return bool(_GONE_ANYWHERE.search(words) or (in_text and _GONE_IN_TEXT.search(words)))
+
+
+def _count_rows(cells: Collection[str]) -> bool:
+    return all(cell == str(number) for number, cell in enumerate(cells, 1))
 
 
 def _is_written_date(value: str, *, plainly: bool) -> bool:
     """A month will do. `plainly` leaves out the likes of 12-3-10, which may be a room."""
     if not re.search(r"\b20\d\d\b" if plainly else r"\d", value) or _NUMBER.fullmatch(value):
         return False
-    return is_date(value) or (
-        not plainly and bool(_MONTH.fullmatch(value)) and is_date(f"1 {value}")
-    )
+    if plainly or is_date(value):
+        return is_date(value)
+    if _DAY_AND_MONTH.fullmatch(value):  # as a spreadsheet shows a date of this year
+        return is_date(f"{value} 2000")
+    return bool(_MONTH.fullmatch(value)) and is_date(f"1 {value}")
 
 
 def _is_western(text: str) -> bool:

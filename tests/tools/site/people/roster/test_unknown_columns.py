@@ -42,6 +42,22 @@ Reason: Voluntary resignation
 Updated end date: 2030-06-30
 Membership: Gold | Frozen
 : TRUE | FALSE
+State: 1 | 0
+State: A | T
+Type: Employee | Former employee
+Department: Sales | Former Employees
+distinguishedName: CN=Bo,OU=Disabled Users,DC=example
+Job title: Engineer | Engineer (terminated)
+Probation result: Passed | Dismissed
+Notes: left last week
+Bemerkung: nicht mehr im Haus
+Catégorie: Salarié | Ancien salarié
+Action: Add | Delete
+Employment: Current | Past
+LWD: 31-Dec
+LWD: Dec 31
+Days: Mon-Fri | Sat
+Country permit to: 2030-06-30
 """
 HARMLESS = """
 E-mail: left@example.org | active@example.org
@@ -95,6 +111,12 @@ def test_a_column_that_may_restrict_is_doubted(heading, values):
 @pytest.mark.parametrize(("heading", "values"), columns(HARMLESS))
 def test_an_ordinary_column_is_not(heading, values):
     assert doubt_about(heading, ["", *values], foreign=False) is None
+
+
+@pytest.mark.parametrize("heading", ["No.", "#"])
+def test_the_numbers_of_the_rows_are_no_statuses(heading):
+    assert not doubt_about(heading, ["1", "2", "3"], foreign=False)
+    assert doubt_about(heading, ["1", "1", "0"], foreign=False)
 
 
 def test_in_a_file_of_an_unknown_language_any_few_words_may_be_statuses():
