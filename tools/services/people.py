@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from tools.common.errors import ConflictError, NotFoundError, Remedy
+from tools.fleet.states import may_admit
 from tools.services.actor import Actor
+from tools.site.doors.doors import every_door
 from tools.site.palms.frames import PalmRecord, palms_of
 from tools.site.palms.frames import remove_palm as delete_palm
 from tools.site.people import admission, people, records
@@ -52,6 +54,12 @@ def profile(actor: Actor, person: Person) -> Profile:
     store = actor.store
     doors = [] if person.revoked else list(admission.doors_of(store, person.id).values())
     return Profile(person, records.of_person(store, person), doors, palms_of(store, person.id))
+
+
+def may_still_admit(actor: Actor, person: Person) -> list[str]:
+    """The names of the doors that have not confirmed this person's revocation."""
+    with (store := actor.store).reading():
+        return [door.name for door in every_door(store) if person.id in may_admit(store, door)]
 
 
 def add(

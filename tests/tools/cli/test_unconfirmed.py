@@ -65,6 +65,15 @@ def test_a_copy_may_have_served_a_door_that_the_original_never_did(palmgate, fle
     assert shed.present(BO) is None
 
 
+def test_a_persons_page_names_the_doors_that_may_still_admit_them(palmgate, serve):
+    serve()
+    palmgate("revoke", "Bo")
+    assert "May still be admitted at: shed" in palmgate("people", "show", "Bo").out
+    assert "May still" not in palmgate("people", "show", "Ada").out
+    serve()
+    assert "May still" not in palmgate("people", "show", "Bo").out
+
+
 def test_a_gallery_file_confirms_nothing(palmgate, fleet, shed):
     palmgate("revoke", "Bo")
     palmgate("door", "gallery", "shed", fleet.folder / "shed.gallery")

@@ -90,6 +90,8 @@ def show(context: typer.Context, who: Who, as_json: Json = False) -> None:
     say(f"Added {local_time(actor, person.enrolled_at)}")
     say(f"Record: {describe(profile.record)}")
     say(f"Doors: {show_value(profile.doors)}")
+    if unsure := people.may_still_admit(actor, person):
+        say(f"May still be admitted at: {', '.join(unsure)}. See `palmgate status`.")
     if not person.consent:
         say("No consent is recorded.")
     if not profile.palms:
