@@ -448,3 +448,8 @@ def test_a_last_day_that_has_passed_names_a_second_record(site):
     site.run("people", "add", "Olga Rosi", "--new")
     said = site.load("Name,Staff number,End date", "Olga Rossi,7,2020-01-31").out
     assert "may have a second record, which stays: Olga Rosi" in said
+
+
+def test_a_last_day_that_has_passed_is_not_said_to_be_at_the_doors(site):
+    said = site.load("Name,End date", "Bo Chen,2020-01-31").out
+    assert "that last day has passed: see `palmgate push`" in said

@@ -279,7 +279,7 @@ class Planner:
             if self.is_for_leavers(name):
                 remarks.append(Notice(f"is in {name}, but no group revokes anyone", Remedy.REVOKE))
         if has_ended:
-            remarks.append(Notice("that last day has passed, so no door will admit them"))
+            remarks.append(Notice("that last day has passed", Remedy.PUSH))
         if entry.status is Status.NOTICE and not now.last_day:
             remarks.append(Notice("is leaving, but has no last day"))
         if not was:

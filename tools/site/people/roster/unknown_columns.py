@@ -69,7 +69,7 @@ _GONE_IN_TEXT = _starts(
 )
 # These say that someone has gone even within a department, a job title or a directory's path.
 _GONE_ANYWHERE = _starts(
-    """terminated$ dismissed$ deceased$ leavers?$ ehemalig ausgeschieden
+    """terminated$ dismissed$ deceased$ leavers$ ehemalig ausgeschieden
     (former|ex|past|disabled|inactive|suspended)_(employee|staff|member|student|user|account)
     anciens?_(salarie|employe|membre)"""
 )

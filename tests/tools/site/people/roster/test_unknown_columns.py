@@ -84,7 +84,7 @@ Geburtsdatum: 01.04.1990
 Marital status: Separated
 Last Sign In [READ ONLY]: 2026-01-01 10:00
 Hand: Left | Right
-Manager: Ada Lovelace
+Manager: Ada Lovelace | Tom Leaver
 Employment type: Full-time | Contractor
 Locker: 3
 Emergency contact: 2025550199
