@@ -28,10 +28,12 @@ ADVICE = {
     Remedy.CORRECT_ADDRESS: "correct the address with `door configure --address`, "
     "or run `palmgate door replace` if the door has a new SD card",
     Remedy.DRAW_PIN: "`palmgate people pin NAME` draws one",
+    Remedy.ENROL_FEWER: "lower --enroll",
     Remedy.EXPORT_LOGS: "give what `palmgate logs export FILE.jsonl` or `palmgate-door log` wrote",
     Remedy.FETCH_LIBRARIES: "run `palmgate door fetch` once where there is internet",
     Remedy.FORCE_REMOVAL: "try again, or add --force to forget it",
     Remedy.GIVE_CARD: "`palmgate people set NAME --card NUMBER` gives one",
+    Remedy.GIVE_PATTERN: "give, for example, --pattern '{palm}_{session}_*' or '{palm}_*'",
     Remedy.IDENTIFY_ROW: "say who with --match LINE=ID or --match LINE=new, or give staff numbers",
     Remedy.LIST_DOORS: "`palmgate door list` lists them",
     Remedy.LIST_HOLIDAYS: "`palmgate holiday list` lists them",
@@ -47,6 +49,8 @@ ADVICE = {
     Remedy.MAP_STATUS: 'say with --status "WORD=active" or "WORD=revoked", or leave the column '
     'out with --ignore "HEADING" or --column status=',
     Remedy.NAME_DOOR: "if it was replaced, give --door",
+    Remedy.NAME_SESSIONS: "name the files s1_01.jpg, s2_01.jpg and so on, give --pattern with "
+    "{session}, or use --protocol within",
     Remedy.OVERWRITE: "add --overwrite, as in `palmgate push --overwrite`",
     Remedy.OVERWRITE_BY_STICK: "run `palmgate stick write --overwrite`",
     Remedy.PULL_LOGS: "`palmgate logs` lists what has been pulled",
@@ -66,6 +70,7 @@ ADVICE = {
     "door configure DOOR pins.ring_top=18 pins.ring_right=19 pins.ring_bottom=20 "
     "pins.ring_left=21`, and upgrade again. Or accept that a photograph opens the door, with "
     "`palmgate door configure DOOR accept_prints=true`",
+    Remedy.SAY_CROPPED: "for palm crops, add --cropped",
     Remedy.SEND_STICK: "run `palmgate stick write`, take the stick there, and run `stick read`",
     Remedy.SET_MODE: "see `palmgate door mode DOOR any`",
     Remedy.SET_TIME_ZONE: "`palmgate door time-zone ZONE`",

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.common.errors import InvalidError, Remedy
 from tools.common.images import is_image, list_folders, list_images
 
 FIELDS = ("palm", "person", "hand", "session")
@@ -16,7 +17,7 @@ _HAND_IN_NAME = re.compile(
 )
 
 
-class EvaluationError(Exception):
+class EvaluationError(InvalidError):
     """The folder cannot be measured as asked. The message says why."""
 
 
@@ -67,8 +68,8 @@ def read_folder(folder: Path, pattern: str | None = None) -> Listing:
         raise EvaluationError(f"the pattern {pattern} finds no palm in any name, such as {name}")
     if not images:
         raise EvaluationError(
-            f"{folder} has no folder per palm. Say where the palm stands in names such as {name}, "
-            "with for example --pattern '{palm}_{session}_*' or --pattern '{palm}_*'"
+            f"{folder} has no folder per palm. Say where the palm stands in names such as {name}",
+            Remedy.GIVE_PATTERN,
         )
     notes = []
     if pattern:

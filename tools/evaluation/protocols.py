@@ -7,6 +7,7 @@ from enum import StrEnum
 from itertools import chain
 from statistics import median_low
 
+from tools.common.errors import Remedy
 from tools.evaluation.folder import EvaluationError, PalmImage
 
 
@@ -56,9 +57,8 @@ def split(
     within = protocol == Protocol.WITHIN
     if not within and not revisited:
         raise EvaluationError(
-            "--protocol across needs palms from two capture sessions, and the names show none. "
-            "Name the files s1_01.jpg, s2_01.jpg and so on, give --pattern with {session}, "
-            "or use --protocol within"
+            "this protocol needs palms from two capture sessions, and the names show none",
+            Remedy.NAME_SESSIONS,
         )
     pools = {
         palm: (max(groups, key=len), []) if within else (groups[0], list(chain(*groups[1:])))
@@ -83,8 +83,8 @@ def split(
         where = "in the same capture session" if within else "in a later capture session"
         raise EvaluationError(
             f"at least 2 palms need {enroll or 1} image(s) to enrol and one more {where}, "
-            f"but only {len(palms)} of {len(pools)} have that"
-            + (": lower --enroll" if enroll and enroll > 1 else "")
+            f"but only {len(palms)} of {len(pools)} have that",
+            Remedy.ENROL_FEWER if enroll and enroll > 1 else None,
         )
     return Split(protocol, palms, too_few)
 

@@ -134,6 +134,10 @@ def _share(happened: Mask) -> Rate:
     return Rate(int(happened.sum()), len(happened))
 
 
+def may_be_crops(trial: Trial) -> bool:
+    return bool(trial.acquired.mean() < 0.5 and not trial.settings.cropped)
+
+
 def _notes(trial: Trial) -> list[str]:
     notes = list(trial.listing.notes)
     enrolled = {shot.crop.pixels.tobytes() for own in trial.enrolled for shot in own}
@@ -146,8 +150,8 @@ def _notes(trial: Trial) -> list[str]:
     ):
         if names:
             notes.append(f"{what}: {len(names)} ({', '.join(names[:5])}{', …' * (len(names) > 5)})")
-    if trial.acquired.mean() < 0.5 and not trial.settings.cropped:
-        notes.append("Most probes show no usable palm. For palm crops, add --cropped.")
+    if may_be_crops(trial):
+        notes.append("Most probes show no usable palm, as when they are palm crops already.")
     if len({palm.person for palm in trial.split.palms}) < 2:
         notes.append("The names make all palms one person's, so there are no strangers.")
     return notes

@@ -7,6 +7,7 @@ import numpy as np
 from device.pipeline.frame import to_frame
 from device.pipeline.locate.crop import whole
 from device.pipeline.retry import RetryError
+from tools.common.errors import Remedy
 from tools.common.images import ImageError, read_image
 from tools.common.progress import Feedback
 from tools.evaluation.folder import EvaluationError, PalmImage, read_folder
@@ -45,8 +46,8 @@ def run(settings: Settings, feedback: Feedback) -> Trial:
     for role, shots in (("enrolled images", list(chain(*enrolled))), ("probes", probes)):
         if all(shot.failure for shot in shots):
             raise EvaluationError(
-                f"none of the {role} shows a usable palm ({shots[0].failure})"
-                + ("" if settings.cropped else ". For palm crops, add --cropped")
+                f"none of the {role} shows a usable palm ({shots[0].failure})",
+                None if settings.cropped else Remedy.SAY_CROPPED,
             )
     people = [palm.person for palm in drawn.palms]
     galleries = [list(range(len(people)))]

@@ -60,7 +60,7 @@ def test_a_linked_palm_folder_is_read(tmp_path):
     ("name", "pattern", "cause"),
     [
         ("notes.txt", None, "no images in"),
-        ("1_1.jpg", None, "--pattern"),
+        ("1_1.jpg", None, "no folder per palm"),
         ("1_1.jpg", "{palm}-*", "finds no palm in any name, such as 1_1.jpg"),
         ("1_1.jpg", "{subject}_*", "must use one or more of"),
         ("1_1.jpg", "{palm}_{palm}", "once each"),

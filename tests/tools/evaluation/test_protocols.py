@@ -75,7 +75,7 @@ def test_across_needs_two_capture_sessions():
 
 
 def test_enrolling_everything_is_refused():
-    with pytest.raises(EvaluationError, match=r"only 0 of 2 .*lower --enroll"):
+    with pytest.raises(EvaluationError, match="only 0 of 2 "):
         split(images((4,), (4,)), enroll=4)
 
 

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from tools.cli.options import Cropped, Status
+from tools.cli.options import Cropped
 from tools.cli.terminal import Terminal, loading, say, table, warn
-from tools.evaluation.folder import EvaluationError
 from tools.evaluation.protocols import Protocol
 from tools.evaluation.settings import MethodName, Settings
 
@@ -85,15 +84,11 @@ def evaluate(
         out.mkdir(mode=0o700, parents=True, exist_ok=True)  # the page will hold palms
         TemporaryFile(dir=out).close()  # fail now, not after the run
     with loading():
-        from tools.evaluation.results import measure
+        from tools.evaluation.results import may_be_crops, measure
         from tools.evaluation.run import run
         from tools.reports.evaluation import files as evaluation_json
         from tools.reports.evaluation import table as evaluation_table
-    try:
-        results = measure(run(settings, Terminal()))
-    except EvaluationError as error:
-        warn(f"error: {error}")
-        raise typer.Exit(Status.ERROR) from None
+    results = measure(run(settings, Terminal()))
     if as_json:
         say(evaluation_json.as_json(results))
     else:
@@ -102,6 +97,8 @@ def evaluate(
         table(evaluation_table.HEADER, evaluation_table.rows(results))
     for note in results.notes:
         (warn if as_json else say)(note)
+    if may_be_crops(results.trial):
+        warn("For palm crops, add --cropped.")
     if out:
         from tools.reports.evaluation.files import PAGE, write_files
 

@@ -92,6 +92,8 @@ def explain(
     explanation = recognition.explain(actor, pixels, plain(image.name), output, cropped=cropped)
     for line in (f"{image}: {verdict(explanation)}", *why(explanation)):
         say(line)
+    if not actor:
+        warn("Name a site with --site to see whose it is, and why.")
     warn(f"Wrote {output}")
 
 

@@ -79,7 +79,7 @@ def why(explanation: Explanation) -> list[str]:
         return _reasons(explanation.finding)
     if explanation.has_site:
         return ["Nobody is enrolled at this site."]
-    return ["Name a site with --site to see whose it is, and why."]
+    return ["No site is named, so it cannot be said whose it is."]
 
 
 def _reasons(finding: Finding) -> list[str]:
