@@ -66,10 +66,10 @@ def merge(actor: Actor, plan: Merge) -> Delivery:
 
 def _plan(store: Store, duplicate: Person, kept: Person, palms: dict[int, int]) -> Merge:
     ours, theirs = records.of_person(store, kept), records.of_person(store, duplicate)
-    if theirs.visitor:
+    if theirs.visitor or ours.visitor:
         raise ConflictError(
-            f"{duplicate} is a visitor, whose doors and end cannot pass to another record: "
-            "merge the other way, or erase the visitor"
+            f"{duplicate if theirs.visitor else kept} is a visitor, whose record is erased after "
+            "the visit and cannot be merged: erase the record that is not needed"
         )
     if ours.staff_number and theirs.staff_number:
         raise ConflictError(

@@ -201,6 +201,7 @@ def test_a_merge_carries_a_pin_but_never_a_visit(palmgate, fleet):
     assert [show(palmgate, "Ada")[key] for key in ("has_pin", "unlock_seconds")] == [True, 20]
     palmgate("visitor", "add", "Vi", "--door", "front", status=None)
     assert "is a visitor" in palmgate("people", "merge", "Vi", "Ada", "--yes", status=2).err
+    assert "is a visitor" in palmgate("people", "merge", "Ada", "Vi", "--yes", status=2).err
 
 
 def test_one_hand_under_two_records_becomes_one_palm(palmgate, photo, photos):
@@ -250,3 +251,10 @@ def test_another_spelling_of_a_staff_number_is_a_question(palmgate, photo, numbe
     palmgate("people", "add", "Sam Roe", "--staff-number", number)
     assert "Sam Roe" in palmgate("enroll", typed, photo("1L"), status=1).err
     assert palmgate.palms() == {"Sam Roe": []}
+
+
+def test_palms_that_go_to_a_visitors_record_are_said_to_be_erased_with_it(palmgate, fleet, photo):
+    fleet.door("front")
+    palmgate("door", "mode", "front", "any")
+    palmgate("visitor", "add", "Vi", "--door", "front")
+    assert "will be erased after the visit" in palmgate("enroll", "Vi", photo("9L")).err

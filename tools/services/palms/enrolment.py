@@ -16,6 +16,7 @@ from tools.services.actor import Actor
 from tools.site.palms.enrolment import MAX_IMAGES, Enrolment, Request, check, enrol
 from tools.site.palms.photos import Photos, read_photos
 from tools.site.palms.search import Search
+from tools.site.people import visitors
 from tools.site.people.newcomers import AskWho, Newcomers, nobody_to_ask
 from tools.site.people.people import Person
 from tools.site.people.validity import site_now
@@ -57,6 +58,11 @@ class Reception:
                     self._actor.feedback.note(
                         f"{request.who} is taken to be someone other than {other}", Remedy.MERGE
                     )
+        if known and visitors.is_visitor(store, known.id):
+            self._actor.feedback.note(
+                f"{known} is a visitor, so these palms will be erased after the visit",
+                Remedy.CONFIRM_NAMESAKE,
+            )
         if known and known.consent:
             return request, known
         if (agrees := self._questions.agrees(known.name if known else request.who)) is False:
