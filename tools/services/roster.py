@@ -23,6 +23,7 @@ from tools.site.people.roster.headings import EXPORTED, FIELDS, FLAGS, NAMES, fi
 from tools.site.people.roster.matching import Matcher
 from tools.site.people.roster.planning import Plan, Planner
 from tools.site.people.roster.snapshot import Basis, Snapshot
+from tools.site.people.roster.unknown_columns import is_word_for_leavers
 from tools.site.people.roster.writing import Batch
 from tools.site.people.validity import site_now
 from tools.site.privacy import audit, copies
@@ -69,7 +70,17 @@ def preview(actor: Actor, path: Path, answers: Answers) -> Preview:
         ) from None
     if answers.revoke_missing and not sheet.rows:
         raise InvalidError(f"{path} has no rows, so everyone would be revoked")
-    return _plan(actor.store, sheet, answers)
+    planned = _plan(actor.store, sheet, answers)
+    if not (
+        planned.file_questions or planned.layout.places.keys() & {"status", "last_day", *FLAGS}
+    ):
+        for title in filter(None, (sheet.name, path.stem)):
+            if is_word_for_leavers(title):
+                raise InvalidError(
+                    f'"{title}" seems to list leavers, but has no status or last day, so they '
+                    "would be let in: add such a column, or rename it"
+                )
+    return planned
 
 
 def apply(actor: Actor, previewed: Preview) -> Delivery | None:

@@ -453,3 +453,14 @@ def test_a_last_day_that_has_passed_names_a_second_record(site):
 def test_a_last_day_that_has_passed_is_not_said_to_be_at_the_doors(site):
     said = site.load("Name,End date", "Bo Chen,2020-01-31").out
     assert "that last day has passed: see `palmgate push`" in said
+
+
+def test_a_list_of_leavers_with_no_status_adds_nobody(site, tmp_path):
+    book = write_workbook(
+        tmp_path / "staff.xlsx", {"Staff": [["Name"], ["Ada"]], "Leavers": [["Name"], ["Bo"]]}
+    )
+    said = site.run("people", "import", book, "--yes", "--sheet", "Leavers", status=2).err
+    assert "seems to list leavers" in said
+    site.file = tmp_path / "Terminations June 2030.csv"
+    assert "seems to list leavers" in site.refuse("Name,Staff number", "Bo Chen,2")
+    site.load("Name,Status", "Bo Chen,Terminated")

@@ -56,7 +56,7 @@ def parse_hours(text: str, *, whole_days: bool = True) -> Hours | None:
         raise InvalidError(f'"{text}" has a 12am that may be meant as noon: write noon or midnight')
     for written, plainer in _PLAINER.items():
         plain = re.sub(written, plainer, plain)
-    if re.fullmatch(_TIMES, plain):
+    if "-" in plain and re.fullmatch(_TIMES, plain):
         raise InvalidError(f'"{text}" names no days: write "weekdays {text}" or "daily {text}"')
     if whole_days and re.fullmatch(_DAYS, plain):
         plain += " 0-24"

@@ -49,6 +49,7 @@ def test_hours_as_people_write_them(text, shown):
     [
         "",
         "8-18",
+        "40",
         "mon 8",
         "mon 9-5",
         "mon 9-9",

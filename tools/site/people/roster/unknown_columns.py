@@ -59,6 +59,7 @@ _ORDINARY = _starts(
 _GONE_VALUE = re.compile(rf"(({GONE}|{LEAVING})s?)( (on |since |in )?\d.*| the company| users)?")
 _WORD_FOR_LEAVERS = re.compile(
     rf"({GONE}|{LEAVING}|termination)s?( (employees|staff|members|students|users|accounts))?"
+    r"( list)?( (\w+ )?\d[\d ]*)?"
 )
 _GONE_IN_TEXT = _starts(
     r"""terminated dismissed suspended barred banned revoked deceased resign(ed|ation) fired$
@@ -144,7 +145,7 @@ def doubt_about(heading: str, cells: Collection[str], *, foreign: bool) -> str |
 
 
 def is_word_for_leavers(text: str) -> bool:
-    """Such as "Leavers" or "Former staff", where a name or a group was expected."""
+    """Such as "Leavers June 2030" or "Former staff", as the name of a row, a group or a file."""
     return bool(_WORD_FOR_LEAVERS.fullmatch(plain(text)))
 
 
