@@ -30,6 +30,7 @@ class Event(StrEnum):
     KEYPAD_ONLINE = "keypad_online"
     KEYPAD_OFFLINE = "keypad_offline"
     KEYPAD_PAIRED = "keypad_paired"
+    ENTRY_DROPPED = "entry_dropped"  # a card or a key reached the door too late to be trusted
     PAIRING_EXPIRED = "pairing_expired"
 
 

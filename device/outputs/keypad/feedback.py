@@ -24,6 +24,7 @@ ANSWERS: dict[Signal, tuple[commands.Command, ...]] = {
     Signal.REFUSED: (_light(LEDColor.Red, 3, 2, 15), _beeps(3, 2)),
     Signal.SECOND_FACTOR: (_light(LEDColor.Amber, 7, 3, 50), _beeps(2, 1)),
 }
+ONCE_MORE = (_light(LEDColor.Amber, 1, 1, 10), _beeps(5, 1))  # the entry was dropped
 
 
 def resting_light(*, unlocked: bool, slowed: bool) -> commands.LED:

@@ -16,7 +16,7 @@ from osdp import events as reports
 
 from device.outputs.events import Event, Mailbox, Signal
 from device.outputs.keypad.entries import Entry, PinBuffer, read_card
-from device.outputs.keypad.feedback import ANSWERS, resting_light
+from device.outputs.keypad.feedback import ANSWERS, ONCE_MORE, resting_light
 from device.outputs.keypad.session import Session
 from device.outputs.keypad.settings import KeypadSettings
 from device.outputs.osdp_key import KEY_BYTES, load_key, store_key
@@ -46,6 +46,7 @@ class Keypad:
         self._mailbox, self._digits = Mailbox(), PinBuffer()
         self._entries: deque[tuple[float, Entry]] = deque(maxlen=8)
         self._commands: deque[commands.Command] = deque(maxlen=4)
+        self._dropped = False  # something was entered during a break, and nobody has been told
         self._light = resting_light(unlocked=False, slowed=False)
         self._light_shown: commands.LED | None = None
         self._offer = b"", -math.inf  # the key that is offered in pairing, and until when
@@ -67,7 +68,10 @@ class Keypad:
 
     def entries(self) -> list[Entry]:
         taken = [self._entries.popleft() for _ in range(len(self._entries))]
-        return [entry for made, entry in taken if time.monotonic() - made <= STALE_SECONDS]
+        fresh = [entry for made, entry in taken if time.monotonic() - made <= STALE_SECONDS]
+        if len(fresh) < len(taken):
+            self._report_drop()
+        return fresh
 
     def events(self) -> list[Event]:
         return self._mailbox.collect()
@@ -114,17 +118,28 @@ class Keypad:
         )
         for report in session.step(now):
             self._take(report, now)
+        if session.dropped:  # a break that lost no key leaves a half-typed PIN as it is
+            self._digits.clear()
+            self._dropped = True
         self._problem = None
         if pairing and session.secure:
             self._keep(offered)
         elif session.live:
             self._set_online(True)
+            if self._dropped:  # only now, so that whoever tries again at once is heard
+                self._dropped = False
+                self._report_drop()
             self._send(session)
         else:
             self._set_online(self.online and session.secure)
-            self._digits.clear()
-            self._commands.clear()
             self._light_shown = None
+            if not self.online:
+                self._digits.clear()
+                self._commands.clear()
+
+    def _report_drop(self) -> None:
+        self._mailbox.post(Event.ENTRY_DROPPED)
+        self._commands.extend(ONCE_MORE)
 
     def _keep(self, key: bytes) -> None:
         try:

@@ -51,6 +51,7 @@ class Session:
         self._last_sent, self._quiet_polls = b"", 0
         self._restarting = False
         self.live = False  # whether what the keypad reports has only just happened
+        self.dropped = False  # whether the last step passed over a card or a key
         port.reset_input_buffer()
 
     def step(self, now: float) -> list[reports.Event]:
@@ -62,12 +63,14 @@ class Session:
             self._interrupt(now)
         self._send(now)
         taken: list[reports.Event] = []
+        self.dropped = False
         while report := self._panel.get_event(self._address, timeout=-1):
             if isinstance(report, reports.Notification):
                 self._notice(report, now)
             elif self.live or (self.secure and isinstance(report, reports.Status)):
                 taken.append(report)
             else:
+                self.dropped |= self.secure and not isinstance(report, reports.Status)
                 self._interrupt(now)
         quiet = self._quiet_polls >= QUIET_POLLS and now - self._quiet_since >= QUIET_SECONDS
         self.live = self.secure and quiet and not self.pairing

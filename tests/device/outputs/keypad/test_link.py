@@ -9,6 +9,7 @@ from osdp import commands
 
 from device.outputs.events import Event, Signal
 from device.outputs.keypad.entries import Card, Pin
+from device.outputs.keypad.feedback import ONCE_MORE
 from device.outputs.keypad.link import OFFLINE, UNPAIRED, Keypad
 from device.outputs.keypad.settings import KeypadSettings
 from device.outputs.keypad.simulated import SimulatedKeypad
@@ -50,6 +51,12 @@ def entries_up_to_a_fresh_card(device, keypad):
     return [entry for entry in taken if entry != Card(9)]
 
 
+def await_once_more(device, keypad):
+    """The log is told of a dropped entry, and so is the person at the keypad."""
+    until(lambda: Event.ENTRY_DROPPED in keypad.events(), 20)
+    until(lambda: ONCE_MORE[1] in [*device.commands])
+
+
 def test_a_new_keypad_takes_a_key_only_in_pairing_and_keeps_it_over_a_restart(key_path):
     with SimulatedKeypad() as device:
         with link(device, key_path) as keypad:
@@ -58,7 +65,7 @@ def test_a_new_keypad_takes_a_key_only_in_pairing_and_keeps_it_over_a_restart(ke
             keypad.pair(60)
             device.card(7)
             until(lambda: keypad.online)
-            assert keypad.events() == [Event.KEYPAD_PAIRED, Event.KEYPAD_ONLINE]
+            assert keypad.events()[:2] == [Event.KEYPAD_PAIRED, Event.KEYPAD_ONLINE]
             assert keypad.entries() == []
         assert is_usable(device.key)
         assert (key_path.read_bytes(), key_path.stat().st_mode & 0o777) == (device.key, 0o600)
@@ -111,7 +118,30 @@ def test_what_was_read_while_it_was_unplugged_is_dropped(paired, seconds):
     device.card(8)
     time.sleep(seconds)
     device.cable.plugged_in = True
+    await_once_more(device, keypad)
     assert entries_up_to_a_fresh_card(device, keypad) == []
+
+
+def test_a_break_that_loses_no_key_spoils_neither_a_pin_nor_its_answer(paired, monkeypatch):
+    device, keypad = paired
+    device.type("123")
+    until(lambda: keypad._digits._digits == "123")
+    read, lost = device.cable.read, []
+
+    def lose_one_poll(most):
+        if (data := read(most)) and not lost:
+            lost.append(data)
+            return b""
+        return data
+
+    monkeypatch.setattr("device.outputs.keypad.entries.PAUSE_SECONDS", 60)
+    monkeypatch.setattr("device.outputs.keypad.session.SILENT_SECONDS", 60)
+    monkeypatch.setattr(device.cable, "read", lose_one_poll)
+    until(lambda: not keypad._session.live)
+    keypad.show(Signal.SECOND_FACTOR)
+    until(lambda: commands.Buzzer in map(type, [*device.commands]), 15)
+    device.type("456#")
+    assert until(keypad.entries) == [Pin("123456")]
 
 
 def test_what_was_read_while_the_line_said_busy_is_dropped(paired, monkeypatch):
@@ -156,6 +186,7 @@ def test_an_entry_that_the_door_was_too_busy_to_take_is_dropped(paired, monkeypa
     until(lambda: keypad._entries)
     time.sleep(0.02)
     assert keypad.entries() == []
+    await_once_more(device, keypad)
 
 
 def test_a_missing_port_and_a_damaged_key_are_named(key_path):
