@@ -3,7 +3,7 @@
 Run it as `python -m tests.campaigns.fleet_year`. The commands, the daemons and the keypads' OSDP
 are real, and the hands are drawn. Each door gets one gallery. Its clock is then moved on to just
 before each row of fleet_year.txt, and runs into it. `palmgate why` must agree with the table too.
-The site's own clock is the real one, so the year has to lie within the next ten.
+The site's own clock is put on the eve of the table's year, so the real date does not matter.
 """
 
 import io
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+import time_machine
 from PIL import Image
 
 from device.formats import control
@@ -26,6 +27,7 @@ from tools.cli.main import main as palmgate
 from tools.demo.hands import Hand
 
 BERLIN = ZoneInfo("Europe/Berlin")
+EVE = datetime(2033, 12, 31, 12, tzinfo=BERLIN).timestamp()
 CARD = 4711
 # The back door is also looked at every noon. It is open on weekdays, but for these.
 CLOSED = "01-06 04-07 04-10 05-01 05-18 05-29 06-08 08-14 08-15 10-03 12-25 12-26"
@@ -67,7 +69,7 @@ def noons():
 
 class Year:
     def __init__(self, folder, stack):
-        self.folder, self.pins, self.times = folder, {}, {}
+        self.folder, self.pins, self.times, self.began = folder, {}, {}, time.monotonic()
         self.keypads = {name: stack.enter_context(SimulatedKeypad()) for name in ("front", "back")}
         self.doors = {name: stack.enter_context(Rig(folder / name)) for name in self.keypads}
         self("init")
@@ -90,7 +92,11 @@ class Year:
             self.await_keypad(door)
 
     def __call__(self, *arguments, statuses=(0,)):
-        with redirect_stdout(out := io.StringIO()), redirect_stderr(err := io.StringIO()):
+        with (
+            time_machine.travel(EVE + time.monotonic() - self.began),
+            redirect_stdout(out := io.StringIO()),
+            redirect_stderr(err := io.StringIO()),
+        ):
             try:
                 palmgate(["--site", *map(str, (self.folder / "site", *arguments))])
             except SystemExit as stop:
@@ -173,7 +179,9 @@ class Year:
             keypad.type(f"{pin}#") if pin else keypad.card(CARD)
             with suppress(AssertionError):
                 return until(lambda: door.events("credential", before), 4)[0]
-            print(f"No answer at the keypad, so once more: {row.at} {row.event}", flush=True)
+            links = [event["event"] for event in door.events("keypad_link", before)]
+            assert links, f"an entry was lost, and the door logged nothing: {row}"
+            print(f"Once more, after {', '.join(links)}: {row.at} {row.event}", flush=True)
         raise AssertionError(f"the keypad is never heard: {row}")
 
     def lock(self, door, row):
