@@ -38,8 +38,8 @@ def set_schedule(actor: Actor, door: Door, hours: Hours | None, *, first_in: boo
 def set_mode(actor: Actor, door: Door, mode: Mode, hours: Hours | None) -> DoorRules:
     """Set a door's mode for all times, or for some hours while the other hours keep theirs.
 
-    Hours with a second factor take in the whole of each holiday, unless they name holidays
-    themselves: an empty building must not ask for less than it does at night.
+    Hours that ask for more than the door otherwise does take in the whole of each holiday, unless
+    they name holidays themselves: an empty building must not ask for less than it does at night.
     """
     store = actor.store
     if hours == ():
@@ -65,11 +65,20 @@ def set_mode(actor: Actor, door: Door, mode: Mode, hours: Hours | None) -> DoorR
 
 def _overlay(store: Store, door: Door, mode: Mode, hours: Hours) -> list[tuple[Hours, Mode]]:
     before = rules.of_door(store, door.id)
-    if mode in SECOND_FACTORS and not both(hours, HOLIDAYS):
-        hours = either([hours, HOLIDAYS]) or ()
+    if not both(hours, HOLIDAYS):
+        hours = either([hours, _holidays_taken(before, mode)]) or ()
     timed = {one: both(spans, outside(hours)) for spans, one in before.timed_modes}
     timed[mode] = either([timed.get(mode, ()), hours])
     return [(spans, one) for one, spans in timed.items() if spans and one is not before.mode]
+
+
+def _holidays_taken(before: DoorRules, mode: Mode) -> Hours:
+    if mode in SECOND_FACTORS:
+        return HOLIDAYS
+    if mode is Mode.PALM and before.mode is Mode.ANY:
+        timed = either([spans for spans, _ in before.timed_modes]) or ()
+        return both(HOLIDAYS, outside(timed)) or ()
+    return ()
 
 
 def _refuse_panel(store: Store, door: Door, what: str) -> None:
