@@ -23,7 +23,6 @@ from tools.site.people.people import Person
 from tools.site.people.validity import has_expired, show_when
 from tools.site.privacy import audit
 
-LONGEST = timedelta(days=180)  # a mistyped year must not make a PIN that works for years
 LOOKED_AHEAD = timedelta(days=8)  # modes repeat each week
 
 
@@ -52,17 +51,13 @@ def add(
     last = last or (start_of(first) if first else now).date()
     if has_expired(last, now):
         raise InvalidError(f"{show_when(last)} is in the past: it is now {show_when(now)} here")
-    start = max(start_of(first or date.min), now.replace(tzinfo=None))
-    if end_of(last) - start > LONGEST:
-        raise InvalidError(
-            f"a visit lasts at most {LONGEST.days} days: is {show_when(last)} meant?"
-        )
+    visitors.check_length(first, last, now)
     if not door_names:
         raise InvalidError("a visitor needs at least one door")
     with store.writing():
         chosen = doors.chosen(store, door_names)
         for door in chosen:
-            _check_mode(actor, door, start, last)
+            _check_mode(actor, door, visitors.remaining_start(first, now), last)
         earlier = None if namesake else _earlier_visitor(store, name)
         person = earlier or people.insert(store, name)
         visitors.admit(store, person.id, [door.id for door in chosen])

@@ -109,5 +109,7 @@ def _change_visit(store: Store, person: Person, before: Record, changes: dict[st
         raise ConflictError(f"{person.name} is a visitor, and passes no group's doors")
     if not (last := changes.get("last_day", before.last_day)):
         raise ConflictError(f"{person.name} is a visitor, and a visit needs an end")
+    if changes.keys() & {"first_day", "last_day"}:
+        visitors.check_length(changes.get("first_day", before.first_day), last, site_now(store))
     if end_of(last) < end_of(before.last_day or date.max):
         visitors.cut_short(store, person.id)

@@ -1,10 +1,27 @@
 """Visitors: people who pass the doors chosen for them, belong to no group, and have an end."""
 
 from collections.abc import Iterable
+from datetime import date, datetime, timedelta
 
+from device.formats.members import end_of, start_of
+from tools.common.errors import InvalidError
 from tools.site.db.store import Store
+from tools.site.people.validity import show_when
 
 KEPT_DAYS = 30  # after a visit has ended
+LONGEST = timedelta(days=180)  # a mistyped year must not make a PIN that works for years
+
+
+def remaining_start(first: date | None, now: datetime) -> datetime:
+    """When what is left of a visit begins, on the site's wall clock."""
+    return max(start_of(first or date.min), now.replace(tzinfo=None))
+
+
+def check_length(first: date | None, last: date, now: datetime) -> None:
+    if end_of(last) - remaining_start(first, now) > LONGEST:
+        raise InvalidError(
+            f"a visit lasts at most {LONGEST.days} days: is {show_when(last)} meant?"
+        )
 
 
 def ids(store: Store) -> set[int]:
