@@ -1,6 +1,7 @@
 """Schedules, modes, PINs, visitors and `why`, from the command to a daemon."""
 
 import json
+import time
 from datetime import UTC, datetime, timedelta
 from zipfile import ZipFile
 
@@ -8,8 +9,10 @@ import pytest
 
 from device.formats import control
 from device.formats.rules import pin_verifier
+from device.outputs.keypad.simulated import SimulatedKeypad
 from tests.support import benched
 from tests.support.benched import ADA, BO
+from tests.support.rig import until
 from tools.common.names import parse_id
 from tools.services import retention
 
@@ -104,6 +107,19 @@ def test_why_names_the_rule_that_decides(palmgate, fleet, front):
     assert "no time of day" in palmgate("why", "Ada", "front", "--at", TUESDAY, status=2).err
 
 
+def test_why_knows_what_the_keypad_cannot_read(palmgate, front):
+    palmgate("people", "add", "Cy", "--card", 70_000)
+    palmgate("door", "mode", "front", "any")
+    palmgate("push", status=None)
+    assert "took no card or PIN" in str(why(palmgate, "Cy")["notes"])  # the bench has no keypad
+    assert why(palmgate, "Ada")["notes"] == []
+    config = 'output = "relay"\nkeypad.port = "/dev/ttyUSB0"'
+    palmgate.sql(f"UPDATE doors SET config = '{config}'")
+    said = why(palmgate, "Cy")
+    assert not said["passes"]
+    assert "26-bit cards run from 0 to 65535" in str(said["notes"])
+
+
 def test_modes_share_out_the_hours_and_a_holiday_keeps_the_second_factor(palmgate, front):
     def mode(*words):
         return palmgate("door", "mode", "front", *words, "--json")
@@ -116,6 +132,15 @@ def test_modes_share_out_the_hours_and_a_holiday_keeps_the_second_factor(palmgat
     assert said.lines == [{"door": "front", "mode": "palm", "timed": timed}]
     assert mode("palm", "--hours", "Mon 0-17").lines[0]["timed"].keys() == {"palm+card"}
     assert mode("any").lines == [{"door": "front", "mode": "any", "timed": {}}]
+
+
+def test_a_door_that_wants_a_palm_at_night_takes_no_card_on_a_holiday(palmgate, front):
+    palmgate("people", "add", "Cy", "--card", 7)
+    palmgate("holiday", "add", TUESDAY)
+    palmgate("door", "mode", "front", "any")
+    palmgate("door", "mode", "front", "palm", "--hours", "daily 19:00-07:00")
+    times = f"{TUESDAY} 03:00", f"{TUESDAY} 12:00", "2090-06-07 03:00", "2090-06-07 12:00"
+    assert [why(palmgate, "Cy", at)["passes"] for at in times] == [False, False, False, True]
 
 
 def test_a_door_with_a_panel_takes_no_schedule_and_no_mode(palmgate, front):
@@ -135,9 +160,34 @@ def test_one_command_locks_a_scheduled_door_for_today(palmgate, front):
     palmgate("door", "lock", "front")
     front.restart()
     assert front.status()["schedule"] == "locked_today"
+    notes = [str(why(palmgate, "Ada", f"{day} 23:59")["notes"]) for day in ("today", "tomorrow")]
+    assert ["stands unlocked" in one for one in notes] == [False, True]
     palmgate("door", "lock", "front", "--off")
     front.run(2)
     assert front.status()["schedule"] == "unlocked"
+
+
+def test_a_keypad_is_paired_from_the_site_and_then_takes_a_visitors_pin(palmgate, front):
+    assert "has no keypad" in palmgate("door", "pair-keypad", "front", status=1).err
+    with SimulatedKeypad() as keypad:
+        front.restart(keypad={"port": keypad.port})
+        assert "not paired" in front.status()["faults"]["keypad"]
+        assert "for 90 s" in palmgate("door", "pair-keypad", "front", "--seconds", 90).out
+        until(lambda: "keypad" not in front.status()["faults"])
+        assert keypad.key == (front.folder / "keypad.key").read_bytes()
+        assert "door pair-keypad" in palmgate("audit").out
+        palmgate("door", "mode", "front", "any")
+        vi = palmgate("visitor", "add", "Vi", "--door", "front", "--until", "tomorrow", "--json")
+
+        def typed():
+            keypad.type(f"*{vi.lines[0]['pin']}#")  # again, if a busy computer has dropped it
+            time.sleep(1)
+            front.run(0.1)
+            return front.unlocks
+
+        until(typed)
+        assert front.events("credential")[-1]["person"] == vi.lines[0]["id"]
+        front.stack.close()
 
 
 def test_a_pin_is_shown_once_and_goes_only_to_doors_that_take_it(palmgate, fleet, front, tmp_path):
@@ -189,6 +239,9 @@ def test_a_visitor_passes_only_their_doors_and_only_on_time(palmgate, fleet, fro
     ]
     assert reasons == ["not_yet_valid", None, "expired"]
     assert "needs an end" in palmgate("people", "set", "Vi", "--until", "none", status=2).err
+    for wider in ("--until", "2099-06-06"), ("--from", "none"):
+        assert "180 days" in palmgate("people", "set", "Vi", *wider, status=2).err
+    palmgate("people", "set", "Vi", "--until", f"{TUESDAY} 19:00")
     palmgate("group", "add", "Staff")
     assert "visitor" in palmgate("group", "join", "Staff", "Vi", status=2).err
     assert "180 days" in palmgate(*visit[:5], "--until", TUESDAY, status=2).err

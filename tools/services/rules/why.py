@@ -9,6 +9,7 @@ from device.daemon.access.policy import Credential, DoorState, Outcome, Recognit
 from device.formats.members import LARGEST_CARD, Terms
 from device.formats.rules import Mode
 from device.formats.status import DoorStatus
+from device.outputs.cards import FORMATS
 from tools.common.errors import Notice, Remedy
 from tools.fleet import concerns, states
 from tools.fleet.states import SyncState
@@ -17,6 +18,7 @@ from tools.site.db.store import Store
 from tools.site.doors import holidays, identity
 from tools.site.doors.doors import Door
 from tools.site.people import admission, groups, people, pins, records
+from tools.site.people.cards import too_large
 from tools.site.people.hours import show_hours
 from tools.site.people.people import Person
 from tools.site.people.records import Record
@@ -63,7 +65,7 @@ def why(actor: Actor, person: Person, door: Door, at: datetime | None = None) ->
         rights = Rights(admission.members_of(store, door.id).get(person.id), person.revoked)
 
         needed = sorted(policy.required(door_time, state), key=list(Credential).index)
-        held = _credentials(store, person, rights.terms)
+        held = _credentials(store, person, rights.terms, door)
         tries = [needed] if needed else [[one] for one in held or [Credential.PALM]]
         verdicts = [(way, _present(person, way, rights, door_time, state)) for way in tries]
         granted = [way for way, verdict in verdicts if verdict.outcome is Outcome.GRANTED]
@@ -80,6 +82,7 @@ def why(actor: Actor, person: Person, door: Door, at: datetime | None = None) ->
             rule = f"{how}, and they can pass by {' or by '.join(ways)}."
         limits = list(_limits(store, record, door)) if rights.terms else []
         notices = list(_doubts(store, door, standing, status, last_known if at else None))
+        notices += _keypad(door, status, rights.terms, needed, held)
         notices += _schedule(door, door_time, state, status, now=at is None)
     mode = Mode.PALM if state.has_panel else state.rules.mode_at(local)
     return Answer(local, reason, rule, limits, mode, ways, standing, notices)
@@ -104,13 +107,34 @@ def _with_troubles(state: DoorState, status: DoorStatus | None) -> DoorState:
     )
 
 
-def _credentials(store: Store, person: Person, terms: Terms | None) -> list[Credential]:
+def _credentials(store: Store, person: Person, terms: Terms | None, door: Door) -> list[Credential]:
     has = {
         Credential.PALM: people.has_palm(store, person.id),
-        Credential.CARD: terms is not None and terms.card is not None,
+        Credential.CARD: bool(terms and terms.card is not None and not _misfit(terms, door)),
         Credential.PIN: pins.has_pin(store, person.id),
     }
     return [credential for credential, held in has.items() if held]
+
+
+def _misfit(terms: Terms | None, door: Door) -> str | None:
+    """Why the door's keypad can never read their card number, if so."""
+    keypad = door.settings.keypad if door.settings else None
+    read = FORMATS.get(keypad.card_bits) if keypad and keypad.port else None
+    return too_large(terms.card, door, read) if terms and read else None
+
+
+def _keypad(
+    door: Door,
+    status: DoorStatus | None,
+    terms: Terms | None,
+    needed: list[Credential],
+    held: list[Credential],
+) -> Iterator[Notice]:
+    if (not needed or Credential.CARD in needed) and (misfit := _misfit(terms, door)):
+        yield Notice(f"Their {misfit}")
+    if set(needed or held) - {Credential.PALM} and status and "keypad" in status.faults:
+        fault = status.faults["keypad"]
+        yield Notice(f"{door.name} took no card or PIN when it was last seen, because {fault}")
 
 
 def _present(
@@ -191,9 +215,15 @@ def _doubts(
 def _schedule(
     door: Door, local: datetime | None, state: DoorState, status: DoorStatus | None, *, now: bool
 ) -> list[Notice]:
-    circumstances = opening_hours.Circumstances(observe_only=bool(status and status.observe_only))
-    locked = opening_hours.why_locked(local, state, circumstances)
-    if locked not in (None, "first_in") or (now and status and status.locked_today):
+    circumstances = opening_hours.Circumstances()
+    if status and local:
+        seen_on = status.time.astimezone(local.tzinfo).date()
+        circumstances = opening_hours.Circumstances(
+            observe_only=status.observe_only,
+            in_service=status.serving or not now,
+            locked_day=seen_on if status.locked_today else None,
+        )
+    if (locked := opening_hours.why_locked(local, state, circumstances)) not in (None, "first_in"):
         return []
     once = ", once a member has come" * bool(locked)
     return [Notice(f"By its schedule, {door.name} stands unlocked for anyone then{once}")]
