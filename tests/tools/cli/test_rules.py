@@ -298,6 +298,15 @@ def test_a_visitor_is_erased_after_thirty_days_and_nothing_else_is(palmgate, fro
         assert palmgate.sql(f"SELECT * FROM {table}") == [], table
 
 
+def test_a_desk_that_never_syncs_is_told_of_visitors_to_erase(palmgate, visited, monkeypatch):
+    assert "erased" not in palmgate("visitor", "list").err
+    monkeypatch.setattr(retention, "today", lambda _: days_on(31))
+    for words in ["list"], ["add", "Wu", "--door", "front", "--until", days_on(2)]:
+        said = palmgate("visitor", *words).err
+        assert "due to be erased: 1" in said
+        assert "palmgate purge" in said
+
+
 def test_a_visit_cut_short_is_revoked_as_it_is_erased(palmgate, fleet, visited):
     """The shed was never told of the earlier end."""
     fleet.door("shed", networked=False)

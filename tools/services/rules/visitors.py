@@ -65,6 +65,7 @@ def add(
         pin = pins.draw(store, person.id)
         audit.record(store, "visitor add", person=person.id, doors=[one.name for one in chosen])
         retention.watch_clock(store)
+    _note_overdue(actor)
     return Visit(person, chosen, first, last, pin, returning=earlier is not None)
 
 
@@ -74,11 +75,19 @@ def send(actor: Actor, visit: Visit) -> Sent:
 
 
 def everyone(actor: Actor) -> list[Profile]:
+    _note_overdue(actor)
     with (store := actor.store).reading():
         ids = visitors.ids(store)
         return [
             people_service.profile(actor, one) for one in people.everyone(store) if one.id in ids
         ]
+
+
+def _note_overdue(actor: Actor) -> None:
+    """A reception desk may never run the round that erases them."""
+    ids = visitors.ids(actor.store)
+    if due := sum(one.id in ids for one in retention.due(actor, unattended=True).leavers):
+        actor.feedback.note(f"Past visitors who are due to be erased: {due}", Remedy.PURGE)
 
 
 def _earlier_visitor(store: Store, name: str) -> Person | None:
