@@ -14,7 +14,7 @@ from device.pipeline.locate.crop import Crop
 
 # docs/design/relief.md gives the measurements behind these.
 LEAST_STRENGTH = 0.006  # weaker relief is paper, whatever its shape
-SKIN_ODDS = 1.3  # the network's log-odds from which a shape is a palm's
+SKIN_ODDS = 2.2  # the network's log-odds from which a shape is a palm's
 PAPER_ODDS = -3.0  # and under which it is not
 USUAL_PLANE = 0.17  # of a flat sheet at 14 cm
 LEAST_SEEN = 0.6  # of the crop
