@@ -17,7 +17,7 @@ from tools.site.db.store import Store
 from tools.site.privacy.merged import every_id
 
 AT_A_TIME = 500
-DAYS_AGO = {"today": 0, "yesterday": 1}
+DAYS_AGO = {"today": 0, "yesterday": 1, "tomorrow": -1}
 AGO = re.compile(r"(\d{1,4}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.ASCII)
 KINDS = {event.kind for event in Event.__subclasses__()}
 SIGNALS = set(map(str, signals.Event))  # the `event` of an input or a panel, such as forced_open

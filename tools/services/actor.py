@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from tools.common.progress import Feedback
 from tools.site.db.store import DATABASE, Store, is_private
+from tools.site.people.validity import site_now
 from tools.site.privacy import audit
 
 
@@ -16,6 +18,11 @@ class Actor:
 
     store: Store  # it writes the operator's name into each audit entry
     feedback: Feedback  # for their progress reports, notes and password prompts
+
+    @property
+    def today(self) -> date:
+        """The date at the site."""
+        return site_now(self.store).date()
 
     @property
     def site_is_private(self) -> bool:

@@ -74,7 +74,7 @@ def preview(actor: Actor, path: Path, answers: Answers) -> Preview:
     if not (
         planned.file_questions or planned.layout.places.keys() & {"status", "last_day", *FLAGS}
     ):
-        for title in filter(None, (sheet.name, path.stem)):
+        for title in filter(None, (sheet.name, path.stem, *sheet.titles)):
             if is_word_for_leavers(title):
                 raise InvalidError(
                     f'"{title}" seems to list leavers, but has no status or last day, so they '

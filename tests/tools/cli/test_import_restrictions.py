@@ -461,6 +461,7 @@ def test_a_list_of_leavers_with_no_status_adds_nobody(site, tmp_path):
     )
     said = site.run("people", "import", book, "--yes", "--sheet", "Leavers", status=2).err
     assert "seems to list leavers" in said
+    assert "seems to list leavers" in site.refuse("Leavers", "", "Name,Staff number", "Bo Chen,2")
     site.file = tmp_path / "Terminations June 2030.csv"
     assert "seems to list leavers" in site.refuse("Name,Staff number", "Bo Chen,2")
     site.load("Name,Status", "Bo Chen,Terminated")

@@ -16,7 +16,7 @@ from tools.services.actor import Actor
 from tools.site.people.cards import parse_card
 from tools.site.people.hours import parse_hours
 from tools.site.people.records import Record
-from tools.site.people.validity import parse_day, parse_when, show_when, site_now
+from tools.site.people.validity import parse_day, parse_when, show_when
 
 DAY = "YYYY-MM-DD"
 Card = Annotated[str | None, typer.Option(metavar="NUMBER", help="What a panel is sent, or none.")]
@@ -129,7 +129,7 @@ def _changes(
     staff_number: str | None,
     unlock_seconds: str | None,
 ) -> dict[str, Any]:
-    today = site_now(actor.store).date()
+    today = actor.today
     typed = (
         ("card", card, _or_none(parse_card)),
         ("first_day", first_day, _or_none(lambda text: parse_when(text, today))),

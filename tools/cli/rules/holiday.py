@@ -36,7 +36,8 @@ def add(
 
     Example: palmgate holiday add 2030-12-24 "Winter break" --until 2030-12-31
     """
-    today = holidays.today(actor := open_site(context))
+    actor = open_site(context)
+    today = actor.today
     days = holidays.add(actor, parse_day(day, today), parse_day(until or day, today), name)
     if len(days) == 1:
         say(f"{days[0]:%A} {days[0]} is a holiday.")
@@ -58,7 +59,7 @@ def remove(
     """
     actor = open_site(context)
     is_day = day.lower() in ("yesterday", "today", "tomorrow") or not any(map(str.isalpha, day))
-    gone = holidays.remove(actor, parse_day(day, holidays.today(actor)) if is_day else day)
+    gone = holidays.remove(actor, parse_day(day, actor.today) if is_day else day)
     say(f"No longer a holiday: {', '.join(str(one.day) for one in gone)}.")
     remind(actor)
 

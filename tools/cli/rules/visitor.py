@@ -10,7 +10,7 @@ from tools.cli.outcomes import names_of, report
 from tools.cli.terminal import results_aside, say, show_value, table, warn
 from tools.common.names import show_id
 from tools.services import people
-from tools.services.rules import holidays, pins, visitors
+from tools.services.rules import pins, visitors
 from tools.services.rules.pins import Sent
 from tools.site.people.records import listing
 from tools.site.people.validity import parse_when, show_when
@@ -53,7 +53,8 @@ def add(
 
     Example: palmgate visitor add Grace --door front --from "tomorrow 13:00" --until 17:00
     """
-    today = holidays.today(actor := open_site(context))
+    actor = open_site(context)
+    today = actor.today
     start = None if first is None else parse_when(first, today)
     end = None if last is None else parse_when(last, today, time_on=start)
     visit = visitors.add(actor, name, doors, start, end, namesake=new)

@@ -12,7 +12,6 @@ from tools.cli.terminal import say, warn
 from tools.common.errors import InvalidError
 from tools.common.names import show_id
 from tools.services import doors, people
-from tools.services.rules import holidays
 from tools.services.rules import why as asking
 from tools.site.people.validity import parse_when, show_when
 
@@ -33,7 +32,7 @@ def why(
     """
     actor = open_site(context)
     person, door = people.find(actor, who), doors.find(actor, name)
-    when = None if at is None else parse_when(at, holidays.today(actor))
+    when = None if at is None else parse_when(at, actor.today)
     if when and not isinstance(when, datetime):
         raise InvalidError(f'{at} has no time of day: write "{when} 09:00"')
     answer = asking.why(actor, person, door, when if isinstance(when, datetime) else None)

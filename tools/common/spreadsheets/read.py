@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from tools.common.errors import InvalidError, NotFoundError, Remedy
@@ -46,6 +46,7 @@ class Sheet:
     footer: list[int]  # the lines of totals and the like, which are not among the rows
     encoding: str | None = None  # of a CSV file
     name: str | None = None  # in a workbook
+    titles: list[str] = field(default_factory=list)  # the cells above the header
     others: list[str] = field(default_factory=list)  # the workbook's other sheets that hold text
 
     def column(self, place: int) -> list[str]:
@@ -134,7 +135,7 @@ def _from_text(
     faults: dict[int, str] = {}
     lines = list(lines_of(text, separator, first=-ranks[separator][1], faults=faults))
     sheet = _sheet(lines, key_of, subjects)
-    sheet.encoding = encoding
+    sheet.encoding, sheet.titles = encoding, _above(lines[0][0], lines_of(text, separator))
     _check_lengths(sheet, separator, None if text.endswith(("\n", "\r")) else lines[-1][0])
     for row in sheet.rows:
         row.fault = faults.pop(row.line, row.fault)
@@ -178,7 +179,7 @@ def _from_workbook(
         if is_wanted and (rank := _header_rank(filled, key_of)):
             known, start = rank[0], -rank[1]
             sheet = _sheet([line for line in filled if line[0] >= start], key_of, subjects)
-            sheet.name = name
+            sheet.name, sheet.titles = name, _above(start, filled)
             # One known word further down a sheet of notes does not make a table.
             has_subject = any(key_of(heading) in subjects for heading in sheet.header)
             is_table = has_subject and bool(sheet.rows) and (known > 1 or start == filled[0][0])
@@ -206,6 +207,10 @@ def _header_rank(lines: Iterable[Line], key_of: KeyOf) -> tuple[int, int, int] |
         if (known := {key_of(cell) for cell in cells if cell} - {None})
     ]
     return max(ranks, default=None)
+
+
+def _above(header: int, lines: Iterable[Line]) -> list[str]:
+    return [cell for _, cells in takewhile(lambda line: line[0] < header, lines) for cell in cells]
 
 
 def _sheet(lines: list[Line], key_of: KeyOf, subjects: Collection[str]) -> Sheet:

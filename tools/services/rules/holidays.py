@@ -8,7 +8,6 @@ from tools.common.names import clean_name, fold
 from tools.services.actor import Actor
 from tools.site.doors import holidays
 from tools.site.doors.holidays import Calendar, Holiday
-from tools.site.people.validity import site_now
 from tools.site.privacy import audit
 
 LONGEST_CLOSURE = 100  # days in one go. More is likely a mistyped year.
@@ -22,13 +21,9 @@ class Preview:
     regions: list[str]  # that may have more holidays, if none was chosen
 
 
-def today(actor: Actor) -> date:
-    return site_now(actor.store).date()
-
-
 def listing(actor: Actor, year: int | None = None) -> list[Holiday]:
     """A year's holidays; or else all that were added by hand, and the calendar's next year."""
-    every, first = holidays.every(actor.store), today(actor)
+    every, first = holidays.every(actor.store), actor.today
     if year is not None:
         return [one for one in every if one.day.year == year]
     return [one for one in every if not one.calendar or _is_coming(one, first)]
@@ -47,7 +42,7 @@ def add(actor: Actor, first: date, last: date, name: str | None) -> list[date]:
         rows = [(str(day), name) for day in days]
         store.db.executemany("INSERT OR REPLACE INTO holidays VALUES (?, ?)", rows)
         audit.record(store, "holiday add", first=str(first), last=str(last))
-    if last < today(actor):
+    if last < actor.today:
         actor.feedback.note(f"warning: {last} is in the past.")
     return days
 
@@ -70,7 +65,7 @@ def remove(actor: Actor, which: date | str) -> list[Holiday]:
 
 
 def preview(actor: Actor, code: str) -> Preview:
-    first = today(actor)
+    first = actor.today
     found, present = holidays.look_up(code, first.year), holidays.calendar_of(actor.store)
     coming = [one for one in found.holidays if _is_coming(one, first)]
     return Preview(found, coming, present, holidays.regions_of(found))
