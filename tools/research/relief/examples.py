@@ -30,7 +30,7 @@ BEAMS = (-2, 0, 0, 0, 1, 1, 1, 2.5)  # powers of the cosine by which an LED dims
 # How often each kind is drawn. `landmarks` and `dents` are kept for measuring.
 PALMS = {"mounds": 20, "muscles": 10, "libhand": 9, "webxr": 5}
 PRINTS = {"flat": 5, "bent": 9, "folded": 11, "held": 6, "screen": 1, "misordered": 2}
-PRINTS |= {"creases": 7, "facets": 5, "cells": 2, "ridges": 3, "lumps": 5}
+PRINTS |= {"creases": 7, "facets": 5, "cells": 2, "ridges": 3, "lumps": 5, "waves": 14}
 # A broad highlight just beside the crop is what looks most like a mound, so it gets extra examples.
 SATIN = {"satin-flat": sheets.flat, "satin-bent": sheets.bent, "satin-folded": sheets.folded}
 PRINTS |= dict.fromkeys(SATIN, 6)

@@ -105,7 +105,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=SHIPPED)
     parser.add_argument("--without", nargs="*", default=[], help="kinds of shape to leave out")
     parser.add_argument("--rounds", type=int, default=5, help="of 100 examples for each share")
-    parser.add_argument("--steps", type=int, default=5000)
+    parser.add_argument("--steps", type=int, default=7000)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     parts, kinds = [], []

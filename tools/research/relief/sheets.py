@@ -103,6 +103,11 @@ def lumps(random: Generator, grid: Grid) -> np.ndarray:
     return grid.noise(random, mm) + random.uniform(0, 0.3) * grid.noise(random, mm / 2)
 
 
+def waves(random: Generator, grid: Grid) -> np.ndarray:
+    """Smooth bumps as wide as a palm's mounds, which only their places tell from them."""
+    return grid.noise(random, random.uniform(7, 14))
+
+
 def dents(random: Generator, grid: Grid) -> np.ndarray:
     """Overlapping pyramids pushed in from either side, as a fist leaves them."""
     heights = np.zeros((grid.size, grid.size), np.float32)
@@ -118,7 +123,7 @@ def dents(random: Generator, grid: Grid) -> np.ndarray:
 
 
 CRUMPLES: dict[str, Sheet] = {
-    kind.__name__: kind for kind in (creases, facets, cells, ridges, lumps, dents)
+    kind.__name__: kind for kind in (creases, facets, cells, ridges, lumps, waves, dents)
 }
 
 
