@@ -7,6 +7,8 @@ import threading
 from contextlib import ExitStack, closing
 from functools import partial
 
+import cv2
+
 from device.capture.light import RingLight
 from device.daemon.control.server import listening, serving
 from device.daemon.control.sessions import SiteSessions
@@ -51,6 +53,7 @@ def run(backends: Backends) -> None:
         gc.collect()
         gc.freeze()
         sys.setswitchinterval(SWITCH_INTERVAL)
+        cv2.setNumThreads(1)  # on images this small, waking its threads costs more than they save
         stopping = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stopping.set())
