@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+import cv2
+import numpy as np
+
 from device.capture.light import DIM, WHOLE, Lit
 from device.capture.tone import to_light
 from device.pipeline.arrays import Floats, Grey
@@ -16,6 +19,7 @@ SWAMPED = 2.0
 GLOWING = 8.0  # with this many times ours, a thing makes its own light
 MOST_CLIPPED = 0.3  # of a palm
 SAMPLES = 48  # a side: enough to average the noise away
+CELLS = 6  # a side: large enough to average the stripes of a shirt away
 
 Region = tuple[slice, slice]  # rows and columns of a frame
 
@@ -32,6 +36,7 @@ class Illumination:
     """Means over a region, in amounts of light."""
 
     ring: float  # what the whole ring would add
+    nearest: float  # the same, for the brighter part of the region
     room: float  # what is there with the ring off
     clipped: float  # the share of the region that is white in the lit frame
 
@@ -61,7 +66,11 @@ def illumination(dim: Grey, bright: Grey, lit: Lit, region: Region) -> Illuminat
     """Compare a frame under the dim light with one in which `lit` was on as well."""
     before, after = _samples(dim[region]), _samples(bright[region])
     ring = float(after.mean() - before.mean()) / ring_share(lit)
-    return Illumination(ring, float(before.mean()) - DIM * ring, float((after > CLIPPED).mean()))
+    cells = cv2.resize(after - before, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    nearest = float(np.sort(cells, axis=None)[cells.size * 3 // 4]) / ring_share(lit)
+    return Illumination(
+        ring, nearest, float(before.mean()) - DIM * ring, float((after > CLIPPED).mean())
+    )
 
 
 def middle(shape: tuple[int, ...]) -> Region:

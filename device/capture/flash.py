@@ -9,6 +9,7 @@ import math
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Protocol
 
@@ -24,7 +25,8 @@ FLASH_SECONDS = 0.35
 DARK_SECONDS = 0.25  # from the end of one flash to the start of the next
 REFERENCES = 2  # unlit frames before the lit ones: one for each phase of the room light's flicker
 LATE_SECONDS = 0.0015  # a switching this late spoils only the top tenth of the rows
-TRIES = 3  # of `take`, when the camera drops frames
+MOST_DROPS = 3  # flashes in a row that lose a frame, which is then a fault of the camera
+DROPS_FRAMES = "the camera drops frames: reseat its cable, and check the power"
 
 Pattern = Callable[[], list[Lit]]
 
@@ -74,6 +76,7 @@ class Flasher:
         self._thread = ThreadPoolExecutor(1, "ring-light")
         self._switching: Future[None] | None = None
         self._allowed_at = -math.inf
+        self._drops = 0
 
     def ready(self, last: Frame) -> bool:
         """Whether a flash after this frame would begin before the next look at the scene."""
@@ -103,12 +106,9 @@ class Flasher:
 
     def take(self, sequence: Sequence[Lit]) -> list[LitFrame]:
         """Wait until a flash is allowed, and return one frame for each light of the sequence."""
-        for _ in range(TRIES):
-            try:
+        while True:
+            with suppress(DroppedFrameError):
                 return list(self.flash(self._camera.capture(), sequence))[REFERENCES:]
-            except DroppedFrameError:
-                continue
-        raise CameraError("the camera drops frames: reseat its cable, and check the power")
 
     def wait(self) -> None:
         """Wait for the light to go out. Raises PinError if it could not be switched."""
@@ -153,11 +153,15 @@ class Flasher:
             self._allowed_at = max((rose or fell) + FLASH_SECONDS, fell + DARK_SECONDS) - 0.001
 
     def _frames(self, lights: list[Lit], times: SimpleQueue[float | None]) -> Iterator[LitFrame]:
+        earlier_drops, self._drops = self._drops, 0
         for lit in lights:
             if (wanted := times.get()) is None:
                 self.wait()
                 raise DroppedFrameError
             frame = self._camera.capture(wanted - self._period / 2)
             if abs(frame.time - wanted) > LATE_SECONDS:
+                self._drops = earlier_drops + 1
+                if self._drops >= MOST_DROPS:
+                    raise CameraError(DROPS_FRAMES)
                 raise DroppedFrameError
             yield LitFrame(frame.pixels, frame.time, lit)

@@ -204,6 +204,6 @@ class Scanner:
                 return light.spoiled or palm
         if centre.spoiled is Spoiled.DAYLIGHT and centre.clipped > MOST_CLIPPED:
             return centre.spoiled
-        if centre.ring > NEAR:
+        if centre.nearest > NEAR:
             return Reason.GLARE if centre.clipped > MOST_CLIPPED else Reason.NO_HAND
         return Absent.NO_HAND

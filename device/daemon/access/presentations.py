@@ -4,6 +4,7 @@ A presentation begins when a palm comes, whatever else is in view. It ends with 
 which that palm is passed over until it has left or another has taken its place.
 """
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,7 @@ MISSES = 2  # unusable flashes in a row before advice is given: at the first, th
 ADVICE_SECONDS = 0.8  # to see a signal and act on it
 WAITING_SECONDS = 2.5  # between flashes at a hand that keeps still and waits out a delay
 MOST_ADVICE = 8  # signals for one hand, before it has to move or leave
+FAULT_SECONDS = 5.0  # between two events for a fault that comes again at every flash
 MOST_DOUBTS = 2  # about one palm, before it has to leave
 # Scores against the palm that was last in view: two palms reach s about once in 10^s. A palm that
 # has been answered must surely be the same one. One that is being read need only be likely to.
@@ -49,7 +51,7 @@ class _Stay:
     skin: SkinTest | None = None  # of that palm
     doubts: int = 0
     waiting: bool = False  # for the delay after refusals to pass
-    failed: bool = False  # a fault has been logged
+    failed_at: float = -math.inf  # when a fault was last logged
     misses: int = 0
     unusable: list[Reason | Spoiled] = field(default_factory=list)  # and not in an event yet
     advised: list[Why] = field(default_factory=list)
@@ -90,8 +92,9 @@ class Presentations:
     def abandon(self, reason: str, detail: str | None = None) -> None:
         """End the presentation after a fault."""
         last = self._stay  # its palm is not read again: the fault may have come after its verdict
-        self._stay = _Stay(palm=last.palm, answered=last.palm is not None, failed=True)
-        if not last.failed:
+        self._stay = _Stay(palm=last.palm, answered=last.palm is not None, failed_at=last.failed_at)
+        if (now := self._door.clock.monotonic()) - last.failed_at > FAULT_SECONDS:
+            self._stay.failed_at = now
             self._door.record_undecided("error", reason, detail=detail)
         self._answer(Signal.REFUSED)
 
@@ -128,7 +131,13 @@ class Presentations:
     def _take(self, flash: PalmFlash, shots: Sequence[Shot]) -> None:
         attempt = self._stay.attempt
         assert attempt
-        attempt.take(flash, shots)
+        if isinstance(attempt, Showing):
+            attempt.take(flash, shots)
+        else:
+            refusals, now = self._door.refusals, self._door.clock.monotonic()
+            attempt.take(flash, shots, lambda person: refusals.was_copied(person, now))
+            if attempt.skin.suspect and attempt.resembles is not None:
+                refusals.note_copy(attempt.resembles, now)
         if attempt.settled or self._is_overdue():
             self._finish()
         else:

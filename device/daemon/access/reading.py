@@ -2,7 +2,7 @@
 
 import base64
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -24,6 +24,8 @@ from device.pipeline.recipe import RECIPE
 from device.pipeline.retry import Reason, RetryError
 
 MOST_RELIEF_FLASHES = 3  # that are pooled before a doubtful hand is asked to try again
+# A recording of a hand fits one flash's order in 8, and so many flashes in a row once in 512.
+WARY_FLASHES = 3
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,18 @@ class SkinTest:
         self._check = check
         self.reliefs: list[Relief] = []
         self.surface = Surface.DOUBTFUL if check else Surface.SKIN
+        self.suspect = False  # a flash was paper, or made no sense under its lights
+        self.skin_flashes = 0  # in a row
 
-    def judge(self, flash: PalmFlash, crop: Crop) -> None:
-        if self._check and self.surface is not Surface.PAPER:
-            self.reliefs.append(self._check.judge(flash.frames, crop, self.reliefs))
-            self.surface = self.reliefs[-1].surface
+    def judge(self, flash: PalmFlash, crop: Crop, *, wary: bool = False) -> None:
+        if not self._check or self.surface is Surface.PAPER:
+            return
+        doubtful = [one for one in self.reliefs if one.surface is Surface.DOUBTFUL]
+        self.reliefs.append(relief := self._check.judge(flash.frames, crop, doubtful))
+        self.suspect |= relief.surface is Surface.PAPER or relief.slopes is None
+        self.skin_flashes = self.skin_flashes + 1 if relief.surface is Surface.SKIN else 0
+        unconfirmed = (wary or self.suspect) and 0 < self.skin_flashes < WARY_FLASHES
+        self.surface = Surface.DOUBTFUL if unconfirmed else relief.surface
 
 
 class Reading:
@@ -100,8 +109,11 @@ class Reading:
         self._began = began
         self._extracting = self._matching = 0.0
         self._relief_flashes = 0
+        self.resembles: int | None = None  # whose palm last passed, whether or not it was skin
 
-    def take(self, flash: PalmFlash, shots: Sequence[Shot]) -> None:
+    def take(
+        self, flash: PalmFlash, shots: Sequence[Shot], was_copied: Callable[[int], bool]
+    ) -> None:
         """Count a flash's searches. Its relief counts only for a palm that it matched."""
         was_matched, matched = self.burst.person is not None, None
         for shot in shots:
@@ -113,8 +125,9 @@ class Reading:
                 self._qualities.append(_quality(shot.sample))
             if self._passes(shot.decision):
                 matched = shot
-        if matched:
-            self.skin.judge(flash, matched.sample.crop)
+        if matched and matched.decision and (best := matched.decision.best):
+            self.resembles = best.palm.person
+            self.skin.judge(flash, matched.sample.crop, wary=was_copied(best.palm.person))
         self._relief_flashes += bool(matched) or was_matched
 
     @property
@@ -134,7 +147,7 @@ class Reading:
     @property
     def settled(self) -> bool:
         if self.doubtful:
-            return self._relief_flashes >= MOST_RELIEF_FLASHES
+            return self._relief_flashes >= MOST_RELIEF_FLASHES and not self.skin.skin_flashes
         return self.burst.settled or self.is_print
 
     @property

@@ -66,7 +66,10 @@ def judging(monkeypatch, *surfaces):
     verdicts = list(surfaces)
 
     def judge(*_):
-        return Relief(verdicts.pop(0) if verdicts[1:] else verdicts[0], "as the test says")
+        surface = verdicts.pop(0) if verdicts[1:] else verdicts[0]
+        if surface is None:  # the frames make no sense under their lights
+            return Relief(Surface.DOUBTFUL, "as the test says")
+        return Relief(surface, "as the test says", slopes=object())
 
     monkeypatch.setattr(ReliefCheck, "judge", judge)
 
@@ -155,6 +158,40 @@ def test_doubt_that_a_further_flash_settles_costs_nothing(door, make, monkeypatc
 def test_paper_is_final(door, make, monkeypatch):
     judging(monkeypatch, Surface.DOUBTFUL, Surface.PAPER, Surface.SKIN)
     assert play(door, [lasting(make.hand(*photo(ADA)), 2)]) == ["print"]
+
+
+def test_after_a_copy_of_a_palm_one_lucky_flash_is_not_enough(door, make, monkeypatch):
+    skin, paper = Surface.SKIN, Surface.PAPER
+    judging(monkeypatch, paper, skin, skin, paper, skin)
+    ada = [lasting(make.hand(*photo(ADA)), 1.1)]
+    assert play(door, ada) + play(door, ada) == ["print"] * 2
+    assert play(door, [lasting(make.hand(*photo(BO)), 0.3)]) == [BO]  # as quick as ever
+    assert play(door, ada) == [ADA]
+
+
+def test_a_flash_that_fits_no_order_gives_a_recording_no_second_guess(door, make, monkeypatch):
+    judging(monkeypatch, None, Surface.SKIN, None)
+    assert play(door, [lasting(make.hand(*photo(ADA)), 1.1)]) == ["doubtful"]
+
+
+def test_a_fist_gets_advice(door, make):
+    fist = cv2.circle(np.zeros((576, 1024), np.uint8), (512, 288), 135, 155, cv2.FILLED)
+    assert play(door, [lasting(make.flat(fist), 1)]) == ["no_hand"]
+
+
+def test_a_camera_that_drops_a_frame_of_every_flash_is_a_fault(door, make, monkeypatch):
+    capture = door.camera.capture
+
+    def dropping(after=None):
+        frame = capture(after)
+        lit = [one for one in door.light.history if one.time <= frame.time][-1].lit
+        return capture(frame.time) if lit == {"top", "left"} else frame
+
+    monkeypatch.setattr(door.camera, "capture", dropping)
+    door.camera.stage.play([lasting(make.hand(*photo(ADA)), 2)])
+    door.run(2)
+    assert any("drops frames" in str(event["detail"]) for event in door.events("fault"))
+    assert door.unlocks == 0
 
 
 def test_lasting_doubt_asks_for_another_try_and_counts(door, make, monkeypatch):
