@@ -8,7 +8,7 @@ import pytest
 DIES_HALFWAY = """
 import itertools, signal
 from tools.cli.main import main
-from tools.site import frames
+from tools.site.palms import frames
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 add_frame, calls = frames.add_frame, itertools.count(1)

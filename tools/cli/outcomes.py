@@ -58,7 +58,8 @@ def from_here(advice: str) -> str:
 
 
 def remarks(one: Outcome) -> list[str]:
-    return [f"{from_here(in_words(remark)).rstrip('.')}." for remark in one.remarks]
+    lines = (f"{from_here(in_words(remark)).rstrip('.')}." for remark in one.remarks)
+    return [line.replace("--address ADDRESS", f"--address {one.door.address}") for line in lines]
 
 
 def remind(actor: Actor, only: Sequence[Door] = ()) -> None:

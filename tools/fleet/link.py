@@ -44,7 +44,7 @@ MEMORY = Path("/dev/shm")
 _MAKING_SPARE = threading.Lock()
 # By ssh's own words, which are never translated.
 REMEDIES = {
-    "Host key verification failed": ("ssh does not know {address} yet", Remedy.CONFIRM_ADDRESS),
+    "Host key verification failed": ("ssh does not know this address yet", Remedy.CONFIRM_ADDRESS),
     "Permission denied (": (
         "Unless this copy of the site is from before a rekey, set the door up again",
         Remedy.ADD_DOOR,
@@ -112,9 +112,7 @@ def connect(store: Store, door: Door, *, may_ask: bool = False) -> Iterator[Link
     except OfflineError as error:
         for words, (cause, remedy) in REMEDIES.items():
             if words in str(error):
-                raise OfflineError(
-                    f"{error} {cause.format(address=door.address)}", remedy
-                ) from error
+                raise OfflineError(f"{error} {cause}", remedy) from error
         raise
     except (CutError, ConnectionError) as error:
         raise OfflineError("the connection was lost") from error

@@ -18,7 +18,7 @@ SKIN_ODDS = 2.2  # the network's log-odds from which a shape is a palm's
 PAPER_ODDS = -3.0  # and under which it is not
 USUAL_PLANE = 0.17  # of a flat sheet at 14 cm
 LEAST_SEEN = 0.6  # of the crop
-MOST_MISMATCH = 0.5  # see Slopes.mismatch: hands reach 0.4, and shuffled frames give about 1
+MOST_MISMATCH = 0.6  # see Slopes.mismatch: hands reach 0.55, and shuffled frames give about 1
 MOST_ROOM_SHARE = 0.95  # of the light on the palm
 
 

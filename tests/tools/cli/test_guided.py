@@ -21,7 +21,7 @@ def front(fleet):
     def show():
         for palm in door.queue.pop(0) if door.queue else ():
             path = door.folder / "shown.png"
-            Image.fromarray(crop(palm, next(showings) % 4)).save(path)
+            Image.fromarray(crop(palm, next(showings) % 7)).save(path)
             door.camera.stage.present([path])
             door.run(0.5)
             while not door.camera.finished:

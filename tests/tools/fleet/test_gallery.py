@@ -98,7 +98,9 @@ def test_the_fingerprint_changes_just_when_the_gallery_would(store, door):
     for change in (
         lambda: enrolled(store, "Ida", 2),
         lambda: identity.set_time_zone(store, "Asia/Tokyo"),
-        lambda: store.db.execute("INSERT INTO model VALUES (1, ?, '', '{}', NULL)", (RECIPE,)),
+        lambda: store.db.execute(
+            "INSERT INTO model VALUES (1, ?, '', '{}', NULL, NULL)", (RECIPE,)
+        ),
     ):
         change()
         seen.append(fingerprint(store, members, DoorRules()))

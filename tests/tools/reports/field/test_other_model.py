@@ -1,9 +1,10 @@
 import json
+from time import monotonic
 from types import SimpleNamespace
 
 import pytest
 
-from device.daemon.access.reading import Reading
+from device.daemon.access.reading import Reading, Shot, SkinTest
 from device.models.load import default_model, load_extractor
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.match.recogniser import Recogniser
@@ -20,8 +21,12 @@ def test_an_event_holds_what_gives_its_scores_again_and_stays_small(shown):
         edition=SimpleNamespace(number=1),
         model="0123456789ab",
     )
-    reading = Reading(installed, 5)
-    reading.take([Hand(shown).show(1)] * 5, extract)
+    reading, sample = (
+        Reading(installed, 5, SkinTest(None), monotonic()),
+        extract(Hand(shown).show(1)),
+    )
+    decision = installed.recogniser.identify(sample, installed.gallery)
+    reading.take(None, [Shot(None, sample, decision, 0.01, 0.01)] * 5, lambda _: False)
     event, same = reading.report(), OtherModel("default", model)
     frames = same.rescore(event["frames"], event["recipe"])
     for frame, logged in zip(frames, event["frames"], strict=True):
