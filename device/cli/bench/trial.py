@@ -89,13 +89,15 @@ def run_trial(contents: Contents, probes: Iterable[Grey], member: Grey, scratch:
             first, resident = daemon.present(hand), megabytes(daemon.pid)
             swap = daemon.install(folder / "next")
             swapped = daemon.present(hand)
+            resident = max(resident, megabytes(daemon.pid))
             return Trial(
                 palms,
                 searches,
                 file_mb=round((folder / "next").stat().st_size / 1e6, 1),
                 start_s=round(daemon.start_seconds, 2),
-                resident_mb=round(max(resident, megabytes(daemon.pid))),
-                peak_mb=round(megabytes(daemon.pid, "VmHWM")),
+                resident_mb=round(resident),
+                # The kernel brings its peak up to date only now and then.
+                peak_mb=round(max(resident, megabytes(daemon.pid, "VmHWM"))),
                 idle_percent=round(100 * idle, 1),
                 swap_s=round(swap, 2),
                 first_frame_ms=round(first, 1),

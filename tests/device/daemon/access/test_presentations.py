@@ -2,6 +2,8 @@
 
 import threading
 from functools import cache
+from random import Random
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -28,7 +30,10 @@ def photo(person):
 
 
 @pytest.fixture
-def door(bench):
+def door(bench, monkeypatch):
+    random = Random(0)  # so that the lights come in the same order at every run
+    seeded = SimpleNamespace(randbelow=random.randrange, choice=random.choice)
+    monkeypatch.setattr("device.capture.flash.secrets", seeded)
     bench.cropped = False
     bench.restart()
     return bench
