@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from device.formats.events import Event
@@ -19,9 +20,26 @@ from tools.site.privacy.merged import every_id
 AT_A_TIME = 500
 DAYS_AGO = {"today": 0, "yesterday": 1, "tomorrow": -1}
 AGO = re.compile(r"(\d{1,4}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.ASCII)
+PLACE = re.compile(r"(\d{1,12}\.\d{1,20}|\d(?:\.\d{1,20})?e-\d{1,3})_(\d{1,18})", re.ASCII)
 KINDS = {event.kind for event in Event.__subclasses__()}
 SIGNALS = set(map(str, signals.Event))  # the `event` of an input or a panel, such as forced_open
 DECISIONS = ("granted", "refused", "retry", "error", "awaiting_second_factor")
+
+
+class Place(NamedTuple):
+    """Where an event stands in the order of time. Events that come in later do not move it."""
+
+    time: float
+    row: int
+
+    def __str__(self) -> str:
+        return f"{self.time!r}_{self.row}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Place":
+        if not (found := PLACE.fullmatch(text)):
+            raise InvalidError("that is no place in the log: start again from its first page")
+        return cls(float(found[1]), int(found[2]))
 
 
 @dataclass(frozen=True)
@@ -93,8 +111,22 @@ def known_decision(text: str) -> str:
 def find(store: Store, choice: Choice, *, by_time: bool = True) -> Sequence[int]:
     """The events' rows; otherwise in the order in which they were taken in, which reads faster."""
     where, values = _where(store, choice)
-    select = f"SELECT id FROM events WHERE {where} ORDER BY {'time, id' if by_time else '+id'}"
+    select = f"""SELECT id FROM events INDEXED BY {_index(choice)} WHERE {where}
+        ORDER BY {"time, id" if by_time else "+id"}"""
     return array("q", (row for (row,) in store.db.execute(select, values)))
+
+
+def page(store: Store, choice: Choice, most: int, before: Place | None = None) -> list[Place]:
+    """The newest events before a place. It costs the same however far back that is."""
+    where, values = _where(store, choice)
+    if before:
+        where, values = (
+            f"time <= ? AND (time, id) < (?, ?) AND {where}",
+            [before.time, *before, *values],
+        )
+    select = f"""SELECT time, id FROM events INDEXED BY {_index(choice)} WHERE {where}
+        ORDER BY time DESC, id DESC LIMIT ?"""
+    return [Place(*row) for row in store.db.execute(select, (*values, most))]
 
 
 def lines(store: Store, rows: Sequence[int]) -> Iterator[bytes]:
@@ -115,19 +147,17 @@ def _marks(values: Sized) -> str:
 
 
 def _where(store: Store, choice: Choice) -> tuple[str, list[object]]:
+    signal = choice.kind if choice.kind in SIGNALS else None
     terms: dict[str, object] = {
         "time >= ?": choice.since or None,
         "time < ?": choice.until if choice.until < float("inf") else None,
-        "kind = ?": None if choice.kind in SIGNALS else choice.kind,
-        "kind IN ('input', 'panel', 'keypad_link') AND instr(line, ?)": (
-            f'"event":"{choice.kind}"' if choice.kind in SIGNALS else None
-        ),
-        "kind IN ('presentation', 'credential') AND instr(line, ?)": (
-            choice.decision and f'"decision":"{choice.decision}"'
-        ),
+        "kind = ?": None if signal else choice.kind,
     }
     where = [term for term, value in terms.items() if value is not None]
     values = [terms[term] for term in where]
+    for outcome in filter(None, (signal, choice.decision)):
+        where.append("outcome = ?")
+        values.append(outcome)
     if choice.person:
         ids = every_shown_id(store, choice.person)
         where.append(f"person IN ({_marks(ids)})")
@@ -137,3 +167,14 @@ def _where(store: Store, choice: Choice) -> tuple[str, list[object]]:
         where.append(f"log IN (SELECT id FROM logs WHERE reader IN ({_marks(readers)}))")
         values += readers
     return " AND ".join(where) or "1", values
+
+
+def _index(choice: Choice) -> str:
+    """The narrowest one that holds all that the choice asks about. SQLite would guess."""
+    if choice.person:
+        return "events_by_person"
+    if choice.decision or choice.kind in SIGNALS:
+        return "events_by_outcome"
+    if choice.kind:
+        return "events_by_kind"
+    return "events_by_log" if choice.doors else "events_by_time"

@@ -6,11 +6,13 @@ To change the format, append a step from `migrations`. Never edit one that has b
 import sqlite3
 
 from tools.common.errors import ConflictError
-from tools.site.db.migrations import format_1, format_2, format_3
+from tools.site.db.migrations import format_1, format_2, format_3, format_4
 
 APPLICATION_ID = int.from_bytes(b"Palm")
 
-STEPS: list[tuple[str, ...]] = [format_1.STATEMENTS, format_2.STATEMENTS, format_3.STATEMENTS]
+STEPS: list[tuple[str, ...]] = [
+    step.STATEMENTS for step in (format_1, format_2, format_3, format_4)
+]
 
 
 def version_of(db: sqlite3.Connection) -> int:
