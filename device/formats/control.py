@@ -22,6 +22,14 @@ class Status(Record):
     command: Literal["status"] = "status"
 
 
+class Wait(Record):
+    """The status, as soon as the door has logged anything but `last_event`, or after `seconds`."""
+
+    command: Literal["wait"] = "wait"
+    last_event: int | None
+    seconds: float = Field(default=5, gt=0, le=60)
+
+
 class Pair(Record):
     command: Literal["pair"] = "pair"
     site_key: str
@@ -128,6 +136,7 @@ class SetTime(Record):
 
 Request = (
     Status
+    | Wait
     | Pair
     | Install
     | Rekey

@@ -55,6 +55,7 @@ class DoorStatus(BaseModel, frozen=True):
     schedule: str | None = None  # "unlocked", or why the door's schedule leaves it locked
     locked_today: bool | None = None
     keypad: bool | None = None  # whether one is configured
+    door_open: bool | None = None  # None without a door contact
 
     @property
     def latest(self) -> Edition:

@@ -68,6 +68,10 @@ class Wiring:
         return self._contacts.tampered
 
     @property
+    def door_open(self) -> bool:
+        return self._contacts.door_open
+
+    @property
     def held_for(self) -> float:
         """The seconds that are left of a hold."""
         left = self._until[_Release.HOLD] - self._clock.monotonic()

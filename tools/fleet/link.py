@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -29,7 +29,7 @@ from device.formats.messages import (
 from device.formats.revocations import Ledger, LedgerError
 from device.formats.status import DoorStatus, parse_status
 from tools.common.errors import DoorError, OfflineError, Remedy
-from tools.fleet import ssh
+from tools.fleet import local, ssh
 from tools.fleet.ssh import make_private
 from tools.site.db.store import Store
 from tools.site.doors import identity
@@ -51,11 +51,13 @@ REMEDIES = {
     ),
 }
 
+Channel = ssh.Channel | local.Channel
+
 
 class Link:
     """Each method raises RefusalError if the door refuses."""
 
-    def __init__(self, channel: ssh.Channel, secret: bytes) -> None:
+    def __init__(self, channel: Channel, secret: bytes) -> None:
         self._channel = channel
         self._orders = session.Sealer(_Watched(channel), session.derive(secret, session.ORDERS))
         self._replies = session.opened(channel.stdout, session.derive(secret, session.REPLIES))
@@ -66,11 +68,12 @@ class Link:
         payload: bytes | Payload = b"",
         *,
         seconds: float = 0,
+        patience: float | None = None,
         tell: Tell = lambda *_: None,
     ) -> Reply:
         """`seconds` is how long the door's work may take."""
         send(self._orders, request.model_dump(mode="json"), payload)
-        self._channel.allow(PATIENCE + seconds)
+        self._channel.allow((patience or PATIENCE) + seconds)
         return await_reply(self._replies, tell)
 
     def order(self, request: control.Request) -> DoorStatus:
@@ -78,6 +81,15 @@ class Link:
 
     def status(self) -> DoorStatus:
         return self.order(control.Status())
+
+    def wait(self, last_event: int | None, seconds: float, patience: float) -> DoorStatus:
+        """The status once the door has logged more, or after `seconds`. 0.2.0 refuses this."""
+        request = control.Wait(last_event=last_event, seconds=seconds)
+        return parse_status(self.ask(request, seconds=seconds, patience=patience)[0])
+
+    def cut(self) -> None:
+        """End the session from another thread."""
+        self._channel.cut()
 
     def exchange_revocations(self, ours: Ledger | None) -> tuple[DoorStatus, Ledger]:
         """With None it only looks."""
@@ -101,10 +113,9 @@ def connect(store: Store, door: Door, *, may_ask: bool = False) -> Iterator[Link
 
     With `may_ask`, ssh can ask the user about an unknown host.
     """
-    site, login = identity.signing_key(store, door), daily_login(store, door)
-    command, seconds = ["palmgate-door", "remote"], None if may_ask else PATIENCE
+    site, opening = identity.signing_key(store, door), _channel_to(store, door, may_ask)
     try:
-        with ssh.open_channel(login, command, seconds=seconds, may_ask=may_ask) as channel:
+        with opening as channel:
             challenge = _check(_greeting(channel), door, show_key(site.public_key()))
             secret, key = os.urandom(session.SECRET_BYTES), parse_door_key(door.key)
             channel.stdin.write(session.invite(secret, session.LIVE + challenge, site, key))
@@ -118,6 +129,14 @@ def connect(store: Store, door: Door, *, may_ask: bool = False) -> Iterator[Link
         raise OfflineError("the connection was lost") from error
     except (ControlError, LedgerError) as error:
         raise DoorError(str(error)) from error
+
+
+def _channel_to(store: Store, door: Door, may_ask: bool) -> AbstractContextManager[Channel]:
+    seconds = None if may_ask else PATIENCE
+    if door.socket:
+        return local.open_channel(door.socket, seconds=seconds)
+    command = ["palmgate-door", "remote"]
+    return ssh.open_channel(daily_login(store, door), command, seconds=seconds, may_ask=may_ask)
 
 
 def daily_login(store: Store, door: Door) -> Login:
@@ -152,7 +171,7 @@ def _spare_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="palmgate-", dir=MEMORY if MEMORY.is_dir() else None)
 
 
-def _greeting(channel: ssh.Channel) -> Message:
+def _greeting(channel: Channel) -> Message:
     for line in islice(iter(lambda: channel.stdout.readline(LONGEST_LINE), b""), MOST_CHATTER):
         if (start := line.find(b'{"protocol"')) >= 0:
             return parse_line(line[start:])
@@ -178,7 +197,7 @@ def _check(greeting: Message, door: Door, site_key: str) -> bytes:
 class _Watched:
     """A door that stops taking bytes is given up, however long the gallery."""
 
-    def __init__(self, channel: ssh.Channel) -> None:
+    def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
     def write(self, data: bytes, /) -> None:

@@ -76,6 +76,10 @@ class Channel:
         """Cut the connection that long from now, unless this is called again. None is never."""
         self._deadline = None if seconds is None else time.monotonic() + seconds
 
+    def cut(self) -> None:
+        """End the connection now. Any thread may call this."""
+        self._process.kill()
+
     def _listen(self) -> None:
         """Keep ssh's messages in memory, since a full disk has no room for a temporary file."""
         with cast(BufferedReader, self._process.stderr) as errors:

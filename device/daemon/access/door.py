@@ -74,6 +74,7 @@ class Door:
 
     def __post_init__(self) -> None:
         self._checked_at = self._saved_at = now = self.clock.monotonic()
+        self.logged = threading.Condition(self.lock)  # notified of each event
         config, state = self.config, self.persistent_state
         self.refusals = Refusals(state.values.refusal_ages, now)
         self.guesses = Guesses(state.values.guesses, now)
@@ -112,6 +113,7 @@ class Door:
         """Write an event to the log, and a summary of it to the system's journal."""
         with self.lock:
             self.journal.append(event)
+            self.logged.notify_all()
         given = ((key, value) for key, value in event.logged().items() if value is not None)
         plain = (f"{key}={value}" for key, value in given if not isinstance(value, list | dict))
         logger.info("%s %s", event.kind, " ".join(plain))

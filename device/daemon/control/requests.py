@@ -46,6 +46,10 @@ def answer(door: Door, request: control.Request, payload: Payload, caller: Calle
             _revoke(door, payload.whole(revocations.LARGEST), mend=request.mend)
         case control.Pair():
             _pair(door, request)
+        case control.Wait():
+            with door.logged:
+                if door.journal.last == request.last_event:
+                    door.logged.wait(request.seconds)
         case control.Status() | control.Revocations():
             pass
         case _:
@@ -96,6 +100,7 @@ def _status(door: Door) -> DoorStatus:
         schedule=None if locked == "no_schedule" else locked or "unlocked",
         locked_today=door.schedule.is_locked_today(door.local_time),
         keypad=door.keypad is not None,
+        door_open=None if door.config.pins.door_contact is None else door.wiring.door_open,
     )
 
 

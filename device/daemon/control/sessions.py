@@ -27,6 +27,7 @@ BY_STICK = control.Revocations, control.Install, control.Export, control.Status
 # All but those that change the door's site key, which are left to root.
 LIVE = (
     *BY_STICK,
+    control.Wait,
     *(control.Members, control.Capture, control.SetTime, control.ClearAlarms, control.PairPanel),
     *(control.Unlock, control.HoldOpen, control.Lockdown, control.LockToday, control.PairKeypad),
 )
@@ -115,7 +116,7 @@ def _may_come_late(request: Request) -> bool:
     match request:
         case control.Lockdown(on=True) | control.LockToday(on=True) | control.HoldOpen(seconds=0):
             return True
-    return isinstance(request, (*BY_STICK, control.Members, control.Capture))
+    return isinstance(request, (*BY_STICK, control.Wait, control.Members, control.Capture))
 
 
 def _parse(site_key: str | None) -> Ed25519PublicKey:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tools.common.errors import InvalidError
 
+SOCKET = "socket:"  # and a path: a daemon on this computer. `parse_address` refuses it.
 # No part can begin with a dash, or hold what a shell in the user's ProxyCommand would expand.
 ADDRESS = re.compile(
     r"""(?:ssh://)? (?:(?P<user>\w[\w.-]*)@)?

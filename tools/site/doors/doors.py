@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from device.formats.config import Config
 from device.formats.keys import KeyTextError, parse_door_key, show_key
@@ -10,7 +11,7 @@ from device.outputs.cards import FORMATS, CardFormat
 from tools.common.errors import ConflictError, InvalidError, NotFoundError, Remedy
 from tools.common.names import clean_name
 from tools.site.db.store import Store, now
-from tools.site.doors.address import parse_address
+from tools.site.doors.address import SOCKET, parse_address
 from tools.site.privacy import copies
 
 SELECT = (
@@ -29,6 +30,12 @@ class Door:
     address: str | None  # as ssh takes it; None for a door with no network
     config: str | None  # its door.toml; None for a door that was set up by hand
     former_key: bytes | None = field(repr=False)  # the site's, until `rekey` reaches it
+
+    @property
+    def socket(self) -> str | None:
+        """The path of its socket, if its daemon runs on this computer."""
+        found = self.address and self.address.startswith(f"{SOCKET}/")
+        return self.address.removeprefix(SOCKET) if self.address and found else None
 
     @property
     def settings(self) -> Config | None:
@@ -108,6 +115,13 @@ def rename(store: Store, door: Door, name: str) -> Door:
 def set_address(store: Store, door: Door, address: str | None) -> Door:
     if address is not None:
         parse_address(address)
+    store.db.execute("UPDATE doors SET address = ? WHERE id = ?", (address, door.id))
+    return find(store, door.name)
+
+
+def set_socket(store: Store, door: Door, path: Path) -> Door:
+    """Reach a simulated door with no ssh, by the socket that it keeps for its site."""
+    address = f"{SOCKET}{path.absolute()}"
     store.db.execute("UPDATE doors SET address = ? WHERE id = ?", (address, door.id))
     return find(store, door.name)
 
