@@ -73,6 +73,7 @@ def test_enrol_pass_revoke_and_sync(rig, hands, tmp_path, monkeypatch, capsys):
         address = json.loads(palmgate("door", "list", "--json"))["address"]
         sshd.laptop.known_hosts.write_text("")  # as at a new address, or on a new laptop
         assert f"--address {address}" in palmgate("status", status=1)
+        assert "$address" not in palmgate("status", "--json", status=1)
         script(tmp_path / "answer", "echo yes")
         monkeypatch.setenv("SSH_ASKPASS", str(tmp_path / "answer"))
         monkeypatch.setenv("SSH_ASKPASS_REQUIRE", "force")

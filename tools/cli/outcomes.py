@@ -58,8 +58,7 @@ def from_here(advice: str) -> str:
 
 
 def remarks(one: Outcome) -> list[str]:
-    lines = (f"{from_here(in_words(remark)).rstrip('.')}." for remark in one.remarks)
-    return [line.replace("--address ADDRESS", f"--address {one.door.address}") for line in lines]
+    return [f"{from_here(in_words(remark)).rstrip('.')}." for remark in one.remarks]
 
 
 def remind(actor: Actor, only: Sequence[Door] = ()) -> None:

@@ -65,7 +65,7 @@ def purge(
         for person, day in due.leavers.items():
             say(f"{person} left on {day}.")
         if due or any(retention.periods(actor).values()):
-            say(f"Due today, {retention.today(actor.store)}: {_describe(due)}.")
+            say(f"Due today, {actor.today}: {_describe(due)}.")
         else:
             say("The site keeps everything but past visitors: `palmgate settings` sets periods.")
         if dry_run:

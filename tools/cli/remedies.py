@@ -1,7 +1,11 @@
 """The command or flag behind each remedy that a service may offer."""
 
+import shlex
+from string import Template
+
 from tools.common.errors import Notice, Remedy
 
+# Each $name is filled in from the notice's facts.
 ADVICE = {
     Remedy.ADD_DOOR: "run `palmgate door add`",
     Remedy.ADD_GROUP: "`palmgate group add` makes one",
@@ -18,7 +22,7 @@ ADVICE = {
     Remedy.CHOOSE_PALM: "to change a hand, use `enroll --replace-palm`",
     Remedy.CHOOSE_SHEET: "import each in turn, with --sheet NAME",
     Remedy.CHOOSE_SITE: "name one with --site or PALMGATE_SITE, or run `palmgate init DIR`",
-    Remedy.CONFIRM_ADDRESS: "`palmgate door configure DOOR --address ADDRESS` lets it ask",
+    Remedy.CONFIRM_ADDRESS: "`palmgate door configure $door --address $address` lets it ask",
     Remedy.CONFIRM_CLOCK: "run `palmgate push --set-clock`",
     Remedy.CONFIRM_CONSENT: "if they agree, add --consent",
     Remedy.CONFIRM_NAMESAKE: "for another person, add --new",
@@ -88,4 +92,7 @@ ADVICE = {
 
 
 def in_words(notice: Notice) -> str:
-    return f"{notice.text.rstrip('.')}: {ADVICE[notice.remedy]}" if notice.remedy else notice.text
+    if not notice.remedy:
+        return notice.text
+    facts = {name: shlex.quote(fact) for name, fact in notice.facts.items()}
+    return f"{notice.text.rstrip('.')}: {Template(ADVICE[notice.remedy]).safe_substitute(facts)}"

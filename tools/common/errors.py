@@ -7,7 +7,7 @@ into its own words.
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 
@@ -90,14 +90,15 @@ class Notice:
 
     text: str
     remedy: Remedy | None = None
+    facts: dict[str, str] = field(default_factory=dict, hash=False)  # for the remedy's wording
 
 
 class SiteError(Exception):
     """The request cannot be carried out. The message is meant for the operator."""
 
-    def __init__(self, message: str, remedy: Remedy | None = None) -> None:
+    def __init__(self, message: str, remedy: Remedy | None = None, **facts: str) -> None:
         super().__init__(message)
-        self.remedy = remedy
+        self.remedy, self.facts = remedy, facts
 
 
 class NotFoundError(SiteError):
@@ -134,7 +135,9 @@ def is_corruption(error: sqlite3.Error) -> bool:
 
 
 def notice_of(error: Exception, before: str = "") -> Notice:
-    return Notice(f"{before}{error}", error.remedy if isinstance(error, SiteError) else None)
+    if isinstance(error, SiteError):
+        return Notice(f"{before}{error}", error.remedy, error.facts)
+    return Notice(f"{before}{error}")
 
 
 @contextmanager

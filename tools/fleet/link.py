@@ -123,7 +123,8 @@ def connect(store: Store, door: Door, *, may_ask: bool = False) -> Iterator[Link
     except OfflineError as error:
         for words, (cause, remedy) in REMEDIES.items():
             if words in str(error):
-                raise OfflineError(f"{error} {cause}", remedy) from error
+                facts = {"door": door.name, "address": door.address or ""}
+                raise OfflineError(f"{error} {cause}", remedy, **facts) from error
         raise
     except (CutError, ConnectionError) as error:
         raise OfflineError("the connection was lost") from error

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from filelock import FileLock, Timeout
 
@@ -56,7 +56,7 @@ class Outcome:
     @property
     def remarks(self) -> list[Notice]:
         """Everything about this door that the operator should be told."""
-        said = [Notice(f"offline: {one.text}", one.remedy) for one in [self.offline] if one]
+        said = [replace(one, text=f"offline: {one.text}") for one in [self.offline] if one]
         if names := name_some(self.adopted):
             said.append(Notice(f"it knew of revocations, which now hold here: {names}"))
         if names := name_some(self.disputed):
