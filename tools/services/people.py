@@ -6,10 +6,10 @@ from typing import Any
 from tools.common.errors import ConflictError, NotFoundError, Remedy
 from tools.fleet.states import may_admit
 from tools.services.actor import Actor
-from tools.site.doors.doors import every_door
+from tools.site.doors.doors import every_door, keypad_formats
 from tools.site.palms.frames import PalmRecord, palms_of
 from tools.site.palms.frames import remove_palm as delete_palm
-from tools.site.people import admission, people, records
+from tools.site.people import admission, cards, people, records
 from tools.site.people.groups import find as find_group
 from tools.site.people.groups import members
 from tools.site.people.newcomers import MOST_OFFERED, Answer, AskWho, Newcomers, nobody_to_ask
@@ -76,11 +76,17 @@ def add(
         if not namesake and (taken := people.named(store, name)):  # by another command, just now
             raise ConflictError(f"there is already {taken[0]}", Remedy.CONFIRM_NAMESAKE)
         person = people.add(store, name)
-        return person, records.change(store, person, fields)
+        return person, change(actor, person, fields)
 
 
 def change(actor: Actor, person: Person, fields: dict[str, Any]) -> Record:
-    return records.change(actor.store, person, fields)
+    record = records.change(store := actor.store, person, fields)
+    # Only a warning, unlike at a panel: they can still pass that door by palm or PIN.
+    if fields.keys() & {"card", "groups"} and (
+        why := cards.misfit(store, person.id, record.card, keypad_formats(store))
+    ):
+        actor.feedback.note(f"warning: {why}. Its keypad will never take this card.")
+    return record
 
 
 def rename(actor: Actor, person: Person, name: str) -> list[Person]:

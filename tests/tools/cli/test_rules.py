@@ -120,6 +120,17 @@ def test_why_knows_what_the_keypad_cannot_read(palmgate, front):
     assert "26-bit cards run from 0 to 65535" in str(said["notes"])
 
 
+def test_a_card_that_a_keypad_cannot_read_is_kept_with_a_warning(palmgate, front, tmp_path):
+    config = 'output = "relay"\nkeypad.port = "/dev/ttyUSB0"'
+    palmgate.sql(f"UPDATE doors SET config = '{config}'")
+    misfit = "does not fit the door front"
+    assert misfit not in palmgate("people", "add", "Cy", "--card", 65_535).err
+    assert misfit in palmgate("people", "set", "Cy", "--card", 65_536).err
+    assert misfit in palmgate("people", "add", "Di", "--card", 65_537).err
+    (tmp_path / "a.csv").write_text("name,card\nEd,65538\n")
+    assert misfit in palmgate("people", "import", tmp_path / "a.csv", "--yes").out
+
+
 def test_modes_share_out_the_hours_and_a_holiday_keeps_the_second_factor(palmgate, front):
     def mode(*words):
         return palmgate("door", "mode", "front", *words, "--json")

@@ -9,7 +9,6 @@ from device.daemon.access.policy import Credential, DoorState, Outcome, Recognit
 from device.formats.members import LARGEST_CARD, Terms
 from device.formats.rules import Mode
 from device.formats.status import DoorStatus
-from device.outputs.cards import FORMATS
 from tools.common.errors import Notice, Remedy
 from tools.fleet import concerns, states
 from tools.fleet.states import SyncState
@@ -118,8 +117,7 @@ def _credentials(store: Store, person: Person, terms: Terms | None, door: Door) 
 
 def _misfit(terms: Terms | None, door: Door) -> str | None:
     """Why the door's keypad can never read their card number, if so."""
-    keypad = door.settings.keypad if door.settings else None
-    read = FORMATS.get(keypad.card_bits) if keypad and keypad.port else None
+    read = door.keypad_format
     return too_large(terms.card, door, read) if terms and read else None
 
 

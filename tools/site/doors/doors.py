@@ -47,6 +47,12 @@ class Door:
         settings = self.settings
         return FORMATS[settings.osdp.card_bits] if settings and settings.output == "osdp" else None
 
+    @property
+    def keypad_format(self) -> CardFormat | None:
+        """The cards that its keypad reads, if it has one and their format limits the number."""
+        keypad = settings.keypad if (settings := self.settings) else None
+        return FORMATS.get(keypad.card_bits) if keypad and keypad.port else None
+
 
 def every_door(store: Store) -> list[Door]:
     return [Door(*row) for row in store.db.execute(f"{SELECT} ORDER BY name")]
@@ -134,6 +140,10 @@ def set_config(store: Store, door: Door, config: str) -> Door:
 def card_formats(store: Store) -> dict[Door, CardFormat]:
     """The doors that are known to send card numbers to a panel, each with its format."""
     return {door: cards for door in every_door(store) if (cards := door.card_format)}
+
+
+def keypad_formats(store: Store) -> dict[Door, CardFormat]:
+    return {door: cards for door in every_door(store) if (cards := door.keypad_format)}
 
 
 def next_number(store: Store, door: Door, after: int = 0) -> int:

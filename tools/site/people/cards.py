@@ -4,7 +4,7 @@ from device.formats.members import LARGEST_CARD
 from device.outputs.cards import CardFormat
 from tools.common.errors import InvalidError
 from tools.site.db.store import Store
-from tools.site.doors.doors import Door, card_formats
+from tools.site.doors.doors import Door, card_formats, keypad_formats
 from tools.site.people import admission, people, terms
 
 Formats = dict[Door, CardFormat]
@@ -20,7 +20,7 @@ def parse_card(text: str) -> int:
 
 
 def misfit(store: Store, person: int, card: int | None, formats: Formats) -> str | None:
-    """Why a door that admits this person could not send this card to its panel, if so."""
+    """Why a door that admits this person could not take this card in its format, if so."""
     for door, cards in formats.items():
         if (why := too_large(card, door, cards)) and door.id in admission.doors_of(store, person):
             return why
@@ -37,8 +37,8 @@ def too_large(card: int | None, door: Door, cards: CardFormat) -> str | None:
 
 
 def misfits(store: Store) -> list[str]:
-    """The same for everyone who is not revoked, each after their name."""
-    formats, own = card_formats(store), terms.of_everyone(store)
+    """The same for everyone who is not revoked, at panels and keypads, each after their name."""
+    formats, own = keypad_formats(store) | card_formats(store), terms.of_everyone(store)
     return [
         f"{person}: {why}"
         for person in people.everyone(store)

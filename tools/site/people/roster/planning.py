@@ -15,6 +15,7 @@ from tools.site.people.records import Record, show_field
 from tools.site.people.roster.answers import Question
 from tools.site.people.roster.entries import Entry
 from tools.site.people.roster.matching import BY_ANSWER, BY_NAME, Match, Matcher
+from tools.site.people.roster.snapshot import CardReader
 from tools.site.people.roster.statuses import Status
 from tools.site.people.roster.unknown_columns import is_word_for_leavers
 from tools.site.people.validity import has_expired
@@ -249,12 +250,8 @@ class Planner:
             return
         if (holder := self.holders.setdefault(now.card, who)) != who:
             raise ConflictError(f"card {now.card} belongs to {holder}")
-        if not was or now.card != was.card or not set(now.groups) <= set(was.groups):
-            for door, format, admitted in self.site.panels:
-                if (why := cards.too_large(now.card, door, format)) and (
-                    admitted & {EVERYONE, *now.groups}
-                ):
-                    raise ConflictError(why)
+        if why := _misfit(self.site.panels, was, now):
+            raise ConflictError(why)
 
     def _note_edit(self, change: Change, edit: Edit) -> None:
         for key, (old, new) in edit.differences.items():
@@ -278,6 +275,8 @@ class Planner:
         for name in now.groups if entry.id is None else ():
             if self.is_for_leavers(name):
                 remarks.append(Notice(f"is in {name}, but no group revokes anyone", Remedy.REVOKE))
+        if why := _misfit(self.site.keypads, was, now):
+            remarks.append(Notice(f"{why}, so its keypad will never take it"))
         if has_ended:
             remarks.append(Notice("that last day has passed", Remedy.PUSH))
         if entry.status is Status.NOTICE and not now.last_day:
@@ -293,6 +292,17 @@ class Planner:
             if kept := [name for name in now.groups if self.fold(name) not in folded]:
                 remarks.append(Notice(f"stays in {', '.join(kept)}, as that was given by hand"))
         return remarks
+
+
+def _misfit(readers: list[CardReader], was: Record | None, now: Record) -> str | None:
+    """Why a door of theirs cannot take their card, if the card or a group is new to them."""
+    if readers and (not was or now.card != was.card or not set(now.groups) <= set(was.groups)):
+        for door, format, admitted in readers:
+            if (why := cards.too_large(now.card, door, format)) and (
+                admitted & {EVERYONE, *now.groups}
+            ):
+                return why
+    return None
 
 
 def _ends_before_start(first: date | None, last: date | None) -> bool:

@@ -9,12 +9,13 @@ from typing import Any
 from device.outputs.cards import CardFormat
 from tools.common.names import fold, name_key, staff_key
 from tools.site.db.store import Store
-from tools.site.doors.doors import Door, card_formats
+from tools.site.doors.doors import Door, card_formats, keypad_formats
 from tools.site.people import groups, people, revocations
 from tools.site.people.hours import load_hours
 from tools.site.people.people import Person
 from tools.site.people.records import Record
 
+CardReader = tuple[Door, CardFormat, set[str]]  # with the groups that the door admits
 # All that a plan rests on, except for revocations.
 _TABLES = (
     "SELECT id, name, staff_number, consent FROM people",
@@ -61,10 +62,8 @@ class Snapshot:
         self.enrolled = {id for (id,) in store.db.execute("SELECT person FROM palms")}
         self.has_erased = bool(erased)
         self.groups: dict[str, str] = {fold(name): name for _, name in group_rows}
-        self.panels: list[tuple[Door, CardFormat, set[str]]] = [
-            (door, cards, set(groups.of_door(store, door.id)))
-            for door, cards in card_formats(store).items()
-        ]
+        self.panels = _card_readers(store, card_formats(store))
+        self.keypads = _card_readers(store, keypad_formats(store))
         names, member_of = dict(group_rows), defaultdict(list)
         self.given_by_hand: dict[int, set[str]] = {}
         for id, group, imported in memberships:
@@ -90,6 +89,10 @@ class Snapshot:
     def visitor_with(self, id: int | None, staff_number: str | None) -> Person | None:
         by_number = self._visitors_by_number.get(staff_key(staff_number)) if staff_number else None
         return by_number or (None if id is None else self._visitors.get(id))
+
+
+def _card_readers(store: Store, formats: dict[Door, CardFormat]) -> list[CardReader]:
+    return [(door, cards, set(groups.of_door(store, door.id))) for door, cards in formats.items()]
 
 
 def _limit(stored: str | None) -> date | None:
