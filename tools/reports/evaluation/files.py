@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tools.common.spreadsheets.write import guard
 from tools.evaluation import metrics
 from tools.evaluation.metrics import UNRANKED, OperatingPoint, ranks
 from tools.evaluation.rates import Rate
@@ -129,6 +130,6 @@ def _write(path: Path, rows: Iterable[Row]) -> None:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"  # or a spreadsheet would run the name as a formula
+    if isinstance(value, str):
+        return guard(value)
     return None if value == -math.inf else value
