@@ -87,6 +87,8 @@ ADVICE = {
     Remedy.TRUST_NAMES: "say who with --match LINE=ID or --match LINE=new, or accept all such "
     "rows with --trust-names",
     Remedy.UPGRADE_DOOR: "run `palmgate door upgrade`",
+    Remedy.WIPE_BY_HAND: "fetch its log by stick, run `sudo sh install.sh --uninstall` on it, and "
+    "then add --force here",
     Remedy.WRITE_SHEET: "start from `palmgate trial sheet`",
 }
 

@@ -81,6 +81,7 @@ class Remedy(Enum):
     TRAIN = auto()
     TRUST_NAMES = auto()
     UPGRADE_DOOR = auto()
+    WIPE_BY_HAND = auto()
     WRITE_SHEET = auto()
 
 

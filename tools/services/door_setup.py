@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from device.formats import control
-from tools.common.errors import DoorError, NotFoundError, Remedy, SiteError, about
+from tools.common.errors import ConflictError, DoorError, NotFoundError, Remedy, SiteError, about
 from tools.common.names import clean_name, name_some
 from tools.fleet import states
 from tools.fleet.link import connect
@@ -148,6 +148,12 @@ def configure(actor: Actor, door: Door, changes: settings.Changes) -> tuple[bool
 def remove(actor: Actor, door: Door, *, force: bool, uninstall: bool = False) -> bool:
     """Pull its log, wipe it and forget it. Returns False if `force` forgot it without a wipe."""
     store, note, wiped = actor.store, actor.feedback.note, True
+    if not (door.address or force):
+        raise ConflictError(
+            f"{door.name} has no network address, so it cannot be wiped from here, and stays on "
+            "the site",
+            Remedy.WIPE_BY_HAND,
+        )
     try:
         with visit(store, door, Passwords(actor.feedback)) as (session, facts):
             has_state = facts.key or facts.site_key  # or else an earlier try has wiped it
@@ -157,7 +163,8 @@ def remove(actor: Actor, door: Door, *, force: bool, uninstall: bool = False) ->
                 note(f"The rest of its log is lost: {reason}")
             session.ask("uninstall" if uninstall else "wipe")
     except SiteError as error:
-        note(f"{door.name} was NOT wiped, and may still admit its people: {error}", error.remedy)
+        remedy = None if error.remedy is Remedy.ADD_DOOR else error.remedy  # it is leaving
+        note(f"{door.name} was NOT wiped, and may still admit its people: {error}", remedy)
         if not force:
             raise DoorError("it stays on the site", Remedy.FORCE_REMOVAL) from error
         if reason := _pull(actor, door):  # which needs no sudo

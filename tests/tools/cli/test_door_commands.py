@@ -85,3 +85,12 @@ def test_erase_lists_the_card_that_a_door_had_before(palmgate):
     for key in (KEY, OTHER_KEY):
         palmgate("door", "pair", "front", key, "--replace")
     assert "a former SD card of the door front" in palmgate("erase", "Ada", "--yes").out
+
+
+def test_removing_a_door_with_no_network_says_how_to_wipe_it_by_hand(palmgate):
+    palmgate("door", "pair", "front", KEY)
+    said = palmgate("door", "remove", "front", "--yes", "--uninstall", status=2).err
+    assert "install.sh --uninstall" in " ".join(said.split())
+    said += palmgate("door", "remove", "front", "--yes", "--force", status=1).err
+    assert "door add" not in said
+    assert palmgate.sql("SELECT * FROM doors") == []
