@@ -1,6 +1,7 @@
 """The field report and labelled trials. With no actor, they work on exported logs alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,12 +27,18 @@ def report(
     sheet: Path | None,
     encoding: str | None,
     models: Sequence[str],
+    advise: Callable[[dict[str, Any]], str] = itemgetter("action"),
 ) -> dict[str, Any]:
-    """Returns the figures, and writes them as a page to `out`."""
+    """Returns the figures, and writes them as a page to `out`.
+
+    `advise` gives a finding's action with the front end's own way to take its step.
+    """
     labels = read_labels(sheet, source.names, encoding) if sheet else None
     figures = build(source, labels, [_model(actor, name) for name in models])
     if source.flaws and not figures["events"]:
         raise InvalidError(source.flaws[0])
+    for finding in figures["findings"]:
+        finding["action"] = advise(finding)
     if out:
         with exporting(actor.store if actor else None, "report", out, begins=BEGINS) as file:
             file.write(page(figures).encode(errors="replace"))

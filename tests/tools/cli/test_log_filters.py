@@ -6,6 +6,8 @@ import pytest
 from tests.support import benched
 from tests.support.benched import ADA, BO, CY
 from tests.support.logbook import Logbook
+from tools.cli.logs.reports import HOW
+from tools.reports.field.finding import Step
 
 fleet = benched.fleet
 HOUR = 3600
@@ -102,3 +104,12 @@ def test_a_member_whom_a_door_did_not_admit_is_no_miss(palmgate, fleet, monkeypa
         counts = {key: (rate["count"], rate["total"]) for key, rate in trial["rates"].items()}
         assert (counts["fnir"], counts["fpir"]) == ((1, 3), (0, 1))
         assert any("did not admit" in note and ids["Cy"] in note for note in trial["notes"])
+
+
+def test_the_report_adds_the_command_to_its_advice(palmgate, tmp_path):
+    book = Logbook()
+    book.write("alarm", alarm="tamper", raised=True)
+    (log := tmp_path / "front.jsonl").write_bytes(b"\n".join(book.lines))
+    (finding,) = palmgate("report", log, "--json").lines[0]["findings"]
+    assert finding["action"].endswith("`palmgate door clear-alarms DOOR` does that.")
+    assert set(HOW) == set(Step)

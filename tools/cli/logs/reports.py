@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,10 +11,23 @@ from tools.cli.options import Json
 from tools.cli.terminal import count, say, table, warn
 from tools.common.errors import SiteError
 from tools.reports.field import words
+from tools.reports.field.finding import Step
 from tools.reports.field.trial import RATES
 from tools.services import field_reports
 
 PAGE = Path("report.html")
+HOW = {
+    Step.SELFTEST: "The test is `palmgate door selftest DOOR`.",
+    Step.DIAGNOSE: "Run `palmgate door selftest DOOR`, and there `journalctl -u palmgate-door`.",
+    Step.PUSH: "`palmgate push` does that.",
+    Step.STATUS: "`palmgate status` asks it.",
+    Step.CLEAR_ALARMS: "`palmgate door clear-alarms DOOR` does that.",
+    Step.LIST_CREDENTIALS: "`palmgate logs --kind credential` lists it.",
+    Step.FETCH_OFTEN: "Run `palmgate serve`, or schedule `palmgate sync`.",
+    Step.FIND_DOUBLES: "`palmgate train` finds palms that are enrolled under two names.",
+    Step.ENROL_AGAIN: "Run `palmgate enroll {person} --door DOOR --replace`. "
+    "If it does not know a hand, use `--replace-palm 1` or `2` instead.",
+}
 app = typer.Typer(no_args_is_help=True)
 Models = Annotated[
     list[str] | None,
@@ -147,7 +160,7 @@ def report(
         raise SiteError("--model needs --labels: only they tell which model is right")
     source, actor = open_source(context, logs, doors, since, until, zone)
     out = out or (None if as_json else PAGE)
-    figures = field_reports.report(actor, source, out, labels, encoding, models or ())
+    figures = field_reports.report(actor, source, out, labels, encoding, models or (), _advise)
     if as_json:
         print(json.dumps(figures, allow_nan=False))
         return
@@ -158,3 +171,8 @@ def report(
     for note in figures["notes"]:
         warn(note)
     say(f"Wrote {out}.")
+
+
+def _advise(finding: dict[str, Any]) -> str:
+    how = HOW.get(finding["step"], "").format(person=finding["person"])
+    return f"{finding['action']} {how}".rstrip()

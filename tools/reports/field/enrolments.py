@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tools.reports.field.finding import CHANCE, Finding
+from tools.reports.field.finding import CHANCE, Action, Finding, Step
 from tools.reports.field.history import ERASED_PERSON, Column, History
 from tools.reports.field.stats import Groups, chance_of_at_least, share
 from tools.reports.field.visits import SAFE_MARGIN, Visits
@@ -65,10 +65,7 @@ def weak_enrolments(history: History, visits: Visits, in_order: Column) -> list[
 
 def _enrol_again(history: History, person: int, why: str) -> Finding:
     shown = history.people[person]
-    action = (
-        f"Take their hands again: `palmgate enroll {shown} --door DOOR --replace`. "
-        "If it does not know a hand, use `--replace-palm 1` or `2` instead."
-    )
+    action = Action("Take their hands again, at a door that they use.", Step.ENROL_AGAIN)
     return Finding(
         "enrolment", f"Re-enrol {history.display_name(person)}", why, action, person=shown
     )

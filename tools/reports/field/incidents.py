@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tools.reports.field.finding import Finding
+from tools.reports.field.finding import Action, Finding, Step
 from tools.reports.field.history import ERASED_PERSON, History, Incident, show_day
 from tools.reports.field.strangers import tried_by_strangers
 
@@ -14,16 +14,16 @@ REPEATED = 3  # times, lately, from which something that ended by itself is a pa
 MOST_NAMED = 5  # people, in one finding
 LASTING = 120  # seconds; a camera or panel that is back sooner may only have been starting
 FAULTS = {
-    "camera": "Check the camera's cable and the power supply.",
-    "ring": "Wire its ring light in quarters, and run `palmgate door selftest DOOR`.",
-    "gallery": "Give it a gallery: `palmgate push`.",
-    "clock": "Set it with `palmgate push`, and fit a clock battery or give it a time server.",
-    "storage": "Make room on its SD card, or replace the card.",
-    "panel": "Check the wiring to the access panel, and that the two are paired.",
-    "keypad": "Check the wiring to the keypad, and that it is configured and paired.",
+    "camera": Action("Check the camera's cable and the power supply."),
+    "ring": Action("Wire its ring light in quarters, and test the reader.", Step.SELFTEST),
+    "gallery": Action("Send it the people whom it is to admit.", Step.PUSH),
+    "clock": Action("Set it, and fit a clock battery or give it a time server.", Step.PUSH),
+    "storage": Action("Make room on its SD card, or replace the card."),
+    "panel": Action("Check the wiring to the access panel, and that the two are paired."),
+    "keypad": Action("Check the wiring to the keypad, and that it is configured and paired."),
 }
 DOOR_ALARMS = ("forced_open", "held_open")
-STATUS = "`palmgate status` says more."
+STATUS = Action("See what the door itself says now.", Step.STATUS)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,9 @@ def findings(
         if entry.day is None or entry.day >= recent:
             lately[entry.what].append(entry)
 
-    def finding(kind: str, what: str, title: str, happened: str, action: str) -> Iterator[Finding]:
+    def finding(
+        kind: str, what: str, title: str, happened: str, action: Action
+    ) -> Iterator[Finding]:
         if found := lately[what]:
             times = "once" if len(found) == 1 else f"{len(found):,} times"
             why = f"{happened} {times}" + (f": {found[-1].detail}." if found[-1].detail else ".")
@@ -93,38 +95,50 @@ def findings(
     standing = _unresolved(incidents)
     if (alarm := standing.get(("alarm", "tamper"))) and not lately["tamper"]:
         lately["tamper"] = [Entry(history.day_of(alarm.time), alarm.time, "alarms", "tamper")]
-    inspect = "Look inside for anything added or changed. Then: `palmgate door clear-alarms DOOR`."
+    inspect = Action(
+        "Look inside for anything added or changed, and then clear its alarms.", Step.CLEAR_ALARMS
+    )
     yield from finding(
         "tamper", "tamper", f"Inspect the reader at {door}", "Its tamper alarm went off", inspect
     )
     title, happened = f"Inspect the keypad at {door}", "It reported tampering"
-    yield from finding("tamper", "keypad_tamper", title, happened, "Look for anything added to it.")
+    yield from finding(
+        "tamper", "keypad_tamper", title, happened, Action("Look for anything added to it.")
+    )
     title, happened = f"Someone is guessing at {door}", "Its alarm for wrong PINs or cards went off"
-    action = "See what was tried, and when: `palmgate logs --kind credential`."
+    action = Action("See in the log what was tried, and when.", Step.LIST_CREDENTIALS)
     yield from finding("strangers", "guessing", title, happened, action)
-    look = "See who it was. If people leave by the handle, the door needs an exit button or sensor."
+    look = Action(
+        "See who it was. If people leave by the handle, the door needs an exit button or sensor."
+    )
     yield from finding(
         "forced", "forced_open", f"{door} was forced open", "It opened without being unlocked", look
     )
     for one in finding(
-        "", "refusals", "", "Its alarm for 30 unknown palms in an hour went off", ""
+        "", "refusals", "", "Its alarm for 30 unknown palms in an hour went off", Action("")
     ):
         yield tried_by_strangers(door, one.why, one.since)
-    ask = "Ask who has had the SD card, or root on the door. Keep a backup of the site as it is."
+    ask = Action(
+        "Ask who has had the SD card, or root on the door. Keep a backup of the site as it is."
+    )
     for what in ("broken", "restarted"):
         yield from finding(
             "log_changed", what, f"The log of {door} was changed", "Its chain broke", ask
         )
     for what, happened, action in (
-        ("missing", "Events were gone before a pull", "Pull more often: schedule `palmgate sync`."),
-        ("damaged", "The door had to repair its log", "Replace the SD card."),
+        (
+            "missing",
+            "Events were gone before a pull",
+            Action("Fetch the doors' logs more often.", Step.FETCH_OFTEN),
+        ),
+        ("damaged", "The door had to repair its log", Action("Replace the SD card.")),
         ("unwritable", "The door could not write its log", FAULTS["storage"]),
     ):
         yield from finding("log_lost", what, f"Events of {door} are lost", happened, action)
     if len(lately["undelivered"]) >= REPEATED:
         title, happened = f"{door} recognises people but stays shut", "A grant did not get through"
         yield from finding(
-            "undelivered", "undelivered", title, happened, "Check that output's wiring."
+            "undelivered", "undelivered", title, happened, Action("Check that output's wiring.")
         )
     if one_ := standing.get(("gallery_refused", "")):
         why = f"It still uses an earlier one: {one_.detail}."
@@ -148,13 +162,13 @@ def misreadings(history: History) -> Iterator[Finding]:
     errors = np.bincount(rows.door[lately & history.has(reasons=["fault", "hardware"])])
     for door in np.flatnonzero(errors >= REPEATED):
         name, why = history.doors[door], f"{errors[door]:,} presentations ended in a fault lately."
-        action = "Run `palmgate door selftest DOOR`, and there `journalctl -u palmgate-door`."
+        action = Action("Test the reader, and see what errors it has reported.", Step.DIAGNOSE)
         yield Finding("errors", f"{name} fails while reading hands", why, action, name)
     twice = np.bincount(rows.candidate[lately & history.has(reasons=["ambiguous"])])
     for person in np.flatnonzero(twice >= REPEATED).tolist():
         if person > ERASED_PERSON:
             why = f"A palm passed as theirs and as someone else's {twice[person]:,} times lately."
-            action = "`palmgate train` names the two entries. Remove the one that is wrong."
+            action = Action("Find the two records, and remove the wrong palm.", Step.FIND_DOUBLES)
             title = f"{history.display_name(person)} may be enrolled twice"
             yield Finding("lookalike", title, why, action, person=history.people[person])
 
@@ -171,9 +185,10 @@ def prints(history: History) -> Iterator[Finding]:
         times = "once" if here.sum() == 1 else f"{here.sum():,} times"
         why = f"It refused a palm with no relief {times} lately."
         why += f" The palms were like those of {whose}{more}." * bool(copied)
-        action = (
-            "Ask them whether they were turned away then. If they were, run `palmgate door "
-            "selftest DOOR`. If not, someone has a photograph of their hand: find out who it is."
+        action = Action(
+            "Ask them whether they were turned away then. If they were, test the reader. "
+            "If not, someone has a photograph of their hand: find out who it is.",
+            Step.SELFTEST,
         )
         since = show_day(rows.day[here].min()) if rows.trusted[here].all() else None
         yield Finding("prints", f"A print was tried at {name}", why, action, name, since=since)

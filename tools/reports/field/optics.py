@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tools.evaluation.rates import Rate
-from tools.reports.field.finding import CHANCE, Finding
+from tools.reports.field.finding import CHANCE, Action, Finding, Step
 from tools.reports.field.history import ERASED_PERSON, NOBODY, Column, History, show_day
 from tools.reports.field.stats import Groups
 from tools.reports.field.trend import MOST_RECENT_DAYS, PERIODS, RECENT_DAYS, Change, Measure, Trend
@@ -23,13 +23,13 @@ BRIGHTER_WITHIN = 30  # days; more light does no harm that is not seen by then
 LEAST_LOGGED = 0.001
 STEEPEST = 3  # power of the width that a measure may follow; light falls off with the square
 
-CLEAN = (
-    "Wipe the window and the lens. If that does not help, test the focus: "
-    "`palmgate door selftest DOOR`."
+CLEAN = Action(
+    "Wipe the window and the lens. If that does not help, test the focus.", Step.SELFTEST
 )
-RELIGHT = (
-    "Look at the ring light, its supply and any new shade or lamp, and run `palmgate door selftest "
-    "DOOR`. If the change was meant, report from that day on with `--since`."
+RELIGHT = Action(
+    "Look at the ring light, its supply and any new shade or lamp, and test the reader. "
+    "If the change was meant, begin the report after that day.",
+    Step.SELFTEST,
 )
 
 MORE = 0.15  # of the visits, surely, beyond the usual share: doors differ in who uses them
@@ -40,13 +40,15 @@ CAUSES = {  # in the order of blame: in the dark, a hand is blurred and misplace
         ("too_dark", "glare", "daylight"),
         "Check the light at",
         "too little or too much light",
-        f"Shade it from the sun. {RELIGHT}",
+        Action(f"Shade it from the sun. {RELIGHT.text}", RELIGHT.step),
     ),
     "lens": (("blurred",), "Clean the lens at", "blur", CLEAN),
     "placement": (
         ("too_far", "too_close", "off_centre", "tilted"),
         *("Check the reader's position at", "a badly placed hand"),
-        "See if the reader has been turned or is hard to reach, and show where a hand belongs.",
+        Action(
+            "See if the reader has been turned or is hard to reach, and show where a hand belongs."
+        ),
     ),
 }
 
@@ -64,7 +66,7 @@ class Optics:
     changed_from: float = np.inf  # the first day of any finding
     poor_from: float = np.inf  # and of one that its scores' own trend cannot show
 
-    def find(self, kind: str, title: str, why: str, action: str, day: int) -> None:
+    def find(self, kind: str, title: str, why: str, action: Action, day: int) -> None:
         since = show_day(day) if self.dated and day > self.sharpness.days.min(initial=day) else None
         self.findings.append(Finding(kind, title, why, action, self.door, since=since))
         self.changed_from = min(self.changed_from, day)
@@ -203,7 +205,7 @@ def _scores(door: Optics, change: Change, elsewhere: float, chance: float) -> No
             "first, with the same model, though sharpness and light have not clearly changed."
         )
         action = "Look for scratches or spots on the window, and whether the reader has been moved."
-        door.find("scores", f"Scores are falling at {door.door}", why, action, day)
+        door.find("scores", f"Scores are falling at {door.door}", why, Action(action), day)
 
 
 def _retries(history: History, visits: Visits, doors: list[Optics]) -> None:

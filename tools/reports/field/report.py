@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from tools.logs.source import Source
 from tools.reports.field import incidents
 from tools.reports.field.enrolments import weak_enrolments
 from tools.reports.field.figures import empty_figures, figures, rounded
-from tools.reports.field.finding import URGENT_FIRST, Finding
+from tools.reports.field.finding import URGENT_FIRST, Action, Finding
 from tools.reports.field.history import ERASED_PERSON, History, read, show_day
 from tools.reports.field.incidents import Entry
 from tools.reports.field.labels import Label, match_labels
@@ -70,7 +70,9 @@ def build(
         "last_day": days[-1] if days else None,
         "events": dict(history.kinds),
         "judged": any(door["judged"] for door in doors) and not source.selective,
-        "findings": [asdict(finding) for finding in findings],
+        "findings": [
+            asdict(one) | {"action": one.action.text, "step": one.action.step} for one in findings
+        ],
         "notes": list(_notes(history, visits, doors, days[-1] if days else "")),
         "site": whole[0] | _counted([entry for listed in entries_by_door for entry in listed]),
         "doors": doors,
@@ -80,10 +82,10 @@ def build(
 
 def _merged(findings: list[Finding]) -> list[Finding]:
     """Sort the findings by urgency, and join those that ask for the same action."""
-    merged: dict[tuple[str, str], Finding] = {}
+    merged: dict[tuple[str, Action], Finding] = {}
     for one in sorted(findings, key=lambda one: (URGENT_FIRST.index(one.kind), one.title)):
         if old := merged.get(key := (one.title, one.action)):
-            one = Finding(**asdict(old) | {"why": f"{old.why} {one.why}"})
+            one = replace(old, why=f"{old.why} {one.why}")
         merged[key] = one
     return list(merged.values())
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tools.reports.field.finding import CHANCE, Finding
+from tools.reports.field.finding import CHANCE, Action, Finding
 from tools.reports.field.history import LATELY_DAYS, NOBODY, Column, History, show_day
 from tools.reports.field.stats import Groups, chance_of_at_least, share
 from tools.reports.field.visits import SAFE_MARGIN, Visits
@@ -77,4 +77,6 @@ def tried_doors(history: History, visits: Visits, in_order: Column) -> list[Find
 
 
 def tried_by_strangers(door: str, why: str, since: str | None) -> Finding:
-    return Finding("strangers", f"Strangers are trying {door}", why, ACTION, door, since=since)
+    return Finding(
+        "strangers", f"Strangers are trying {door}", why, Action(ACTION), door, since=since
+    )

@@ -8,7 +8,7 @@ from scipy.stats import fisher_exact
 
 from tools.common.names import name_some
 from tools.evaluation.rates import Rate
-from tools.reports.field.finding import Finding
+from tools.reports.field.finding import Action, Finding, Step
 from tools.reports.field.history import NOBODY, Column, History
 from tools.reports.field.labels import Truth
 from tools.reports.field.replay import thresholds, with_model
@@ -95,10 +95,11 @@ class Trial:
             found, name = np.flatnonzero(self.wrong & (rows.door == door)), history.doors[door]
             events = ", ".join(map(history.event_id, found[:3]))
             why = f"Labelled attempts taken for the wrong person: {len(found):,}, such as {events}."
-            action = (
+            action = Action(
                 "Check those labels first. If they are right, see that the person it named was "
-                "enrolled with their own hands, and run `palmgate train`, which finds palms "
-                "enrolled under two names. Do not rely on this door alone meanwhile."
+                "enrolled with their own hands, and that no palm is enrolled under two names. "
+                "Do not rely on this door alone meanwhile.",
+                Step.FIND_DOUBLES,
             )
             yield Finding("false_match", f"{name} recognised the wrong person", why, action, name)
 

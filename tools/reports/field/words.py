@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any
 
 from tools.logs import words as log_words
+from tools.reports.field.finding import SECURITY
 from tools.reports.field.stats import Figures
 
 TERMS = {
@@ -88,7 +89,15 @@ def reweighted(trial: Figures) -> list[str]:
 
 
 def verdict(report: Figures) -> str:
-    """The summary of a report that has no findings."""
+    """The whole report in a sentence or two."""
+    if found := len(report["findings"]):
+        grave = sum(one["kind"] in SECURITY for one in report["findings"])
+        things = "One thing needs" if found == 1 else f"{found:,} things need"
+        if not grave:
+            return f"{things} attention. Nothing points to anyone getting in who should not."
+        if grave == found:
+            return f"{things} attention, for the security of the building."
+        return f"{things} attention, {grave:,} of them for the security of the building."
     if not report["events"]:
         return "There are no events to judge. Pull the doors' logs, or choose another period."
     if report["judged"]:

@@ -83,7 +83,8 @@ def test_members_too_blurred_to_be_like_anyone_are_not_called_strangers():
 def test_changed_light_is_named_with_its_day_and_not_called_a_dirty_lens(brightness):
     (found,) = report(at(0, range(5, 14), brightness=brightness, sharpness=0.85))["findings"]
     assert (found["kind"], found["door"], found["since"]) == ("light", "door 0", "2026-01-10")
-    assert "`palmgate door selftest" in found["action"]  # which runs on the owner's own laptop
+    assert found["step"] == "selftest"
+    assert "`" not in found["action"]
 
 
 def test_darker_hands_or_hands_held_further_off_are_no_change_of_light():
