@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from itertools import combinations, permutations
 from typing import Generic, TypeVar
@@ -134,10 +134,34 @@ class NearNames(Generic[Item]):
         return found
 
 
-def contains(name: str, part: str) -> bool:
-    """Whether each word of `part` is somewhere in the name, however it is accented or cased."""
-    whole, wanted = anyascii(name).lower(), re.findall(r"[a-z\d]+", anyascii(part).lower())
-    return bool(wanted) and all(word in whole for word in wanted)
+def near_among(name: str, named: Iterable[tuple[str, Item]]) -> list[Item]:
+    """As `NearNames(named).near(name)`, but quicker for one question, as it indexes few names."""
+    words = _words_of(name)
+    joined = f"{_join(words)} {' '.join(words)}"
+    hopeful = (
+        (other, item)
+        for other, item in named
+        if len(theirs := _words_of(other)) == 1 or any(map(joined.__contains__, theirs))
+    )
+    return NearNames(hopeful).near(name)
+
+
+def containing(part: str) -> Callable[[str], bool]:
+    """Tests whether each word of `part` is somewhere in a name, however it is accented or cased."""
+    wanted = re.findall(r"[a-z\d]+", _ascii(part).lower())
+    return lambda name: bool(wanted) and all(map(_ascii(name).lower().__contains__, wanted))
+
+
+def in_order(name: str) -> str:
+    """The key by which names are listed: Émile comes before Eve."""
+    return _ascii(name).lower()
+
+
+def _ascii(name: str) -> str:
+    return name if name.isascii() else _transliterated(name)
+
+
+_transliterated = lru_cache(maxsize=1 << 16)(anyascii)
 
 
 @cache
@@ -151,8 +175,9 @@ def _nicknames() -> dict[str, set[str]]:
     return others
 
 
+@lru_cache(maxsize=1 << 16)
 def _words_of(name: str) -> Words:
-    words = WORD.findall(re.sub("['`]", "", anyascii(name)))
+    words = WORD.findall(_ascii(name).replace("'", "").replace("`", ""))
     return tuple(_plain(word.lower()) for word in words[:MOST_WORDS])
 
 

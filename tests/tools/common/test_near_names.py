@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.common.near_names import NearNames, contains
+from tools.common.near_names import NearNames, containing, near_among
 
 
 def near(one, other):
-    return NearNames([(one, True)]).near(other) == [True]
+    found = NearNames([(one, True)]).near(other)
+    assert near_among(other, [(one, True)]) == found
+    return found == [True]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +68,7 @@ def test_other_names_in_the_index_do_not_change_what_is_near(names, asked):
 
 
 def test_part_of_a_name_is_found_without_its_accents():
-    assert contains("Jonas Müller", "mull")
-    assert contains("Jonas Müller", "MÜLLER jon")
-    assert not contains("Jonas Müller", "jonas meier")
-    assert not contains("Jonas Müller", "%")
+    assert containing("mull")("Jonas Müller")
+    assert containing("MÜLLER jon")("Jonas Müller")
+    assert not containing("jonas meier")("Jonas Müller")
+    assert not containing("%")("Jonas Müller")

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from tools.common.errors import Notice, RefusedError, Remedy
 from tools.common.names import name_some, show_id
-from tools.common.near_names import NearNames
+from tools.common.near_names import NearNames, near_among
 from tools.site.db.store import Store
 from tools.site.people import people
 from tools.site.people.people import Person
@@ -41,12 +41,16 @@ class Newcomers:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._asked: set[str] = set()
 
     def resembling(self, name: str) -> list[Person]:
         """Those with nearly this name, or with a staff number that is in it."""
-        holders = (people.with_staff_number(self._store, n) for n in (name, *NUMBER.findall(name)))
-        alike = (one for mark in _marks(name) for one in self._by_mark.get(mark, ()))
-        return list(dict.fromkeys([*filter(None, holders), *alike, *self._names.near(name)]))
+        store = self._store
+        holders = (people.with_staff_number(store, n) for n in (name, *NUMBER.findall(name)))
+        by_mark = self._by_mark if re.search(r"\d", name) else self._by_mark_without_digits
+        alike = [id for mark in _marks(name) for id in by_mark.get(mark, ())]
+        found = people.some(store, [*alike, *self._near(name)])
+        return list(dict.fromkeys([*filter(None, holders), *found]))
 
     def listed_like(self, name: str) -> list[Person]:
         """The same, without those of whom the site has nothing but the palms that they enrolled."""
@@ -69,16 +73,33 @@ class Newcomers:
             )
         return answer if isinstance(answer, Person) else None
 
-    @cached_property
-    def _names(self) -> NearNames[Person]:
-        return NearNames((person.name, person) for person in people.everyone(self._store))
+    def _near(self, name: str) -> list[int]:
+        """An index of every name pays only from the second name on."""
+        self._asked.add(name)
+        return self._index.near(name) if len(self._asked) > 1 else near_among(name, self._names)
 
     @cached_property
-    def _by_mark(self) -> dict[str, list[Person]]:
+    def _names(self) -> list[tuple[str, int]]:
+        return [(name, id) for id, name in people.names(self._store).items()]
+
+    @cached_property
+    def _index(self) -> NearNames[int]:
+        return NearNames(self._names)
+
+    @cached_property
+    def _by_mark(self) -> dict[str, list[int]]:
+        return self._marked("staff_number IS NOT NULL")
+
+    @cached_property
+    def _by_mark_without_digits(self) -> dict[str, list[int]]:
+        return self._marked("staff_number NOT GLOB '*[0-9]*'")
+
+    def _marked(self, where: str) -> dict[str, list[int]]:
         marked = defaultdict(list)
-        for person in people.everyone(self._store):
-            for mark in _marks(person.staff_number or ""):
-                marked[mark].append(person)
+        select = f"SELECT id, staff_number FROM people WHERE {where} ORDER BY name"
+        for id, number in self._store.db.execute(select):
+            for mark in _marks(number):
+                marked[mark].append(id)
         return marked
 
     @cached_property

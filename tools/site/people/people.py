@@ -1,13 +1,13 @@
 """The people of a site."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from tools.common.errors import ConflictError, NotFoundError, Remedy
 from tools.common.names import clean_name, name_some, new_id, parse_id, show_id
-from tools.common.near_names import NearNames, contains
+from tools.common.near_names import containing, in_order, near_among
 from tools.site.db.store import Store, now
 from tools.site.privacy import audit, erased, merged
 
@@ -37,7 +37,17 @@ class Person:
 
 def everyone(store: Store) -> list[Person]:
     people = [Person(*row) for row in store.db.execute(SELECT)]
-    return sorted(people, key=lambda person: (person.name.casefold(), person.enrolled_at))
+    return sorted(people, key=lambda person: (in_order(person.name), person.enrolled_at))
+
+
+def names(store: Store, where: str = "1", values: Sequence[object] = ()) -> dict[int, str]:
+    """By id, in the order of `everyone`. It takes a fraction of the time."""
+    rows = store.db.execute(f"SELECT name, enrolled_at, id FROM people WHERE {where}", values)
+    return {id: name for *_, id, name in sorted((in_order(n), at, id, n) for n, at, id in rows)}
+
+
+def some(store: Store, ids: Iterable[int]) -> list[Person]:
+    return [person for id in ids if (person := get(store, id))]
 
 
 def get(store: Store, person: int) -> Person | None:
@@ -79,22 +89,27 @@ def find(store: Store, who: str) -> Person:
     """Like `look_up`, but nobody is an error, which lists those who may have been meant."""
     if person := look_up(store, who):
         return person
-    names = [person.name for person in search(store, who)]
-    if not names:
-        folded = {person.name.casefold(): person.name for person in everyone(store)}
-        names = [folded[close] for close in difflib.get_close_matches(who.casefold(), folded, n=1)]
-    if names:
-        which = "one of " * (len(names) > 1)
-        raise NotFoundError(f"nobody is called {who}: did you mean {which}{name_some(names)}?")
+    meant = [person.name for person in search(store, who)]
+    if not meant:
+        folded = {name.casefold(): name for name in names(store).values()}
+        meant = [folded[close] for close in difflib.get_close_matches(who.casefold(), folded, n=1)]
+    if meant:
+        which = "one of " * (len(meant) > 1)
+        raise NotFoundError(f"nobody is called {who}: did you mean {which}{name_some(meant)}?")
     raise NotFoundError(f"nobody is called {who}", Remedy.LIST_PEOPLE)
 
 
 def search(store: Store, text: str) -> list[Person]:
     """Those with this id, staff number or part of a name; or else those with nearly this name."""
-    listed, holder = everyone(store), with_staff_number(store, text.strip())
-    id = parse_id(text)
-    found = [one for one in listed if one.id == id or one == holder or contains(one.name, text)]
-    return found or NearNames((person.name, person) for person in listed).near(text)
+    return some(store, search_ids(store, text, names(store)))
+
+
+def search_ids(store: Store, text: str, among: dict[int, str]) -> list[int]:
+    """The same among some ids, each with its name."""
+    holder, fits = with_staff_number(store, text.strip()), containing(text)
+    keyed = parse_id(text), holder and holder.id
+    found = [id for id, name in among.items() if id in keyed or fits(name)]
+    return found or near_among(text, zip(among.values(), among, strict=True))
 
 
 def labels(store: Store, ids: Iterable[int]) -> list[str]:
