@@ -10,6 +10,7 @@ import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from device.pipeline.arrays import Grey
+from tools.common.uploads import Upload
 
 # Naming the formats keeps Pillow from handing a file to its rarer decoders, or to Ghostscript.
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "PPM")
@@ -31,19 +32,21 @@ class ImageError(Exception):
     """A file cannot be read as an image. The message names the cause but not the file."""
 
 
-def read_image(path: Path | str) -> Grey:
+def read_image(path: Path | str | Upload) -> Grey:
     """Decode an image, at a smaller scale if it is very large. What is transparent is black."""
+    source = path if isinstance(path, Upload) else Path(path)
     try:
-        _check_file(Path(path))
+        if isinstance(source, Path):
+            _check_file(source)
         with (
             warnings.catch_warnings(action="ignore"),  # of damaged metadata, and of large sizes
-            Path(path).open("rb") as file,  # given a path, Pillow scrambles a rotated raw TIFF
+            source.open("rb") as file,  # given a path, Pillow scrambles a rotated raw TIFF
             Image.open(file, formats=FORMATS) as image,
         ):
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             if image.mode == "RGB" and any(";16" in str(tile.args) for tile in image.tile):
-                return _read_deep_colour(image, Path(path))
+                return _read_deep_colour(image, source)
             return _upright(_grey(_shrunk(image), image), image)
     except FileNotFoundError:
         raise ImageError("no such file") from None
@@ -138,10 +141,11 @@ def _upright(grey: Grey, image: Image.Image) -> Grey:
     return np.ascontiguousarray(np.fliplr(turned) if orientation in (2, 4, 5, 7) else turned)
 
 
-def _read_deep_colour(image: Image.Image, path: Path) -> Grey:
+def _read_deep_colour(image: Image.Image, source: Path | Upload) -> Grey:
     """Pillow keeps only the high byte of 16-bit colour, which is next to nothing of 10 or 12."""
     image.load()  # it does notice truncation
-    values = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH)  # grey and upright
+    with source.open("rb") as file:
+        values = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)  # upright
     if values is None:
         raise ValueError("its 16-bit colour cannot be decoded")
     if values.size > FULL_SIZE_PIXELS:

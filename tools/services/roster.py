@@ -11,6 +11,7 @@ from tools.common.errors import ConflictError, InvalidError, Remedy
 from tools.common.names import fold
 from tools.common.spreadsheets.read import NoHeaderError, Sheet, heading_key, read_sheet
 from tools.common.spreadsheets.write import beginning, write_csv
+from tools.common.uploads import Upload
 from tools.services.access import Delivery, deliver
 from tools.services.actor import Actor
 from tools.site.db.store import Store
@@ -47,7 +48,7 @@ class Preview:
         return self.answers.leavers_only or not (self.file_questions or self.plan.having("error"))
 
 
-def preview(actor: Actor, path: Path, answers: Answers) -> Preview:
+def preview(actor: Actor, path: Path | Upload, answers: Answers) -> Preview:
     """Works out what the file would change. To answer its questions, call this again."""
     if wrong := ({*answers.columns.values(), *answers.unread} - {*FIELDS, IGNORE}):
         raise InvalidError(f"{min(wrong)} is not a field: there are {', '.join(FIELDS)}")

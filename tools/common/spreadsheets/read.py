@@ -10,6 +10,7 @@ from pathlib import Path
 from tools.common.errors import InvalidError, NotFoundError, Remedy
 from tools.common.spreadsheets.text import SEPARATORS, Line, decode, lines_of
 from tools.common.spreadsheets.workbooks import is_workbook, sheets_of
+from tools.common.uploads import Upload
 
 LARGEST = 20 * 2**20  # bytes: some 100,000 rows
 HEADER_WITHIN = 50  # rows
@@ -66,7 +67,7 @@ class Table:
 
 
 def read_sheet(
-    path: Path,
+    path: Path | Upload,
     key_of: KeyOf,
     subjects: Collection[str],
     *,

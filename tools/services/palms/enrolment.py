@@ -1,7 +1,7 @@
 """Enrolling people from image files."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from tools.common.errors import InvalidError, RefusedError, Remedy, SiteError
 from tools.common.images import is_clutter, is_image, list_folders, list_images
 from tools.common.names import show_id
 from tools.common.progress import Feedback
+from tools.common.uploads import Upload
 from tools.services.actor import Actor
 from tools.site.palms.enrolment import MAX_IMAGES, Enrolment, Request, check, enrol
 from tools.site.palms.photos import Photos, read_photos
@@ -23,6 +24,7 @@ from tools.site.people.validity import site_now
 
 AHEAD = 2  # people whose images wait in memory
 Read = Callable[[], Photos]
+Files = Sequence[Path | Upload]
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Reception:
 
 
 def enrol_person(
-    actor: Actor, request: Request, paths: list[Path], questions: Questions, *, cropped: bool
+    actor: Actor, request: Request, paths: Files, questions: Questions, *, cropped: bool
 ) -> Attempt:
     admitted = _admit(Reception(actor, questions), request)
     search = Search(actor.store, actor.feedback)
@@ -132,15 +134,17 @@ def _read_ahead(search: Search, folders: list[Path], cropped: bool) -> Generator
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _read(search: Search, paths: list[Path], cropped: bool, feedback: Feedback) -> Photos:
+def _read(search: Search, paths: Files, cropped: bool, feedback: Feedback) -> Photos:
     with closing(feedback.track(_files(paths), "Reading images")) as files:
         return read_photos(files, search.extractor, cropped=cropped)
 
 
-def _files(paths: list[Path]) -> list[Path]:
-    files = []
+def _files(paths: Files) -> Files:
+    files: list[Path | Upload] = []
     for path in paths:
-        if not is_clutter(path):
+        if isinstance(path, Upload):
+            files.append(path)
+        elif not is_clutter(path):
             files += list_images(path) if path.is_dir() else [path]
     if not files:
         raise RefusedError("no images found")

@@ -9,6 +9,7 @@ from device.pipeline.frame import to_frame
 from device.pipeline.locate.locator import Locator
 from device.pipeline.retry import RetryError
 from tools.common.images import ImageError, read_image
+from tools.common.uploads import Upload
 from tools.site.palms.frames import Frame
 
 TWO_PALMS = "it shows two palms: take one hand at a time, with no other in view"
@@ -29,13 +30,14 @@ class Photos:
     copies: list[tuple[Path, str]] = field(default_factory=list)
 
 
-def read_photos(paths: Iterable[Path], extractor: Extractor, *, cropped: bool) -> Photos:
+def read_photos(files: Iterable[Path | Upload], extractor: Extractor, *, cropped: bool) -> Photos:
     """A copy of an image counts once: it must not vouch for the original."""
     photos = Photos()
     seen: dict[bytes, Path] = {}
-    for path in paths:
+    for file in files:
+        path = Path(file.name) if isinstance(file, Upload) else file
         try:
-            frame = Frame(to_frame(read_image(path)), cropped, path.name)
+            frame = Frame(to_frame(read_image(file)), cropped, path.name)
             if frame.digest in seen:
                 photos.copies.append((path, f"the same image as {seen[frame.digest].name}"))
                 continue
