@@ -20,6 +20,7 @@ ADVICE = {
     Remedy.CHOOSE_ENCODING: 'save it as "CSV UTF-8", or give --encoding',
     Remedy.CHOOSE_EVENTS: "use --sample, --since or --door",
     Remedy.CHOOSE_PALM: "to change a hand, use `enroll --replace-palm`",
+    Remedy.CHOOSE_PORT: "check --listen, or choose another port with --port",
     Remedy.CHOOSE_SHEET: "import each in turn, with --sheet NAME",
     Remedy.CHOOSE_SITE: "name one with --site or PALMGATE_SITE, or run `palmgate init DIR`",
     Remedy.CONFIRM_ADDRESS: "`palmgate door configure $door --address $address` lets it ask",
@@ -32,6 +33,7 @@ ADVICE = {
     Remedy.CORRECT_ADDRESS: "correct the address with `door configure --address`, "
     "or run `palmgate door replace` if the door has a new SD card",
     Remedy.DRAW_PIN: "`palmgate people pin NAME` draws one",
+    Remedy.ENCRYPT_CONSOLE: "give --tls-cert and --tls-key, or name a proxy with --proxy",
     Remedy.ENROL_FEWER: "lower --enroll",
     Remedy.EXPORT_LOGS: "give what `palmgate logs export FILE.jsonl` or `palmgate-door log` wrote",
     Remedy.FETCH_LIBRARIES: "run `palmgate door fetch` once where there is internet",
@@ -52,6 +54,7 @@ ADVICE = {
     'first_day, last_day and others), or leave it out with --ignore "HEADING"',
     Remedy.MAP_STATUS: 'say with --status "WORD=active" or "WORD=revoked", or leave the column '
     'out with --ignore "HEADING" or --column status=',
+    Remedy.NAME_CONSOLE: "give what people will type, as in --url https://doors.example.org",
     Remedy.NAME_DOOR: "if it was replaced, give --door",
     Remedy.NAME_SESSIONS: "name the files s1_01.jpg, s2_01.jpg and so on, give --pattern with "
     "{session}, or use --protocol within",

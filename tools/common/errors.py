@@ -25,6 +25,7 @@ class Remedy(Enum):
     CHOOSE_ENCODING = auto()
     CHOOSE_EVENTS = auto()
     CHOOSE_PALM = auto()
+    CHOOSE_PORT = auto()
     CHOOSE_SHEET = auto()
     CHOOSE_SITE = auto()
     CONFIRM_ADDRESS = auto()
@@ -36,6 +37,7 @@ class Remedy(Enum):
     CONFIRM_RENAME = auto()
     CORRECT_ADDRESS = auto()
     DRAW_PIN = auto()
+    ENCRYPT_CONSOLE = auto()
     ENROL_FEWER = auto()
     EXPORT_LOGS = auto()
     FETCH_LIBRARIES = auto()
@@ -53,6 +55,7 @@ class Remedy(Enum):
     MAP_FLAG = auto()
     MAP_OR_IGNORE = auto()
     MAP_STATUS = auto()
+    NAME_CONSOLE = auto()
     NAME_DOOR = auto()
     NAME_SESSIONS = auto()
     OVERWRITE = auto()
@@ -116,6 +119,18 @@ class ConflictError(SiteError):
 
 class RefusedError(ConflictError):
     """These images may not be enrolled under this name."""
+
+
+class StaleError(ConflictError):
+    """Someone else has changed the record since the operator read it."""
+
+
+class ForbiddenError(SiteError):
+    """The operator's role does not allow it."""
+
+
+class BusyError(SiteError):
+    """There have been too many such requests. It may work later."""
 
 
 class DamagedError(SiteError):

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from tools.common import roles
 from tools.common.progress import Feedback
+from tools.common.roles import Permit, Role
 from tools.site.db.store import DATABASE, Store, is_private
 from tools.site.people.validity import site_now
 from tools.site.privacy import audit
@@ -18,6 +20,13 @@ class Actor:
 
     store: Store  # it writes the operator's name into each audit entry
     feedback: Feedback  # for their progress reports, notes and password prompts
+    role: Role = Role.ADMIN  # whoever can run the commands holds the site's folder
+
+    def can(self, permit: Permit) -> bool:
+        return permit in roles.PERMITS[self.role]
+
+    def demand(self, permit: Permit) -> None:
+        roles.demand(self.role, permit)
 
     @property
     def today(self) -> date:
@@ -31,10 +40,18 @@ class Actor:
 
 @contextmanager
 def open_site(
-    folder: Path, operator: str, feedback: Feedback, *, urgent: bool = False
+    folder: Path,
+    operator: str,
+    feedback: Feedback,
+    *,
+    urgent: bool = False,
+    any_thread: bool = False,
 ) -> Iterator[Actor]:
-    """`urgent` is for work that must reach the doors even if the disk is full."""
-    with Store(folder, actor=operator, urgent=urgent) as store:
+    """`urgent` is for work that must reach the doors even if the disk is full.
+
+    With `any_thread`, the actor may pass from thread to thread, but is never used by two at once.
+    """
+    with Store(folder, actor=operator, urgent=urgent, any_thread=any_thread) as store:
         yield Actor(store, feedback)
 
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -25,10 +26,19 @@ class Store:
     """An open site. The other modules of this package each keep their own tables in `db`."""
 
     def __init__(
-        self, folder: Path, *, create: bool = False, actor: str = "unknown", urgent: bool = False
+        self,
+        folder: Path,
+        *,
+        create: bool = False,
+        actor: str = "unknown",
+        urgent: bool = False,
+        any_thread: bool = False,
     ) -> None:
         """If it is `urgent`, a site that cannot be opened for writing is opened for reading."""
         self.folder = folder
+        self._connect = partial(
+            sqlite3.connect, isolation_level=None, check_same_thread=not any_thread
+        )
         self.actor = actor  # whom the audit trail names for the changes made through this
         self.unwritable: str | None = None  # why it is open only for reading
         if create:
@@ -45,7 +55,7 @@ class Store:
             self._open_for_reading(error)
 
     def _open(self, create: bool) -> None:
-        self.db = sqlite3.connect(self.folder / DATABASE, timeout=PATIENCE, isolation_level=None)
+        self.db = self._connect(self.folder / DATABASE, timeout=PATIENCE)
         try:
             self.db.execute("PRAGMA foreign_keys = ON")
             self.db.execute("PRAGMA secure_delete = ON")
@@ -66,7 +76,7 @@ class Store:
         path, log = (self.folder / DATABASE).absolute(), self.folder / f"{DATABASE}-wal"
         no_locks = "win32-none" if os.name == "nt" else "unix-none"
         how = f"mode=ro&vfs={no_locks}" if log.exists() and log.stat().st_size else "immutable=1"
-        self.db = sqlite3.connect(f"{path.as_uri()}?{how}", uri=True, isolation_level=None)
+        self.db = self._connect(f"{path.as_uri()}?{how}", uri=True)
         self.db.execute("PRAGMA locking_mode = EXCLUSIVE")  # which indexes the log in memory
         self.db.execute("PRAGMA temp_store = MEMORY")
         if schema.version_of(self.db) != len(schema.STEPS):

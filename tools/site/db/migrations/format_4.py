@@ -13,4 +13,23 @@ STATEMENTS = (
     "CREATE INDEX events_by_outcome ON events (outcome, time, kind, log)",
     "CREATE INDEX events_by_kind ON events (kind, time, log)",
     "CREATE INDEX events_by_log ON events (log, time)",
+    # `password` is an argon2 hash. Until one is set, `link` is the SHA-256 of a one-time secret.
+    """CREATE TABLE accounts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        folded TEXT NOT NULL UNIQUE,
+        role TEXT NOT NULL,
+        added_at TEXT NOT NULL,
+        password TEXT,
+        link BLOB,
+        link_expires TEXT
+    )""",
+    """CREATE TABLE tokens (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        folded TEXT NOT NULL UNIQUE,
+        role TEXT NOT NULL,
+        added_at TEXT NOT NULL,
+        digest BLOB NOT NULL UNIQUE
+    )""",
 )

@@ -1,0 +1,1 @@
+"""Commands that run the console, and say who may use it."""
