@@ -1,11 +1,19 @@
 """The trail of administrative actions. It names people by id only, so it outlives an erasure."""
 
 import json
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from tools.common.names import show_id
 from tools.site.db.store import Store, now
+
+COLUMNS = "at, operator, action, door, person, details"
+CHOSEN = """FROM audit
+    WHERE (:person IS NULL OR person = :person
+        OR person IN (SELECT person FROM merged WHERE kept = :person))
+    AND (:door IS NULL OR door = :door) AND (:operator IS NULL OR operator = :operator)
+    AND at >= :since"""
 
 
 def record(
@@ -23,6 +31,20 @@ def record(
     )
 
 
+@dataclass(frozen=True)
+class Choice:
+    person: int | None = None
+    door: str | None = None
+    since: datetime | None = None  # in UTC
+    operator: str | None = None
+
+    @property
+    def values(self) -> dict[str, object]:
+        """For `CHOSEN`."""
+        since = self.since.isoformat(timespec="seconds") if self.since else ""
+        return vars(self) | {"since": since}
+
+
 def entries(
     store: Store,
     *,
@@ -31,19 +53,29 @@ def entries(
     since: datetime | None = None,
 ) -> list[dict[str, Any]]:
     """Oldest first, as JSON holds them. `since` is in UTC."""
-    rows = store.db.execute(
-        """SELECT at, operator, action, door, person, details FROM audit
-        WHERE (:person IS NULL OR person = :person
-            OR person IN (SELECT person FROM merged WHERE kept = :person))
-        AND (:door IS NULL OR door = :door) AND at >= :since ORDER BY id""",
-        {
-            "person": person,
-            "door": door,
-            "since": since.isoformat(timespec="seconds") if since else "",
-        },
-    )
-    return [
-        {"at": at, "operator": operator, "action": action, "door": where}
-        | {"person": None if who is None else show_id(who), "details": json.loads(details)}
-        for at, operator, action, where, who, details in rows
-    ]
+    select = f"SELECT {COLUMNS} {CHOSEN} ORDER BY id"
+    return [_entry(*row) for row in store.db.execute(select, Choice(person, door, since).values)]
+
+
+def newest(
+    store: Store, choice: Choice, offset: int, limit: int
+) -> tuple[list[dict[str, Any]], int]:
+    """Some of the chosen entries, each with its person's present name, and how many there are."""
+    name = """SELECT name FROM people WHERE people.id =
+        coalesce((SELECT kept FROM merged WHERE merged.person = audit.person), audit.person)"""
+    select = f"SELECT ({name}), {COLUMNS} {CHOSEN} ORDER BY id DESC LIMIT :limit OFFSET :offset"
+    rows = store.db.execute(select, choice.values | {"limit": limit, "offset": offset})
+    (total,) = store.db.execute(f"SELECT count(*) {CHOSEN}", choice.values).fetchone()
+    return [_entry(*row) | {"name": name} for name, *row in rows], total
+
+
+def operators(store: Store) -> list[str]:
+    return sorted(name for (name,) in store.db.execute("SELECT DISTINCT operator FROM audit"))
+
+
+def _entry(
+    at: str, operator: str, action: str, door: str | None, person: int | None, details: str
+) -> dict[str, Any]:
+    who = None if person is None else show_id(person)
+    entry = {"at": at, "operator": operator, "action": action, "door": door, "person": who}
+    return entry | {"details": json.loads(details)}
