@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import APIRouter, FastAPI
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.staticfiles import StaticFiles
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
@@ -16,7 +17,7 @@ from tools.web import api, pages
 from tools.web.core.console import Console
 from tools.web.core.gate import Gate
 from tools.web.core.rendering import FOLDER
-from tools.web.core.routing import LARGEST_BODY, answer_error
+from tools.web.core.routing import LARGEST_BODY, ExplainTooLarge, answer_error
 
 
 class Application(FastAPI):
@@ -36,7 +37,6 @@ def create_app(console: Console) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=LARGEST_BODY,
         generate_unique_id_function=_operation_id,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
@@ -45,6 +45,8 @@ def create_app(console: Console) -> FastAPI:
     for router in _routers():
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=FOLDER / "static"))
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_BODY)
+    app.add_middleware(ExplainTooLarge)
     if console.address.proxy:
         app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=console.address.proxy)
     app.add_middleware(Gate, address=console.address)

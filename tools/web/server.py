@@ -1,8 +1,10 @@
 """Runs the application on its socket until it is stopped."""
 
 import os
+import signal
 import socket
 import ssl
+import threading
 from dataclasses import replace
 
 import uvicorn
@@ -67,6 +69,9 @@ class Server:
 
     def run(self) -> None:
         """Returns after `stop`. In the main thread, Ctrl-C and SIGTERM stop it too."""
+        if threading.current_thread() is threading.main_thread():
+            # uvicorn raises the signal again as it ends, which would skip all that follows.
+            signal.signal(signal.SIGTERM, lambda *_: self.stop())
         try:
             self._uvicorn.run([self._socket])
         finally:

@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tools.common.errors import ForbiddenError
 from tools.common.roles import Permit, Role
@@ -106,6 +107,26 @@ def answer_error(request: Request, error: Exception) -> Response:
     context = {"problem": problem, "user": None}
     page = rendering.render("error.html", rendering.View(request), context)
     return HTMLResponse(page, problem.status, headers)
+
+
+class ExplainTooLarge:
+    """Starlette answers a body past its limit with three words. This answers as for any error."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_too_large = False
+
+        async def send_unless_too_large(message: Message) -> None:
+            nonlocal is_too_large
+            is_too_large |= message.get("status") == 413
+            if not is_too_large:
+                await send(message)
+
+        await self.app(scope, receive, send_unless_too_large)
+        if is_too_large:
+            await answer_error(Request(scope), HTTPException(413))(scope, receive, send)
 
 
 def _is_api(request: Request) -> bool:
