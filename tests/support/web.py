@@ -65,9 +65,9 @@ class Web:
             return httpx.Client(
                 base_url=self.url, follow_redirects=True, trust_env=False, timeout=60
             )
-        return TestClient(self._application, "http://localhost", client=("127.0.0.1", 1))
+        return TestClient(self.asgi, "http://localhost", client=("127.0.0.1", 1))
 
-    async def _application(self, scope, receive, send):
+    async def asgi(self, scope, receive, send):
         """Making the application is slow, so all tests share one, which has nothing of a site."""
         application().state.console = self.console
         await application()(scope, receive, send)
