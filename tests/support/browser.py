@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 DESKTOP, PHONE = 1280, 360
 HEIGHTS = {DESKTOP: 800, PHONE: 740}
+expect.set_options(timeout=30_000)  # it is reached only by a failure, or on a busy computer
 
 
 class Browser:

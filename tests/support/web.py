@@ -4,6 +4,7 @@ import threading
 import time
 from contextlib import contextmanager
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import httpx
@@ -29,6 +30,7 @@ class Web:
         self.folder = folder
         self.console = Console(folder, Address(port=0))
         self.url = None  # while it is being served
+        self._numbers = count()
 
     def actor(self):
         """`with web.actor() as actor:` for calling services beside the console."""
@@ -43,7 +45,7 @@ class Web:
 
     def token(self, role):
         with self.actor() as actor:
-            return tokens.add(actor, f"{role} {len(tokens.every_token(actor))}", Role(role))[1]
+            return tokens.add(actor, f"{role} {next(self._numbers)}", Role(role))[1]
 
     def client(self, role=None):
         """Signed in as `role`, as a browser is. It follows redirects and passes the CSRF check."""

@@ -58,8 +58,10 @@ def test_no_request_is_a_server_error_and_each_answer_is_as_described(schema, tm
             max_examples=EXAMPLES, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
         )
         def send(case):
+            # Both are new each time, as a request may end the last.
             session, cookie = web.console.sessions.begin(web.account("admin"))
             headers = {"Cookie": f"{web.console.cookie}={cookie}", "X-CSRF-Token": session.csrf}
+            headers["Authorization"] = f"Bearer {web.token('admin')}"  # a page goes by the cookie
             answer = case.call("http://localhost", app=web.asgi, headers=headers)
             case.validate_response(answer, checks=checks)
             assert answer.status_code not in (401, 403)
