@@ -1,8 +1,13 @@
+import threading
+import time
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import DESKTOP, PHONE, check
-from tests.support.web import PASSWORD
+from tests.support.web import NAMES, PASSWORD
+from tools.web.core.jobs import Job
+from tools.web.core.sessions import Sessions
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -41,7 +46,6 @@ def test_the_first_admin_invites_a_colleague_and_makes_a_token(web, browser, wid
         page.get_by_label("Reception").check()
         page.get_by_role("button", name="Add account").click()
         link = page.get_by_label("The link").inner_text()
-        check(page, "link")
         page.reload()
         expect(page.get_by_role("link", name=SCRIPT)).to_be_visible()
         check(page, "accounts")
@@ -59,8 +63,57 @@ def test_the_first_admin_invites_a_colleague_and_makes_a_token(web, browser, wid
         page.get_by_role("dialog").get_by_role("button", name="Remove").click()
         expect(page.get_by_role("status")).to_contain_text("payroll no longer works")
 
+        open_section(page, "Audit trail")
+        expect(page.get_by_text(f"Account: {SCRIPT}")).to_be_visible()
+        check(page, "audit")
+
         page.goto(link)
         choose_password(page)
         page.goto("/accounts")
         expect(page.get_by_role("heading", level=1)).to_have_text("Not allowed")
-        check(page, "forbidden")
+
+
+def test_long_work_shows_its_progress_and_typing_survives_a_refresh_and_a_sign_out(web, browser):
+    go_on = threading.Event()
+
+    def work():
+        with job.progress("Counting sheep") as advance:
+            go_on.wait()
+            advance(3, 6)
+            job.note("one is black")
+            go_on.clear()
+            go_on.wait()
+        return "All are counted."
+
+    job = Job("Counting", f"account {web.account('admin').id}", then="/accounts")
+    with web.serving(), browser.page(web, "admin") as page:
+        page.goto(f"/jobs/{web.console.jobs.start(job, work).id}")
+        go_on.set()
+        expect(page.get_by_text("3 of 6")).to_be_visible()
+        expect(page.get_by_text("One is black.")).to_be_visible()
+        check(page, "job")
+        go_on.set()
+        expect(page.get_by_text("All are counted.")).to_be_visible()
+
+        page.get_by_label("Name").fill("half typed")
+        page.evaluate("""async () => {
+            const { api, refresh } = await import("/static/console.js");
+            document.querySelector("main").dataset.live = "";
+            await api("POST", "/api/accounts", { name: "Ada", role: "viewer" });
+            await refresh();
+        }""")
+        expect(page.get_by_role("link", name="Ada")).to_be_visible()
+        expect(page.get_by_label("Name")).to_be_focused()
+        expect(page.get_by_label("Name")).to_have_value("half typed")
+
+        web.console.sessions = Sessions()  # as after a restart
+        page.clock.set_fixed_time(time.time() + 3600)
+        page.get_by_role("button", name="Add account").click()
+        with page.expect_popup() as tab:
+            page.get_by_role("link", name="Sign in, and then").click()
+        tab.value.get_by_label("Name").fill(NAMES["admin"])
+        tab.value.get_by_label("Password").fill(PASSWORD)
+        tab.value.keyboard.press("Enter")
+        expect(tab.value.get_by_role("button", name="Sign out")).to_be_visible()
+        page.get_by_role("button", name="Add account").click()
+        expect(page.get_by_role("heading", level=1)).to_have_text("A link for half typed")

@@ -25,7 +25,7 @@ from tools.services.actor import Actor
 from tools.services.console import tokens
 from tools.web.core import rendering
 from tools.web.core.console import Console
-from tools.web.core.forms import Failure, FormAgain, Submission
+from tools.web.core.forms import Failure, Submission
 from tools.web.core.gate import SAFE_METHODS
 from tools.web.core.jobs import Notes
 from tools.web.core.problems import Problem, problem_of
@@ -101,7 +101,7 @@ def answer_error(request: Request, error: Exception) -> Response:
         return RedirectResponse(f"/login?{query}".rstrip("?"), 303)
     visit: Visit | None = getattr(request.state, "visit", None)
     if visit and visit.submission:
-        return FormAgain(Failure(visit.submission, problem))
+        return visit.form_again(Failure(visit.submission, problem))
     if visit:
         return visit.page("error.html", problem.status, problem=problem)
     context = {"problem": problem, "user": None}

@@ -15,7 +15,7 @@ from tools.services.actor import Actor
 from tools.services.console import accounts, tokens
 from tools.web.core import rendering
 from tools.web.core.console import Console
-from tools.web.core.forms import Submission
+from tools.web.core.forms import Failure, FormAgain, Submission
 from tools.web.core.jobs import Job, Notes
 from tools.web.core.problems import Message, Tone, worded
 from tools.web.core.sessions import Session
@@ -100,10 +100,16 @@ class Visit:
 
     def redirect(self, to: str, message: str | None = None) -> Response:
         """End a form that has succeeded."""
-        if self.user and (session := self.user.session):
-            session.messages.extend([Message("ok", message)] if message else [])
-            session.messages.extend(self.notes.notes)
+        self._pass_on([Message("ok", message)] if message else [])
         return RedirectResponse(to, 303)
+
+    def form_again(self, failure: Failure) -> Response:
+        self._pass_on([])
+        return FormAgain(failure)
+
+    def _pass_on(self, first: list[Message]) -> None:
+        if self.user and self.user.session:
+            self.user.session.messages.extend([*first, *self.notes.notes])
 
     def back(self, message: str | None = None, *, otherwise: str = "/") -> Response:
         """Redirect to the page that held the form."""

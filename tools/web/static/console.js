@@ -1,9 +1,10 @@
 // What every page has: confirmations, busy buttons, copying and the progress of a job.
 // A page's own script imports `api`, `refresh` and `tell` from here.
 
-const meta = (name) => document.querySelector(`meta[name="${name}"]`).content;
+const meta = (name, page = document) => page.querySelector(`meta[name="${name}"]`).content;
 const byId = (id) => document.getElementById(id);
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+const parsed = async (answer) => new DOMParser().parseFromString(await answer.text(), "text/html");
 const paragraph = (text) => Object.assign(document.createElement("p"), { textContent: text });
 
 function signInAgain() {
@@ -61,7 +62,7 @@ async function renewLiveParts() {
   const response = await fetch(meta("page"), { headers: { "X-Refresh": "1" } });
   if (new URL(response.url).pathname === "/login") return signInAgain();
   if (!response.ok) throw new Error(response.statusText);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = await parsed(response);
   for (const part of document.querySelectorAll("[data-live][id]")) {
     const fresh = page.getElementById(part.id);
     if (fresh) renew(part, fresh);
@@ -98,8 +99,28 @@ function isConfirmed(question, button) {
   });
 }
 
+const loadedAt = Date.now();
+const typedIn = new WeakSet();
+document.addEventListener("input", (event) => event.target.form && typedIn.add(event.target.form));
+
+/** Sending a form after its session has ended would lose what was typed. */
+const mayHaveExpired = (form) => meta("csrf") && typedIn.has(form) && Date.now() - loadedAt > 60_000;
+
+/** The CSRF token of whoever is signed in now. Without one, the page says why. */
+async function currentToken() {
+  const response = await fetch("/account", { headers: { "X-Refresh": "1" } }).catch(() => null);
+  if (response?.ok && !response.redirected) return meta("csrf", await parsed(response));
+  if (response?.redirected) {
+    tell("You were signed out. What you typed is still here. ");
+    const link = { href: "/account", target: "_blank", textContent: "Sign in, and then send it again." };
+    byId("messages").querySelector("p").append(Object.assign(document.createElement("a"), link));
+  } else tell("The console cannot be reached. What you typed is still here.");
+  byId("messages").scrollIntoView({ block: "center" });
+  return null;
+}
+
 /** Send the form as it was when the question was put, as a live page may change meanwhile. */
-async function sendIfConfirmed(form, button, question) {
+async function sendIfReady(form, button, question) {
   const copy = Object.assign(document.createElement("form"), { method: "post", hidden: true });
   copy.setAttribute("action", button?.getAttribute("formaction") ?? form.getAttribute("action"));
   copy.setAttribute("enctype", form.enctype);
@@ -107,7 +128,12 @@ async function sendIfConfirmed(form, button, question) {
   copy.addEventListener("formdata", (event) => {
     for (const [name, value] of fields) event.formData.append(name, value);
   });
-  if (!(await isConfirmed(question, button))) return;
+  if (question && !(await isConfirmed(question, button))) return;
+  if (mayHaveExpired(form)) {
+    const token = await currentToken();
+    if (!token) return;
+    fields.set("_csrf", token);
+  }
   markBusy(button);
   document.body.appendChild(copy).submit();
 }
@@ -123,9 +149,9 @@ document.addEventListener("submit", (event) => {
   if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
   if (button?.hasAttribute("aria-busy")) return event.preventDefault();
   const question = button?.dataset.confirm ?? form.dataset.confirm;
-  if (!question) return markBusy(button);
+  if (!question && !mayHaveExpired(form)) return markBusy(button);
   event.preventDefault();
-  sendIfConfirmed(form, button, question);
+  sendIfReady(form, button, question);
 });
 
 document.addEventListener("click", async (event) => {
