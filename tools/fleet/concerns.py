@@ -17,11 +17,13 @@ ALARMS = {
     "forced_open": "the door has been forced open",
     "held_open": "the door has been left open",
 }
+STOPPING = ("camera", "ring", "panel")  # the faults with which a reader admits nobody
 
 
 def unconfirmed(store: Store, door: Door) -> list[Notice]:
     """The lockdown and the revocations that the door has not confirmed."""
-    return [one for one in (missed_lockdown(store, door), _may_admit(store, door)) if one]
+    revoked = may_admit(store, door, states.may_admit(store, door))
+    return [one for one in (missed_lockdown(store, door), revoked) if one]
 
 
 def missed_lockdown(store: Store, door: Door) -> Notice | None:
@@ -40,8 +42,18 @@ def troubles(status: DoorStatus) -> list[Notice]:
     return [Notice(text) for text in alarms + faults]
 
 
-def _may_admit(store: Store, door: Door) -> Notice | None:
-    if not (ids := sorted(states.may_admit(store, door))):
+def out_of_service(status: DoorStatus) -> str | None:
+    """Why the reader cannot admit anyone, unless it is only for a lockdown or an alarm."""
+    if causes := [detail for name, detail in status.faults.items() if name in STOPPING]:
+        return "; ".join(causes)
+    if not status.gallery:
+        return status.faults.get("gallery", "it has no list of people yet")
+    explained = status.serving or status.lockdown or "tamper" in status.alarms
+    return None if explained else status.faults.get("revocations", "it does not say why")
+
+
+def may_admit(store: Store, door: Door, revoked: frozenset[int]) -> Notice | None:
+    if not (ids := sorted(revoked)):
         return None
     names, more = ", ".join(people.labels(store, ids[:MOST_LISTED])), len(ids) - MOST_LISTED
     return Notice(

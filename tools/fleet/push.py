@@ -40,16 +40,21 @@ def push(
 ) -> list[Outcome]:
     """`overwrite` replaces another copy's gallery. `set_clock` vouches for this computer's time."""
     outcomes = survey(store, doors)
-    deliver(store, outcomes, overwrite=overwrite, set_clock=set_clock)
+    deliver(store, outcomes, overwrite=overwrite, computer=Credit.CONFIRMED if set_clock else None)
     return outcomes
 
 
 def deliver(
-    store: Store, surveyed: list[Outcome], *, overwrite: bool = False, set_clock: bool = False
+    store: Store,
+    surveyed: list[Outcome],
+    *,
+    overwrite: bool = False,
+    computer: Credit | None = None,
 ) -> None:
+    """`computer` is the credit of this computer's clock, if more than these doors have a say."""
     if store.unwritable:  # the survey has said so, and no gallery can be made
         return
-    delivery = _Delivery(Credit.CONFIRMED if set_clock else credit(surveyed), overwrite)
+    delivery = _Delivery(computer or credit(surveyed), overwrite)
     with turn(store, "push"):  # so that a gallery with a higher number is never the staler one
         reached = [outcome for outcome in surveyed if outcome.reached]
         in_parallel(store, reached, delivery.to, GALLERIES_AT_ONCE)

@@ -4,6 +4,7 @@ A record of a door can mislead: this site may be a restored copy, which has forg
 reinstatements. So a revocation counts as confirmed only if the door told this very copy of it.
 """
 
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -77,6 +78,11 @@ def record(
         store.db.execute(
             "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?)", (*said, *heard)
         )
+
+
+def skew(status: DoorStatus) -> float:
+    """Seconds by which the clock of a door that has just answered is ahead of this computer's."""
+    return status.time.timestamp() + 0.5 - time.time()  # its time comes rounded down
 
 
 def progress(status: DoorStatus) -> tuple[int, int]:

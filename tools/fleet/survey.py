@@ -1,6 +1,5 @@
 """The first round of every push: missed lockdowns and revocations go out, and doors report."""
 
-import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -32,6 +31,12 @@ def survey(store: Store, doors: Sequence[Door], *, send: bool = True) -> list[Ou
     for outcome in outcomes.values():
         outcome.standing = states.sync_state(store, outcome.door)
     return list(outcomes.values())
+
+
+def visit(store: Store, door: Door) -> Outcome:
+    """Send one door its missed lockdown and the revocations, and leave its gallery unjudged."""
+    in_parallel(store, [outcome := Outcome(door)], partial(_visit, send=True))
+    return outcome
 
 
 def tell(store: Store, doors: Sequence[Door], ours: Ledger) -> list[Outcome]:
@@ -82,8 +87,7 @@ def _exchange(store: Store, outcome: Outcome, ours: Ledger | None) -> tuple[Door
             link.order(control.Lockdown(on=True))
             outcome.notes.append("the lockdown that it missed is now in force")
         status, theirs = link.exchange_revocations(ours)
-        # Half a second, as the door's time comes rounded down.
-        outcome.skew = status.time.timestamp() + 0.5 - time.time()
+        outcome.skew = states.skew(status)
     outcome.status = status
     if not (failure := status.faults.get("revocations")):
         outcome.revocations = theirs

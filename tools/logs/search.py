@@ -137,6 +137,13 @@ def lines(store: Store, rows: Sequence[int]) -> Iterator[bytes]:
         yield from filter(None, map(dict(store.db.execute(select, some)).get, some))
 
 
+def taken_in_after(store: Store, choice: Choice, row: int, most: int) -> list[int]:
+    """The first rows after this one, in the order in which they were taken in."""
+    where, values = _where(store, choice)
+    select = f"SELECT id FROM events NOT INDEXED WHERE id > ? AND {where} ORDER BY id LIMIT ?"
+    return [id for (id,) in store.db.execute(select, (row, *values, most))]
+
+
 def every_shown_id(store: Store, person: str) -> list[str]:
     """An id as events hold it, and those of any records that were merged into it."""
     return [person] if (id := parse_id(person)) is None else [*map(show_id, every_id(store, id))]

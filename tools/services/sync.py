@@ -75,13 +75,19 @@ def sync(actor: Actor) -> tuple[list[Outcome], tuple[retention.Due, Erasures] | 
                 one.problems += _troubles(one, one.status)
         every = outcomes + [Outcome(door) for door in doors.every_door(store) if not door.address]
         _warn(store, every)
-        # What is due depends on today's date and on everyone's last day, and cannot be undone.
-        unheard = outcomes and not any(one.status for one in outcomes)
-        behind = any(one.behind for one in outcomes)
-        misdated = pushing.credit(outcomes) is clocks.Credit.DOUBTED
-        if unheard or behind or misdated or store.unwritable:
-            return every, None
-        return every, retention.purge_unattended(actor)
+        return every, purge_if_sure(actor, outcomes)
+
+
+def purge_if_sure(
+    actor: Actor, outcomes: list[Outcome]
+) -> tuple[retention.Due, Erasures] | Notice | None:
+    """Purge, unless what the doors have said casts doubt on the date or on the site's records."""
+    unheard = outcomes and not any(one.status for one in outcomes)
+    behind = any(one.behind for one in outcomes)
+    misdated = pushing.credit(outcomes) is clocks.Credit.DOUBTED
+    if unheard or behind or misdated or actor.store.unwritable:
+        return None
+    return retention.purge_unattended(actor)
 
 
 def status(actor: Actor, names: Sequence[str] | None) -> list[Health]:

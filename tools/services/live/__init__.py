@@ -1,0 +1,1 @@
+"""Running a site unattended: sessions with its doors, pushes, chores, and who is told."""

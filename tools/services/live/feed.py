@@ -1,0 +1,119 @@
+"""The doors' events as the site takes them in, whichever process does that."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from tools.common.names import parse_id
+from tools.fleet.kept_session import KeptSession
+from tools.logs import search
+from tools.logs.lines import Event, parse
+from tools.logs.search import Choice
+from tools.logs.store import NAME
+from tools.logs.words import describe
+from tools.services.actor import Actor
+from tools.site.db.store import Store
+from tools.site.doors import doors, identity
+from tools.site.people import people
+
+PAGE = 500
+LOOK = 0.2  # seconds between looks for events that another process has stored
+SELECT = f"SELECT events.id, {NAME}, CAST(line AS BLOB) FROM events JOIN logs ON log = logs.id"
+
+
+@dataclass(frozen=True)
+class Happening:
+    id: int  # rises in the order in which the site took the events in
+    door: str
+    time: datetime  # in the site's zone
+    kind: str
+    decision: str | None
+    person: str | None
+    name: str | None
+    text: str
+    event: Event
+
+
+def last_id(actor: Actor) -> int:
+    return int(actor.store.db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
+
+
+def after(actor: Actor, id: int, choice: Choice | None = None) -> tuple[list[Happening], int]:
+    """A page of the events taken in after this one, and the id from which to go on."""
+    with (store := actor.store).reading():
+        rows = search.taken_in_after(store, choice or Choice(), id, PAGE)
+        select = f"{SELECT} WHERE events.id IN (SELECT value FROM json_each(?)) ORDER BY events.id"
+        found = _read(store, store.db.execute(select, (json.dumps(rows),)).fetchall())
+        # The last id is lower than `id` once a purge has taken the newest events.
+        return found, rows[-1] if len(rows) == PAGE else last_id(actor)
+
+
+def recent(
+    actor: Actor, most: int, door: str | None = None, *, arrivals: bool = False
+) -> list[Happening]:
+    """The newest first. `arrivals` are those who were let in."""
+    store, terms, values = actor.store, ["outcome = 'granted'" if arrivals else "1"], []
+    if door:
+        terms.append("log IN (SELECT id FROM logs WHERE door = ?)")
+        values.append(doors.find(store, door).id)
+    newest = f"SELECT id FROM events WHERE {' AND '.join(terms)} ORDER BY time DESC LIMIT ?"
+    select = f"{SELECT} WHERE events.id IN ({newest}) ORDER BY time DESC, events.id DESC"
+    return _read(store, store.db.execute(select, (*values, most)).fetchall())
+
+
+def follow(actor: Actor, choice: Choice, id: int) -> Iterator[Happening]:
+    """The chosen events after this one, without end. It listens to the doors itself."""
+    store, woken = actor.store, threading.Event()
+    chosen = doors.chosen(store, choice.doors)
+    names = {door.name for door in chosen} if choice.doors else None
+    choice = replace(choice, doors=())  # a door has no log here until its first event
+    sessions = [KeptSession(store, door, woken.set) for door in chosen if door.address]
+    offline: set[str] = set()
+    try:
+        while True:
+            found, id = after(actor, id, choice)
+            yield from (one for one in found if not names or one.door in names)
+            offline = _tell_of_connections(actor, sessions, offline)
+            if id >= last_id(actor):
+                woken.wait(LOOK)
+                woken.clear()
+    finally:
+        for session in sessions:
+            session.stop()
+
+
+def _tell_of_connections(actor: Actor, sessions: Sequence[KeptSession], told: set[str]) -> set[str]:
+    offline = {one.door.name: why for one in sessions if (why := one.report.offline)}
+    for name in sorted(offline.keys() - told):
+        actor.feedback.note(f"{name}: offline: {offline[name].text}", offline[name].remedy)
+    for name in sorted(told - offline.keys()):
+        actor.feedback.note(f"{name}: online again")
+    return set(offline)
+
+
+def _read(store: Store, rows: Iterable[tuple[int, str, bytes]]) -> list[Happening]:
+    zone = identity.chosen_zone(store)
+    return [
+        Happening(
+            id,
+            door,
+            datetime.fromtimestamp(event["time"], UTC).astimezone(zone),
+            event["kind"],
+            event.get("decision"),
+            event.get("person"),
+            _name(store, event.get("person")),
+            describe(event),
+            event,
+        )
+        for id, door, line in rows
+        if (event := parse(line))
+    ]
+
+
+def _name(store: Store, person: str | None) -> str | None:
+    if (id := parse_id(person or "")) is None:
+        return None
+    found = people.get(store, id) or people.merged_into(store, id)
+    return found.name if found else None
