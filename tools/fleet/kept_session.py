@@ -25,6 +25,7 @@ from tools.site.doors.doors import Door
 HEARTBEAT = 5.0  # seconds after which a door answers although nothing has happened
 PATIENCE = 10.0  # seconds after that, before a silent door counts as offline
 POLL = 1.0  # seconds between questions to a door that cannot wait for an event
+BUSY = 0.5  # seconds that it waits for a command that is changing the site, before it listens again
 FIRST_RETRY, LAST_RETRY = 0.25, 10.0  # seconds between attempts to connect
 RECORD = 300  # seconds between records of a status that has not changed
 # These change all day, and the site's record of a door does without them.
@@ -54,6 +55,8 @@ class KeptSession:
         self._reopen, self._changed = store.reopen, changed
         self._stopping = threading.Event()
         self._link: Link | None = None
+        self._pulled: DoorStatus | None = None
+        self._recorded: object = None
         self._thread = threading.Thread(target=self._keep, name=f"door {door.name}", daemon=True)
         self._thread.start()
 
@@ -82,31 +85,16 @@ class KeptSession:
             self._stopping.wait(pause)
 
     def _listen(self, store: Store, link: Link) -> None:
+        store.db.execute(f"PRAGMA busy_timeout = {BUSY * 1000:.0f}")
         status, can_wait, connection = link.status(), True, next(_CONNECTIONS)
-        pulled: DoorStatus | None = None
-        recorded: object = None
-        recorded_at = 0.0
+        self._pulled, self._recorded = None, None
         while not self._stopping.is_set():
-            skew, now = states.skew(status), datetime.now(UTC)
-            self._update(
-                connection=connection, status=status, heard_at=now, skew=skew, offline=None
-            )
-            try:
-                if not pulled or pulled.last_event != status.last_event:
-                    self._pull(store, link)
-                    pulled = status
-                lasting = status.model_dump(exclude=FLEETING)
-                if lasting != recorded or time.monotonic() - recorded_at > RECORD:
-                    self._record(store, status)
-                    recorded, recorded_at = lasting, time.monotonic()
-                self._update(unstored=None)
-            except sqlite3.OperationalError as error:
-                self._update(unstored=store.cause(error))
-            except RefusalError as error:  # its log cannot be read, but its alarms can
-                self._update(unstored=str(error))
+            heard = {"status": status, "heard_at": datetime.now(UTC), "skew": states.skew(status)}
+            self._update(connection=connection, offline=None, **heard)
+            seconds = HEARTBEAT if self._store(store, link, status) else POLL
             if can_wait:
                 try:
-                    status = link.wait(status.last_event, HEARTBEAT, PATIENCE)
+                    status = link.wait(status.last_event, seconds, PATIENCE)
                     continue
                 except RefusalError:  # if it refuses everything, the next request says why
                     can_wait = False
@@ -114,18 +102,39 @@ class KeptSession:
                 return
             status = link.status()
 
-    def _pull(self, store: Store, link: Link) -> None:
-        intake = logs.pull(store, self.door, link.events)
+    def _store(self, store: Store, link: Link, status: DoorStatus) -> bool:
+        """Returns False if it must be tried again. The door is listened to meanwhile."""
+        try:
+            self._record(store, status)
+            self._pull(store, link, status)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                self._update(unstored=store.cause(error))
+            return False
+        except RefusalError as error:  # its log cannot be read, but its alarms can
+            self._update(unstored=str(error))
+            return False
+        self._update(unstored=None)
+        return True
+
+    def _pull(self, store: Store, link: Link, status: DoorStatus) -> None:
+        if self._pulled and self._pulled.last_event == status.last_event:
+            return
+        intake, self._pulled = logs.pull(store, self.door, link.events), status
         if found := intake.gaps + intake.breaks:
             self._update(log_faults=tuple(found))
         self._changed()
 
     def _record(self, store: Store, status: DoorStatus) -> None:
         """Another connection may have heard a later status, which this must not replace."""
+        period = time.monotonic() // RECORD
+        if self._recorded == (lasting := (status.model_dump(exclude=FLEETING), period)):
+            return
         with store.writing():
             seen = states.last_sighting(store, self.door)
             if not seen or states.progress(status) >= states.progress(seen.status):
                 states.record(store, self.door, status)
+        self._recorded = lasting
 
     def _update(self, **changes: object) -> None:
         before, self.report = self.report, replace(self.report, **changes)  # type: ignore[arg-type]

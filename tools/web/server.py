@@ -14,7 +14,7 @@ from tools.services.console import accounts
 from tools.web.app import create_app
 from tools.web.core.console import Console
 
-GRACE = 2  # seconds that requests get to finish. A stream of events never does.
+GRACE = 2  # seconds that requests get to finish.
 GRACE_FOR_JOBS = 10
 
 
@@ -56,6 +56,7 @@ class Server:
             cause = cause if isinstance(error, ssl.SSLError) else str(error.strerror).lower()
             raise InvalidError(f"the certificate and its key cannot be used: {cause}") from None
         self._uvicorn = uvicorn.Server(config)
+        console.is_stopping = lambda: self._uvicorn.should_exit
 
     @property
     def setup_link(self) -> str | None:
@@ -73,7 +74,8 @@ class Server:
             # uvicorn raises the signal again as it ends, which would skip all that follows.
             signal.signal(signal.SIGTERM, lambda *_: self.stop())
         try:
-            self._uvicorn.run([self._socket])
+            with self.console.hub:
+                self._uvicorn.run([self._socket])
         finally:
             self.console.jobs.wait(GRACE_FOR_JOBS)
 

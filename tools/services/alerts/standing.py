@@ -48,21 +48,25 @@ class Alert:
     waiting: int  # messages about it that have yet to be delivered
 
 
-def alerts(actor: Actor, most: int, before: int | None = None) -> list[Alert]:
-    """The newest first."""
+def alerts(actor: Actor, most: int, skip: int = 0) -> list[Alert]:
+    """Those that stand, and then the newest first."""
     zone = chosen_zone(actor.store)
     select = """SELECT id, (SELECT name FROM doors WHERE doors.id = door), kind, began_at,
         iif(cleared_at IS NULL, NULL, ended_at), times,
         (SELECT count(*) FROM alert_outbox WHERE alert = alerts.id)
-        FROM alerts WHERE ?1 IS NULL OR id < ?1 ORDER BY id DESC LIMIT ?2"""
+        FROM alerts ORDER BY cleared_at IS NOT NULL, id DESC LIMIT ? OFFSET ?"""
 
     def local(when: float) -> datetime:
         return datetime.fromtimestamp(when, UTC).astimezone(zone)
 
     return [
         Alert(id, door, kind, local(began), ended and local(ended), *counts)
-        for id, door, kind, began, ended, *counts in actor.store.db.execute(select, (before, most))
+        for id, door, kind, began, ended, *counts in actor.store.db.execute(select, (most, skip))
     ]
+
+
+def count(actor: Actor) -> int:
+    return int(actor.store.db.execute("SELECT count(*) FROM alerts").fetchone()[0])
 
 
 def begin_watching(store: Store) -> None:

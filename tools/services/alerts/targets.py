@@ -36,6 +36,11 @@ class Target:
     failure: str | None  # why the last message was not delivered
     waiting: int  # messages
 
+    @property
+    def choices(self) -> object:
+        """What an admin edits, and may not overwrite unawares."""
+        return self.name, self.service, self.kinds, self.names
+
 
 def every_target(actor: Actor) -> list[Target]:
     return [
@@ -54,7 +59,7 @@ def add(
     actor: Actor, name: str, address: str, kinds: Collection[str] | None, *, names: bool = False
 ) -> Target:
     """With no `kinds` it gets them all. It is sent the alerts that stand now."""
-    service = str(_plugin(address).service_name)
+    service = _service(address)
     with (store := actor.store).writing():
         if len(every_target(actor)) >= MOST:
             raise ConflictError(f"alerts can go to at most {MOST} recipients")
@@ -82,7 +87,7 @@ def change(
     names: bool,
 ) -> Target:
     """With no address the present one stays. What is waiting goes to the new one."""
-    service = str(_plugin(address).service_name) if address else None
+    service = _service(address) if address else None
     with (store := actor.store).writing():
         find(actor, id)
         update = "UPDATE alert_targets SET name = ?, left_out = ?, names = ? WHERE id = ?"
@@ -160,6 +165,11 @@ def _plugin(address: str) -> "NotifyBase":
     )
 
 
+def _service(address: str) -> str:
+    name = str(_plugin(address).service_name)
+    return "Webhook" if name == "JSON" else name
+
+
 def _free_name(actor: Actor, name: str, own: int | None = None) -> str:
     name = clean_name(name)
     if any(one.name == name and one.id != own for one in every_target(actor)):
@@ -174,5 +184,5 @@ def _others(kinds: Collection[str]) -> list[str]:
 def _left_out(kinds: Collection[str] | None) -> str:
     """What it does not want is stored, so that it gets the kinds of later releases."""
     if kinds is not None and (not kinds or set(kinds) - KINDS.keys()):
-        raise InvalidError(f"choose at least one kind of alert, of: {', '.join(KINDS)}")
+        raise InvalidError("choose at least one kind of alert, and only known ones")
     return json.dumps(_others(kinds or KINDS))

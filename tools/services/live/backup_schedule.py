@@ -41,6 +41,11 @@ class Schedule:
     made_at: datetime | None
     failure: str | None  # of the last attempt
 
+    @property
+    def choices(self) -> object:
+        """What an admin edits, and may not overwrite unawares."""
+        return self.folder, self.keep
+
 
 def schedule(actor: Actor) -> Schedule:
     plan, history = settings.load(actor.store, PLAN, _Plan), _history(actor)
@@ -58,8 +63,9 @@ def set_schedule(actor: Actor, folder: str, passphrase: str | None, keep: int = 
         before = settings.load(store, PLAN, _Plan)
         passphrase = backup.clean_passphrase(passphrase or (before.passphrase if before else ""))
         settings.save(store, PLAN, _Plan(folder=str(place), passphrase=passphrase, keep=keep))
-        if not before or (before.folder, before.passphrase) != (str(place), passphrase):
-            settings.save(store, HISTORY, _History(files=_history(actor).files))  # so one is due
+        is_new = not before or (before.folder, before.passphrase) != (str(place), passphrase)
+        if (history := _history(actor)).failure or is_new:
+            settings.save(store, HISTORY, _History(files=history.files))  # so that one is due
         audit.record(store, "backup schedule", on=True, keep=keep)
     return schedule(actor)
 

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -20,7 +20,6 @@ from tools.site.people import people
 
 PAGE = 500
 LOOK = 0.2  # seconds between looks for events that another process has stored
-SELECT = f"SELECT events.id, {NAME}, CAST(line AS BLOB) FROM events JOIN logs ON log = logs.id"
 
 
 @dataclass(frozen=True)
@@ -44,23 +43,8 @@ def after(actor: Actor, id: int, choice: Choice | None = None) -> tuple[list[Hap
     """A page of the events taken in after this one, and the id from which to go on."""
     with (store := actor.store).reading():
         rows = search.taken_in_after(store, choice or Choice(), id, PAGE)
-        select = f"{SELECT} WHERE events.id IN (SELECT value FROM json_each(?)) ORDER BY events.id"
-        found = _read(store, store.db.execute(select, (json.dumps(rows),)).fetchall())
         # The last id is lower than `id` once a purge has taken the newest events.
-        return found, rows[-1] if len(rows) == PAGE else last_id(actor)
-
-
-def recent(
-    actor: Actor, most: int, door: str | None = None, *, arrivals: bool = False
-) -> list[Happening]:
-    """The newest first. `arrivals` are those who were let in."""
-    store, terms, values = actor.store, ["outcome = 'granted'" if arrivals else "1"], []
-    if door:
-        terms.append("log IN (SELECT id FROM logs WHERE door = ?)")
-        values.append(doors.find(store, door).id)
-    newest = f"SELECT id FROM events WHERE {' AND '.join(terms)} ORDER BY time DESC LIMIT ?"
-    select = f"{SELECT} WHERE events.id IN ({newest}) ORDER BY time DESC, events.id DESC"
-    return _read(store, store.db.execute(select, (*values, most)).fetchall())
+        return of_rows(store, rows), rows[-1] if len(rows) == PAGE else last_id(actor)
 
 
 def follow(actor: Actor, choice: Choice, id: int) -> Iterator[Happening]:
@@ -93,7 +77,12 @@ def _tell_of_connections(actor: Actor, sessions: Sequence[KeptSession], told: se
     return set(offline)
 
 
-def _read(store: Store, rows: Iterable[tuple[int, str, bytes]]) -> list[Happening]:
+def of_rows(store: Store, rows: Sequence[int]) -> list[Happening]:
+    """In the same order, without any that are damaged."""
+    select = f"""SELECT events.id, {NAME}, CAST(line AS BLOB) FROM json_each(?) AS wanted
+        CROSS JOIN events ON events.id = wanted.value JOIN logs ON log = logs.id
+        ORDER BY wanted.key"""
+    found = store.db.execute(select, (json.dumps(list(rows)),)).fetchall()
     zone = identity.chosen_zone(store)
     return [
         Happening(
@@ -107,7 +96,7 @@ def _read(store: Store, rows: Iterable[tuple[int, str, bytes]]) -> list[Happenin
             describe(event),
             event,
         )
-        for id, door, line in rows
+        for id, door, line in found
         if (event := parse(line))
     ]
 

@@ -26,6 +26,7 @@ from tools.services.live import attention, backup_schedule, feed
 from tools.services.live.alerting import Sender, Watcher
 from tools.services.live.chores import Purger
 from tools.services.live.feed import Happening
+from tools.services.live.mqtt import settings as mqtt_settings
 from tools.services.live.mqtt.bridge import Bridge
 from tools.services.live.pusher import Pusher
 from tools.services.live.views import Concern, Connection, DoorChanged, DoorView
@@ -172,7 +173,7 @@ class Hub:
                 advice = "Check its address under Alerts. They are kept, and tried again."
                 text = f"Alerts are not reaching {target.name}."
                 found.append(Concern("alerts", None, text, advice))
-        if failure := self.bridge.failure:
+        if failure := self.bridge.state(mqtt_settings.login(actor))[1]:
             text = f"The MQTT broker cannot be used: {failure}."
             found.append(Concern("mqtt", None, text, "Check the settings under Home Assistant."))
         return found

@@ -20,7 +20,7 @@ from tools.site.doors.doors import Door, every_door
 
 # The beginnings of audit actions that change no gallery. Any other is taken to change them all.
 HARMLESS = (
-    *("push", "set clock", "logs", "log ", "backup", "alert", "mqtt", "account", "token", "sign"),
+    *("push", "set clock", "logs", "log ", "backup", "alerts", "mqtt", "account", "token"),
     *("door unlock", "door hold-open", "door lockdown", "door lock-today", "door clear-alarms"),
 )
 GIVING = ("enroll", "people add", "visitor add", "group add", "reinstate", "train")  # and only that

@@ -25,9 +25,10 @@ class Worker:
         self.failure: str | None = None
         self._folder, self._step, self._seconds = folder, step, seconds
         self._woken, self._stopping = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name=task, daemon=True)
 
     def start(self) -> None:
+        self._stopping.clear()
+        self._thread = threading.Thread(target=self._run, name=self.task, daemon=True)
         self._thread.start()
 
     def wake(self) -> None:

@@ -1,6 +1,7 @@
 """The state of one running server."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from tools.common.progress import Feedback
 from tools.services.actor import Actor, open_site
 from tools.services.console.passwords import new_secret
+from tools.services.live.hub import Hub
 from tools.web.core.address import Address
 from tools.web.core.jobs import Jobs
 from tools.web.core.sessions import LoginLimit, Sessions
@@ -22,6 +24,11 @@ class Console:
     jobs: Jobs = field(default_factory=Jobs)
     # Of the link that makes the first admin. It is None once it has been used.
     setup_secret: str | None = field(default_factory=new_secret)
+    hub: Hub = field(init=False)  # the server starts it
+    is_stopping: Callable[[], bool] = lambda: False  # the server is, so streams should end
+
+    def __post_init__(self) -> None:
+        self.hub = Hub(self.folder)
 
     def open_site(
         self, operator: str, feedback: Feedback | None = None

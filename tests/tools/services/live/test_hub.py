@@ -130,6 +130,8 @@ def test_a_door_that_falls_silent_without_closing_is_noticed(actor, rig, monkeyp
 
 def test_a_command_that_holds_the_site_delays_no_news_of_an_alarm(hub, actor, rig):
     with actor.store.reopen() as command, command.writing():
+        seen = rig.ask(control.ClearAlarms())["last_event"]  # which the session cannot store
+        until(lambda: hub.door(actor, "front").status.last_event == seen)
         rig.force()
         until(lambda: kinds(hub, actor) == ["forced_open"])
     rig.shut_and_clear()
@@ -159,7 +161,6 @@ def test_events_are_followed_with_no_server(actor, rig):
     heard = next(following)
     following.close()
     assert (heard.door, heard.text) == ("front", "clear alarms")
-    assert feed.recent(actor, 1, "front") == [heard]
 
 
 def test_a_door_that_cannot_wait_for_events_is_polled(actor, rig, monkeypatch):

@@ -87,7 +87,7 @@ def test_only_a_fresh_command_unlocks_and_only_where_the_site_allows_it(actor, r
 
 def test_a_broker_that_restarts_is_told_everything_again(hub, actor, mosquitto):
     use(actor, mosquitto)
-    until(lambda: hub.bridge.connected)
+    until(lambda: hub.bridge.state(settings.login(actor))[0])
     mosquitto.__exit__()
     until(lambda: [one.kind for one in hub.attention(actor)] == ["mqtt"])
     listener = mosquitto.__enter__().listener()

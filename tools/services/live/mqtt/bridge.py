@@ -45,13 +45,11 @@ class Bridge:
         self._link: _Link | None = None
         self._happenings: SimpleQueue[Happening] = SimpleQueue()
 
-    @property
-    def connected(self) -> bool:
-        return bool((link := self._link) and link.client.is_connected())
-
-    @property
-    def failure(self) -> str | None:
-        return link.failure if (link := self._link) else None
+    def state(self, login: Login | None) -> tuple[bool, str | None]:
+        """Whether it is connected with these settings, and if that has failed, why."""
+        if not (link := self._link) or link.login != login:
+            return False, None
+        return link.client.is_connected(), link.failure
 
     def hear(self, message: Happening | DoorChanged) -> None:
         if self._link and isinstance(message, Happening):
