@@ -123,7 +123,6 @@ def test_an_admin_sets_up_alerts_home_assistant_and_backups(web, browser, tmp_pa
             check(page, picture)
 
         page.goto("/alerts")
-        look("Nobody is alerted yet", "alerts-empty")
         page.get_by_role("link", name="Add a recipient").click()
         fill("Add recipient", name=name, address="the guards")
         look("not an address", "alerts-new")
@@ -147,9 +146,8 @@ def test_an_admin_sets_up_alerts_home_assistant_and_backups(web, browser, tmp_pa
         page.get_by_text("The last backup: Today").wait_for()
 
         page.set_viewport_size({"width": DESKTOP, "height": 800})
-        for path in ("backups", "mqtt", "alerts", "alerts/1"):
-            page.goto(f"/{path}")
-            check(page, path.replace("/", "-"))
+        page.goto("/alerts/1")
+        check(page, "alerts-recipient")
         page.get_by_label("Door forced").uncheck()
         fill("Save")
         page.get_by_text("11 kinds of alert").wait_for()

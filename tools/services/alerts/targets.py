@@ -160,8 +160,7 @@ def _plugin(address: str) -> "NotifyBase":
             if (plugin := apprise.Apprise.instantiate(form, asset)) is not None:
                 return plugin
     raise InvalidError(
-        "that is not an address that alerts can go to: give one such as https://HOST/PATH, "
-        "ntfy://TOPIC or mailtos://USER:PASSWORD@DOMAIN"
+        "that is not an address for alerts: one begins with its service, as https:// or mailtos://"
     )
 
 

@@ -25,9 +25,10 @@ class Watcher:
 
     def step(self, actor: Actor) -> None:
         views, now = self._views(actor), time.monotonic()
-        conditions: standing.Conditions = {
-            (None, "backup"): bool(backup_schedule.schedule(actor).failure)
-        }
+        conditions: standing.Conditions = {}
+        backups = backup_schedule.schedule(actor)
+        if backups.failure or backups.made_at or not backups.folder:  # else one is being made
+            conditions[None, "backup"] = bool(backups.failure)
         since = {}
         for view in views:
             for kind in _known(view):

@@ -53,12 +53,12 @@ def of_door(
             yield concern("offline", why, advice)
         if view.status and view.connection is not Connection.OFFLINE:
             if cause := concerns.out_of_service(view.status):
-                unused = not view.status.gallery and not view.status.faults
+                unused = not view.status.latest_gallery and view.status.faults.keys() <= {"gallery"}
                 advice = "It is sent its list of people by itself." if unused else INSTALLER
                 stopped = Notice(f"its reader is out of service: {cause}")
                 yield concern("out_of_service", stopped, advice, urgent=not unused)
             for name, detail in view.status.faults.items():
-                if name not in concerns.STOPPING:
+                if detail not in (cause or ""):
                     yield concern("fault", Notice(f"it has a {name} fault: {detail}"), INSTALLER)
         if view.connection is Connection.ONLINE:
             for problem in dict.fromkeys(problems):

@@ -34,6 +34,8 @@ class Purger:
             outcomes.append(Outcome(door, status, skew=report.skew, standing=self._states[door.id]))
         self._due_at = time.monotonic() + EVERY
         match sync.purge_if_sure(actor, outcomes):
+            case None:
+                self._due_at = time.monotonic() + FIRST
             case Notice() as leap:
                 self.problem = leap
             case (_, erasures):

@@ -70,10 +70,10 @@ class Hub:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            with open_site(self._folder, OPERATOR, Feedback()) as actor:
+            with open_site(self._folder, OPERATOR, Feedback(), urgent=True) as actor:
                 if not stack.enter_context(turn(actor.store, "serve", seconds=0)):
                     raise ConflictError("another server is running this site")
-                standing.begin_watching(actor.store)
+                actor.store.try_writing(lambda: standing.begin_watching(actor.store))
                 self._event = feed.last_id(actor)
             stack.enter_context(self.subscribe(self.bridge.hear))
             for worker in self._workers:
