@@ -1,5 +1,7 @@
 """Random training examples for the two networks: a labelled hand, redrawn in a new scene."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -65,15 +67,55 @@ def refiner_example(hand: Labelled, random: Generator) -> Example:
     return refine.expose(image), [answer, mask[None]]
 
 
+def sides_example(hand: Labelled, random: Generator, mirror: int) -> Grey:
+    """A patch as the refiner's last look sees it. Backs and palms get the same treatment."""
+    size = refine.PATCH
+    angle, scale, *offset = random.normal(0, 0.06, 4) * (1.6, 1.5, 1, 1.3)
+    wrong = turn(angle, np.exp(scale))[:2]
+    wrong[:, 2] = offset
+    from_palm = np.asarray(cv2.invertAffineTransform(refine.WINDOW))
+    pose = chain(from_palm, chain(wrong, _tilted(random)))
+    image, _ = draw(_other_light(hand, random), pose, size, random, mirror)
+    if random.random() < 0.45:  # the frame's edge, at the wrist as for most of 11k's backs
+        way = random.normal(0, 0.25) if random.random() < 0.6 else random.uniform(0, 2 * np.pi)
+        rows, columns = np.indices(image.shape)
+        beyond = (columns - pose[0, 2]) * np.sin(way) + (rows - pose[1, 2]) * np.cos(way)
+        image[beyond > size * random.uniform(0.1, 0.4)] = 0
+    return refine.expose(image)
+
+
+def _other_light(hand: Labelled, random: Generator) -> Labelled:
+    """Smoothed or sharpened skin, with the blotches and veins that some lights bring out."""
+    grey, cover, skin = cv2.split(hand.layers)
+    pixels, weight = grey.astype(np.float32), skin / np.float32(255)
+    reach = side(hand.pose) * random.uniform(0.02, 0.08)
+    smooth = cv2.GaussianBlur(pixels * weight, (0, 0), reach)
+    smooth /= cv2.GaussianBlur(weight, (0, 0), reach) + 1e-3
+    cells = random.integers(15, 110)
+    field = random.standard_normal((cells, cells * 4 // 3), np.float32)
+    marks = cv2.resize(field, grey.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    if cells < 40 and random.random() < 0.5:
+        marks = -2 * np.exp(-8 * marks**2)
+    change = random.uniform(-0.65, 0.5) * (pixels - smooth)
+    change += 0.045 * random.random() ** 2 * marks * smooth
+    relit = (pixels + weight * change).clip(0, 255).astype(np.uint8)
+    return replace(hand, layers=np.dstack([relit, cover, skin]))
+
+
 def _tilted(random: Generator) -> Pose:
     """Foreshortening at the same mean size. Steep tilts are there to be recognised as such."""
     angle = np.radians(random.uniform(0, 35) if random.random() < 0.88 else random.uniform(35, 65))
     return tilt(angle, random.uniform(0, np.pi))[:2] * 2 / (1 + np.cos(angle))
 
 
-def draw(hand: Labelled, pose: Pose, size: int, random: Generator) -> tuple[Grey, np.ndarray]:
-    """A square image with the palm at `pose`, and how much of each pixel is skin."""
-    pixels, cover, skin = _warp(hand, pose, size, random)
+def draw(
+    hand: Labelled, pose: Pose, size: int, random: Generator, mirror: int | None = None
+) -> tuple[Grey, np.ndarray]:
+    """A square image with the palm at `pose`, and how much of each pixel is skin.
+
+    `mirror` is -1 to mirror the hand and 1 not to. Without it, that is left to chance.
+    """
+    pixels, cover, skin = _warp(hand, pose, size, random, mirror or random.choice((1, -1)))
     tone = float((pixels * skin).sum() / (skin.sum() + 1e-3)) + 1e-3
     if random.random() < 0.15:
         scene = pixels  # its own background
@@ -125,8 +167,10 @@ def photograph(scene: np.ndarray, random: Generator) -> Grey:
     return scene.clip(0, 255).astype(np.uint8)
 
 
-def _warp(hand: Labelled, pose: Pose, size: int, random: Generator) -> list[np.ndarray]:
-    mirrored = hand.pose * (random.choice((1, -1)), 1, 1)
+def _warp(
+    hand: Labelled, pose: Pose, size: int, random: Generator, mirror: int
+) -> list[np.ndarray]:
+    mirrored = hand.pose * (mirror, 1, 1)
     layers, to_layers = hand.layers, chain(mirrored, np.asarray(cv2.invertAffineTransform(pose)))
     while side(to_layers) > 1.4:
         layers = np.asarray(cv2.resize(layers, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
