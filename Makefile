@@ -16,7 +16,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo install test lint lock pictures
 .PHONY: reader faults fleet fleet-year field-trial large-report soak test-arm test-systemd bench
-.PHONY: accuracy ablation models bsif locator relief relief-model
+.PHONY: accuracy ablation models bsif locator sides relief relief-model
 
 demo: $(INSTALLED)
 	@echo "To have palmgate on your path: . $(BIN)/activate"
@@ -85,6 +85,9 @@ locator:
 	$(LOCATOR)/bin/pip download --quiet --no-deps --python-version 3.11 \
 		--platform manylinux2014_x86_64 --dest $(LOCATOR) mediapipe==0.10.14
 	$(LOCATOR)/bin/python -m tools.research.locator "$(DATA)" $(LOCATOR)/mediapipe-0.10.14-*.whl
+
+sides: $(INSTALLED)
+	$(BIN)/python -m tools.research.locator.sides "$(DATA)"
 
 relief: $(INSTALLED)
 	$(BIN)/python -m tools.research.relief.measure "$(DATA)" $(ARGS)

@@ -7,6 +7,7 @@ from device.pipeline.retry import Reason
 _ADVICE: dict[Reason | Spoiled, Signal] = {
     Reason.NO_HAND: Signal.FURTHER,  # something is there; most often, too near to look like a hand
     Reason.NOT_A_PALM: Signal.REFUSED,  # no movement helps: the person has to start again
+    Reason.BACK: Signal.TURN_OVER,
     Reason.TOO_FAR: Signal.CLOSER,
     Reason.TOO_CLOSE: Signal.FURTHER,
     Reason.OFF_CENTRE: Signal.FURTHER,  # from further off, more of the hand is in view

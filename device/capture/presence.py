@@ -78,7 +78,7 @@ class PalmFinder:
         if sighting.odds < (ODDS_FOR_CROP if is_huge else ODDS_FOR_ADVICE):
             return None
         try:
-            crop = _Sighted(self.locator.finder, self.locator.refiner, sighting).locate(frame)
+            crop = _Sighted(**vars(self.locator), sighting=sighting).locate(frame)
         except RetryError:
             crop = None
         return SeenPalm(corners(sighting.pose), crop)

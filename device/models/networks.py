@@ -3,18 +3,22 @@
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 
 from device.pipeline.arrays import Floats, Grey
 from device.pipeline.locate.locator import Locator
 
 SHIPPED = Path(__file__).parent / "locator"
+SIDES = "sides.npy"
 
 
 class Stack:
     """ONNX models in a row: the outputs of each are the inputs of the next."""
 
-    def __init__(self, *models: bytes) -> None:
+    def __init__(self, *models: bytes, with_features: bool = False) -> None:
+        """`with_features` returns the last model's inputs too, after its outputs."""
+        self._with_features = with_features
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # more threads spin between frames
         self._sessions = [
@@ -24,10 +28,10 @@ class Stack:
         self._names = [[each.name for each in session.get_inputs()] for session in self._sessions]
 
     def __call__(self, image: Grey | Floats) -> list[Floats]:
-        values = [image[None]]
+        values = inputs = [image[None]]
         for session, names in zip(self._sessions, self._names, strict=True):
-            values = session.run(None, dict(zip(names, values, strict=True)))
-        return [value[0] for value in values]
+            inputs, values = values, session.run(None, dict(zip(names, values, strict=True)))
+        return [value[0] for value in (values + inputs if self._with_features else values)]
 
 
 @cache
@@ -37,7 +41,8 @@ def load_locator(heads: Path = SHIPPED) -> Locator:
         Stack(
             (SHIPPED / f"{name}-trunk.onnx").read_bytes(),
             (heads / f"{name}-head.onnx").read_bytes(),
+            with_features=name == "refiner",
         )
         for name in ("finder", "refiner")
     )
-    return Locator(finder, refiner)
+    return Locator(finder, refiner, np.load(heads / SIDES))

@@ -9,6 +9,7 @@ class Signal(StrEnum):
     CLOSER = "closer"
     FURTHER = "further"
     HOLD_STILL = "hold_still"
+    TURN_OVER = "turn_over"
     SECOND_FACTOR = "second_factor"  # now the PIN, the card or the palm
     GRANTED = "granted"
     REFUSED = "refused"

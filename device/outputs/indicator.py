@@ -55,6 +55,7 @@ LIGHTS = {
     Signal.CLOSER: _light(Colour.AMBER, 0.4, 0.4, 0.8),
     Signal.FURTHER: _light(Colour.MAGENTA, 0.2, 0.2, 0.8),
     Signal.HOLD_STILL: _light(Colour.WHITE, 1, 0, 0.5),
+    Signal.TURN_OVER: Blink(Colour.AMBER, Colour.MAGENTA, 0.4, 0.4, 1.6),
     Signal.SECOND_FACTOR: _light(Colour.CYAN, 0.7, 0.3, 3.0),
     Signal.GRANTED: _light(Colour.GREEN, 1, 0, 2.0),
     Signal.REFUSED: _light(Colour.RED, 0.25, 0.25, 1.5),
@@ -63,6 +64,7 @@ LIGHTS = {
 SOUNDS = {
     Signal.CLOSER: _beeps(1, 0.06),
     Signal.FURTHER: _beeps(2, 0.06),
+    Signal.TURN_OVER: _beeps(4, 0.06),
     Signal.SECOND_FACTOR: _beeps(2, 0.15),
     Signal.GRANTED: _beeps(1, 0.5),
     Signal.REFUSED: _beeps(3, 0.2),

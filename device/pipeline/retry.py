@@ -6,6 +6,7 @@ from enum import StrEnum
 class Reason(StrEnum):
     NO_HAND = "no hand found: show one open palm to the camera, with the fingers in view"
     NOT_A_PALM = "not a palm: show the inside of a bare hand"
+    BACK = "back of the hand: turn your hand over"
     TOO_FAR = "too far: bring the hand closer"
     TOO_CLOSE = "too close: move the hand back until the fingers show"
     OFF_CENTRE = "off centre: move the whole palm into view"

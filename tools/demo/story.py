@@ -77,9 +77,9 @@ def _visit(search: Search, path: Path, member: str | None) -> Visit:
     frame = read_image(path)
     try:
         sample = search.extractor.extract(frame, cropped=False)
+        answer = search.identify(sample)
     except RetryError as retry:
         return Visit(path, member, frame, None, None, f"retry: {retry.reason}")
-    answer = search.identify(sample)
     verdict = (
         f"match: {answer.candidate.name}" if answer.matched and answer.candidate else "no match"
     )

@@ -9,6 +9,7 @@ TERMS = {
     "no_match": "not recognised",
     "ambiguous": "passed as two people",
     "too_brief": "hand gone too soon",
+    "back": "the back of a hand",
     "unanswered": "a screen or a lamp",
     "print": "a print of a palm",
     "doubtful": "not surely skin",

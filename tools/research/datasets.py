@@ -5,9 +5,11 @@ from pathlib import Path
 
 from device.pipeline.arrays import Grey
 from device.pipeline.frame import to_frame
+from device.pipeline.locate.sides import Side
 from tools.common.images import read_image
 
 TONGJI, COEP, HANDS_11K = "tongji-crops", "coep-hands", "11k-hands"
+BACKS, PALMS = "11k-sides/back", "11k-sides/palm"  # of the people of HANDS_11K, and a few more
 ENROLLED_IMAGES = {TONGJI: 5, COEP: 2, HANDS_11K: 3}
 PARTS = 4
 
@@ -32,6 +34,13 @@ class PalmFolder:
         return self.dataset == TONGJI
 
     @property
+    def side(self) -> Side | None:
+        """As the publisher labelled it. COEP's pegs take only a right hand."""
+        if self.cropped:
+            return None
+        return Side.LEFT if self.name.endswith("_left") else Side.RIGHT
+
+    @property
     def enrolled(self) -> tuple[Path, ...]:
         return self.images[: ENROLLED_IMAGES[self.dataset]]
 
@@ -50,6 +59,10 @@ def list_palms(data: Path, dataset: str) -> list[PalmFolder]:
     """Every palm of `data/<dataset>/<palm>/s<capture session>_<number>.<ext>`, in order."""
     folders = sorted(folder for folder in (data / dataset).iterdir() if folder.is_dir())
     people = sorted({folder.name.split("_")[0] for folder in folders})
+    if dataset in (BACKS, PALMS):  # a person is in the same part in each of 11k's sets
+        known = dict.fromkeys(palm.name.split("_")[0] for palm in list_palms(data, HANDS_11K))
+        others = {folder.name.split("_")[0] for folder in (data / BACKS).parent.glob("*/*")}
+        people = [*known, *sorted(others - known.keys())]
     palms = []
     for folder in folders:
         person = folder.name.split("_")[0]

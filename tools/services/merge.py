@@ -109,6 +109,7 @@ def _place_palms(actor: Actor, duplicate: Person, kept: Person) -> dict[int, int
         if same := next((one for one in own if _same_hand(actor, palm, one)), None):
             places[palm.number] = same.number
         elif free:
+            _refuse_same_side(actor.store, palm, own, f"{duplicate} and {kept}")
             places[palm.number] = free.pop(0)
         else:
             raise ConflictError(
@@ -116,6 +117,18 @@ def _place_palms(actor: Actor, duplicate: Person, kept: Person) -> dict[int, int
                 Remedy.REMOVE_PALM,
             )
     return places
+
+
+def _refuse_same_side(store: Store, palm: PalmRecord, own: list[PalmRecord], who: str) -> None:
+    if not own:
+        return
+    from tools.site.palms import enrolled  # slow, and seldom needed
+
+    if (side := enrolled.side(store, palm)) and side is enrolled.side(store, own[0]):
+        raise ConflictError(
+            f"{who} have different {side} hands, so they are two people. If they are one after "
+            "all, erase the record that is not needed"
+        )
 
 
 def _same_hand(actor: Actor, one: PalmRecord, other: PalmRecord) -> bool:

@@ -77,6 +77,7 @@ class Door:
         self.logged = threading.Condition(self.lock)  # notified of each event
         config, state = self.config, self.persistent_state
         self.refusals = Refusals(state.values.refusal_ages, now)
+        self.backs = Refusals((), now)  # of hands. They raise no alarm, and delay only other backs.
         self.guesses = Guesses(state.values.guesses, now)
         self.factors = Factors(config.keypad.second_factor_seconds)
         self.schedule = Schedule(state, self.wiring, observe_only=config.observe_only)

@@ -111,6 +111,10 @@ class Presentations:
         shots, unusable = examine(
             flash, self._extractor, searched, cropped=door.cropped, whole=bool(enrolment)
         )
+        # Backs are searched for, but no more often than strangers, or they would be free guesses.
+        if enrolment or door.backs.wait(door.clock.monotonic()):
+            unusable += [Reason.BACK for shot in shots if shot.is_back]
+            shots = [shot for shot in shots if not shot.is_back]
         if not shots:
             self._miss(unusable)
             return
@@ -199,6 +203,10 @@ class Presentations:
             self._advise(Spoiled.DOUBTFUL, attempt)
         elif isinstance(attempt, Showing):
             self._finish_showing(attempt)
+        elif attempt.is_back:
+            stay.answered = True
+            self._door.backs.add(self._door.clock.monotonic())
+            self._advise(Reason.BACK, attempt)
         elif attempt.conclusive:
             stay.answered, stay.unusable = True, []
             self._door.conclude(attempt)

@@ -38,6 +38,10 @@ class Shot:
     extract_seconds: float
     match_seconds: float
 
+    @property
+    def is_back(self) -> bool:
+        return self.sample.crop.shown.is_back
+
 
 def examine(
     flash: PalmFlash,
@@ -108,7 +112,7 @@ class Reading:
         self._qualities: list[tuple[float, ...]] = []
         self._began = began
         self._extracting = self._matching = 0.0
-        self._relief_flashes = 0
+        self._relief_flashes = self._backs = 0
         self.resembles: int | None = None  # whose palm last passed, whether or not it was skin
 
     def take(
@@ -122,6 +126,7 @@ class Reading:
             self._matching += shot.match_seconds
             if not self.burst.settled:
                 self.burst.take(shot.decision)
+                self._backs += shot.is_back
                 self._qualities.append(_quality(shot.sample))
             if self._passes(shot.decision):
                 matched = shot
@@ -143,6 +148,11 @@ class Reading:
     @property
     def is_print(self) -> bool:
         return self.skin.surface is Surface.PAPER
+
+    @property
+    def is_back(self) -> bool:
+        """A frame that passes overrules the locator, so that its mistake turns no member away."""
+        return self.resembles is None and 2 * self._backs > len(self.burst.decisions)
 
     @property
     def settled(self) -> bool:

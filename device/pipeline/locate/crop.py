@@ -1,12 +1,13 @@
 """The normalised crop: the middle of the palm, fingers upwards, never mirrored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
 import numpy as np
 
 from device.pipeline.arrays import Floats, Grey, Mask
+from device.pipeline.locate.sides import Shown
 
 SIZE = 128
 
@@ -17,6 +18,7 @@ class Crop:
     skin: Mask  # SIZE × SIZE; false where the crop shows something other than the hand
     corners: Floats  # (x, y) in the frame, clockwise from the crop's top left
     given: bool = False  # the image was a crop already
+    shown: Shown = field(default_factory=Shown)
 
     def filled(self) -> Floats:
         """The pixels, with what is not skin painted over smoothly so that it leaves no edge."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from device.pipeline.arrays import Grey, Mask
+from device.pipeline.arrays import Floats, Grey, Mask
 from device.pipeline.kernel import kernel
 from device.pipeline.locate.crop import SIZE, Crop
 from device.pipeline.locate.find import find
@@ -14,12 +14,15 @@ from device.pipeline.locate.levels import share
 from device.pipeline.locate.network import Network
 from device.pipeline.locate.pose import Pose, apart, chain, corners, side, tilt, view, window
 from device.pipeline.locate.refine import RISE, SPAN, Sighting, refine
+from device.pipeline.locate.sides import judge
 from device.pipeline.retry import Reason, RetryError
 
 # The two networks' log-odds of a palm are added. Hands reach about 15, and clutter seldom 5.
 ODDS_FOR_CROP = 7.0
 ODDS_FOR_ADVICE = 3.0  # wrong advice costs little
 DISAGREEMENT = 5.0  # log-odds lost for each side between their poses: on clutter they drift apart
+# What gets no crop is called a back only if it is likely to be a hand, and surely not a palm.
+ODDS_FOR_HAND, SURE_OF_BACK = 5.0, 2.0
 NEAREST_OTHER = 0.9  # sides of a crop, to the middle of another palm: 1.5 where two hands touch
 SMALLEST_SIDE = 48  # frame pixels across the crop: with fewer, only the deepest creases are left
 LARGEST_SIDE = 0.8  # of the frame's shorter side: any larger, and the palm's outline is out of view
@@ -34,28 +37,25 @@ DARK, WHITE = 25, 250  # grey levels at which a camera has no detail left
 class Locator:
     finder: Network
     refiner: Network
+    sides: Floats  # the weights of `sides.judge`
 
     def locate(self, frame: Grey) -> Crop:
-        """Raises RetryError if the frame shows no palm that can be read."""
+        """Raises RetryError if the frame shows no hand that can be read.
+
+        The back of a hand may get a crop, which says so. It is for the caller to refuse it.
+        """
         sighting = self.sight(frame)
         if not sighting or sighting.odds < ODDS_FOR_ADVICE:
             raise RetryError(_why_no_palm(frame))
-        pose = sighting.pose
+        pose, shown = sighting.pose, judge(sighting.trunk, self.sides)
         to_frame = chain(pose, window(SIZE))
         in_frame = _in_frame(to_frame, *frame.shape)
-        if side(pose) > LARGEST_SIDE * min(frame.shape):
-            raise RetryError(Reason.TOO_CLOSE)
-        if share(in_frame) < LEAST_IN_FRAME:
-            raise RetryError(Reason.OFF_CENTRE)
-        if side(pose) < SMALLEST_SIDE:
-            raise RetryError(Reason.TOO_FAR)
-        if tilt(pose) > STEEPEST_TILT:
-            raise RetryError(Reason.TILTED)
-        if sighting.odds < ODDS_FOR_CROP:
-            raise RetryError(_why_doubtful(pose, frame))
+        if fault := _fault(sighting, frame, in_frame):
+            is_back = sighting.odds >= ODDS_FOR_HAND and shown.back >= SURE_OF_BACK
+            raise RetryError(Reason.BACK if is_back else fault)
         # Repeating the frame's edge draws no false crease along it.
         pixels = view(frame, to_frame, SIZE, cv2.BORDER_REPLICATE)
-        return Crop(pixels, in_frame & _skin(sighting, to_frame), corners(pose))
+        return Crop(pixels, in_frame & _skin(sighting, to_frame), corners(pose), shown=shown)
 
     def sight(self, frame: Grey) -> Sighting | None:
         """The likeliest palm, however badly it is held, with the odds of both networks."""
@@ -82,6 +82,19 @@ class Locator:
     def _look(self, frame: Grey, rough: Pose, odds: float) -> Sighting:
         seen = refine(frame, rough, self.refiner)
         return replace(seen, odds=odds + (seen.odds - DISAGREEMENT * apart(rough, seen.pose)))
+
+
+def _fault(sighting: Sighting, frame: Grey, in_frame: Mask) -> Reason | None:
+    pose = sighting.pose
+    if side(pose) > LARGEST_SIDE * min(frame.shape):
+        return Reason.TOO_CLOSE
+    if share(in_frame) < LEAST_IN_FRAME:
+        return Reason.OFF_CENTRE
+    if side(pose) < SMALLEST_SIDE:
+        return Reason.TOO_FAR
+    if tilt(pose) > STEEPEST_TILT:
+        return Reason.TILTED
+    return _why_doubtful(pose, frame) if sighting.odds < ODDS_FOR_CROP else None
 
 
 @kernel("b1[:, ::1](f8[:, ::1], i8, i8)")

@@ -32,6 +32,14 @@ STRONG, MOST_SKEW = 0.045, 0.3
 
 def inspect(crop: Crop) -> Crop:
     """The crop with glare and deep shadow masked. Raises RetryError if too little is left."""
+    try:
+        return _inspect(crop)
+    except RetryError as retry:
+        # A back has few creases, which passes for blur. Holding it still would not help.
+        raise (RetryError(Reason.BACK) if crop.shown.is_back else retry) from None
+
+
+def _inspect(crop: Crop) -> Crop:
     if share(crop.skin) < LEAST_SKIN:
         raise RetryError(Reason.OFF_CENTRE)
     brightness = quantile(crop.pixels[crop.skin], 0.5)

@@ -1,5 +1,6 @@
 """The second step: look at a rough pose closely, and correct it until it stays put."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -30,13 +31,14 @@ class Sighting:
     odds: float  # logarithmic, that this is a palm
     skin: Floats  # log-odds over the last patch
     to_frame: Pose  # from the pixels of `skin`
+    trunk: Sequence[Floats]  # the features of the last patch
 
 
 def refine(frame: Grey, pose: Pose, network: Network) -> Sighting:
     """The network corrects best what is nearly right, so each look starts from the one before."""
     for look in range(LOOKS):
         guess = untilted(pose)
-        answer, skin = network(expose(view(frame, chain(guess, WINDOW), PATCH))[None])
+        answer, skin, *trunk = network(expose(view(frame, chain(guess, WINDOW), PATCH))[None])
         pose, odds = chain(guess, STILL + answer[:6].reshape(2, 3)), float(answer[6])
         moved = apart(guess, untilted(pose))
         if not look and odds > PLAIN and moved < WELL_PLACED:
@@ -44,7 +46,8 @@ def refine(frame: Grey, pose: Pose, network: Network) -> Sighting:
             break
         if (look and moved < SETTLED) or odds < EARLY_REJECT_ODDS:
             break
-    return Sighting(pose, odds, skin[0], chain(guess, window(skin.shape[-1], SPAN, RISE)))
+    to_frame = chain(guess, window(skin.shape[-1], SPAN, RISE))
+    return Sighting(pose, odds, skin[0], to_frame, trunk)
 
 
 def expose(patch: Grey) -> Grey:

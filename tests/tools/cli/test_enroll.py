@@ -58,9 +58,9 @@ def test_a_stray_exported_twice_is_no_second_hand(palmgate, photo, photos, tmp_p
 
 
 def test_a_wrong_second_palm_can_be_removed_but_not_the_last(palmgate, photo):
-    assert "remove-palm" in palmgate("enroll", "Ada", photo("1R"), photo("2R")).err
+    assert "remove-palm" in palmgate("enroll", "Ada", photo("1R"), photo("2L")).err
     palmgate("people", "remove-palm", "Ada", 2)
-    assert palmgate.who(photo("1R", 1), photo("2R", 1)) == ["Ada", None]
+    assert palmgate.who(photo("1R", 1), photo("2L", 1)) == ["Ada", None]
     assert "only palm" in palmgate("people", "remove-palm", "Ada", 1, status=2).err
 
 

@@ -17,8 +17,6 @@ from tools.services.palms.reader_enrolment import ReaderEnrolment
 from tools.site.palms.enrolment import Enrolment, PalmChange, Request
 from tools.site.people.people import Person
 
-ADVISED_IMAGES = 3  # with fewer, a slightly different pose is often turned away
-
 
 def enrol_person(
     actor: Actor, request: Request, paths: list[Path], *, cropped: bool, consent: bool
@@ -112,6 +110,11 @@ def report_enrolment(done: Enrolment, *, guided: bool = False) -> None:
     verb = "Enrolled" if new == total else "Updated" if added else "Already enrolled:"
     record = "new to the site" if done.is_new else "already on the site"
     say(f"{verb} {done.person}: {'; '.join(map(_describe, done.palms))} ({record})")
+    if added:
+        say(f"  Rating: {'; '.join(map(_rating, done.palms))}")
+        advice = (sentence for palm in done.palms for sentence in palm.rating.advice)
+        for sentence in (*dict.fromkeys(advice), *done.warnings):
+            warn(f"  {sentence}")
     if done.was_erased:
         warn("  Someone of this name was erased. If these are their old images, erase them again.")
     if new and total == 2 and not guided:
@@ -119,8 +122,10 @@ def report_enrolment(done: Enrolment, *, guided: bool = False) -> None:
             f"  Taken as {done.person.name}'s two hands. Both will match: "
             "if one is not theirs, use `palmgate people remove-palm`."
         )
-    if added and any(palm.total < ADVISED_IMAGES for palm in done.palms):
-        warn(f"  Give {done.person.name} more images: {ADVISED_IMAGES} to 5 a hand work best.")
+
+
+def _rating(palm: PalmChange) -> str:
+    return f"palm {palm.number}{f' ({palm.side})' if palm.side else ''} is {palm.rating.grade}"
 
 
 def _describe(palm: PalmChange) -> str:

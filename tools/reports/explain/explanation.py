@@ -9,7 +9,7 @@ from device.pipeline.frame import to_frame
 from device.pipeline.locate.crop import Crop
 from device.pipeline.match.decision import Decision, weigh
 from device.pipeline.retry import Reason, RetryError
-from tools.site.palms.search import Search
+from tools.site.palms.search import Search, is_unknown_back
 from tools.site.people import people
 from tools.site.people.people import Person
 
@@ -45,6 +45,8 @@ def examine(pixels: Grey, cropped: bool, search: Search | None) -> Explanation:
         return found
     found.crop = found.sample.crop
     found.finding = _search(search, found.sample) if search else None
+    if is_unknown_back(found.sample, found.finding.decision if found.finding else None):
+        return Explanation(found.frame, found.has_site, found.crop, Reason.BACK)
     return found
 
 
@@ -73,6 +75,8 @@ def verdict(explanation: Explanation) -> str:
 
 
 def why(explanation: Explanation) -> list[str]:
+    if explanation.retry is Reason.BACK:
+        return ["It looks like the back of a hand."]
     if explanation.retry:
         return ["Nobody was searched for."]
     if explanation.finding:

@@ -18,7 +18,7 @@ SAFE_MARGIN = 6.0  # over the threshold. Whoever has that much gets in, whatever
 # Of the sharpness of a door's best tenth, and of its mean that day. No palm in focus had under
 # 0.79 and 0.86 of them. The door lets some very blurred frames through, as noise looks like detail.
 SMEARED, SMEARED_THAT_DAY = 0.75, 0.82
-NO_PALM = ("no_hand", "not_a_palm", "too_brief", "unanswered")  # perhaps only a passer-by
+NO_PALM = ("no_hand", "not_a_palm", "back", "too_brief", "unanswered")  # perhaps a passer-by
 
 
 @dataclass

@@ -33,7 +33,7 @@ Crops = dict[Path, Crop | None]
 def hands_11k(data: Path) -> list[Check]:
     palms = list_palms(data, HANDS_11K)
     plain = _locate(palms, unseen_by, lambda palm: palm.images, read_frame)
-    busy = _locate(palms, unseen_by, lambda palm: palm.probes, _busy_frame)
+    busy = _locate(palms, unseen_by, lambda palm: palm.probes, busy_frame)
     thirds = _thirds(palms)
     return [
         *_checks("11k", palms, thirds, plain, plain, (0.01, 0.03)),
@@ -67,7 +67,7 @@ def unfitted_frames(data: Path) -> list[Check]:
     ]
 
 
-def _busy_frame(path: Path) -> Grey:
+def busy_frame(path: Path) -> Grey:
     random = np.random.default_rng(zlib.crc32(f"{path.parent.name}/{path.name}".encode()))
     return busy_scene(cut_out(read_colour(path)), random)[0]
 

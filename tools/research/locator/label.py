@@ -44,13 +44,14 @@ def label(palm: PalmFolder, landmarks: Network) -> list[Labelled]:
 
 def labelled(palm: PalmFolder, cutouts: list[Cutout], poses: list[Pose]) -> list[Labelled]:
     steadied = steady([cutout.pixels for cutout in cutouts], poses)
+    return [halved(palm, cutout, pose) for cutout, pose in zip(cutouts, steadied, strict=True)]
+
+
+def halved(palm: PalmFolder, cutout: Cutout, pose: Pose) -> Labelled:
     halve = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25]])
-    examples = []
-    for cutout, pose in zip(cutouts, steadied, strict=True):
-        layers = np.dstack([cutout.pixels, cutout.hand, cutout.skin])
-        half = cv2.resize(layers, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        examples.append(Labelled(palm, np.asarray(half, np.uint8), chain(halve, pose)))
-    return examples
+    layers = np.dstack([cutout.pixels, cutout.hand, cutout.skin])
+    half = cv2.resize(layers, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return Labelled(palm, np.asarray(half, np.uint8), chain(halve, pose))
 
 
 def palm_pose(points: np.ndarray) -> Pose:

@@ -6,7 +6,8 @@ from difflib import get_close_matches
 
 from device.capture.ambient import Spoiled
 from device.formats.control import Message
-from device.pipeline.retry import Reason
+from device.pipeline.locate.sides import Side, side_of
+from device.pipeline.retry import Reason, RetryError
 from tools.common.errors import ConflictError, RefusedError, Remedy, about
 from tools.common.names import show_id
 from tools.fleet import reader_enrolment as reader
@@ -18,13 +19,17 @@ from tools.services.actor import Actor
 from tools.services.palms.enrolment import Questions, Reception
 from tools.site.doors.doors import Door
 from tools.site.palms.enrolment import Enrolment, Request, enrol
-from tools.site.palms.photos import Photo, Photos, shows_another_palm
+from tools.site.palms.photos import NO_DETAIL, TWO_PALMS, Photo, Photos, why_unfit
 from tools.site.palms.search import Search
 from tools.site.people import admission, people
 from tools.site.people.people import Person
 
 ATTEMPTS = 3  # at each hand, and at the try
 ADVICE = {why.name.lower(): why.value for why in (*Reason, *Spoiled)}
+AT_READER = {
+    TWO_PALMS: "Two palms were in view. Show only one.",
+    NO_DETAIL: "Those showed too little detail. Wipe the window, and hold the hand nearer.",
+}
 
 
 class ReaderEnrolment:
@@ -99,13 +104,17 @@ class ReaderEnrolment:
             if len(photos := self._capture(SHOWINGS, label, instruction)) < reader.AGREEING:
                 raise RefusedError(f"time ran out after {len(photos)} of {SHOWINGS}")
             locator = self._search.extractor.locator
-            photos = [photo for photo in photos if not shows_another_palm(photo, locator)]
+            faults = [why_unfit(one.frame.pixels, one.sample.crop, locator) for one in photos]
+            photos = [photo for photo, fault in zip(photos, faults, strict=True) if not fault]
             if len(photos) < reader.AGREEING:
-                self._note("Two palms were in view. Show only one.")
+                fault = next(filter(None, faults))
+                self._note(AT_READER.get(fault, f"{fault.capitalize()}."))
             elif not (palm := reader.one_palm(self._search, photos)):
                 self._note("Those were not all one hand.")
             elif any(same(palm[0].sample, photo.sample.template) for photo in other):
                 self._note("That was the same hand as before.")
+            elif (side := _side(palm)) and side is _side(other):
+                self._note(f"That was a {side} hand again. Show the other one.")
             else:
                 return palm
         raise RefusedError(f"{ATTEMPTS} attempts did not give {which}")
@@ -134,8 +143,16 @@ class ReaderEnrolment:
         for _ in range(ATTEMPTS):
             if not (shown := self._capture(1, "try", instruction)):
                 break
-            answer = self._search.identify(shown[0].sample)
+            try:
+                answer = self._search.identify(shown[0].sample)
+            except RetryError as retry:
+                self._note(f"  {retry.reason}")
+                continue
             if answer.matched and answer.candidate and answer.candidate.id == person.id:
                 return ""
             self._note("  That was someone else." if answer.matched else "  Not recognised.")
         return None
+
+
+def _side(photos: list[Photo]) -> Side | None:
+    return side_of([photo.sample.crop.shown for photo in photos])

@@ -1,18 +1,21 @@
 """Enrolling one person: all that can be kept of their images, in one transaction, or nothing."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
 from device.pipeline.locate.quality import sharpness
-from device.pipeline.retry import Reason
+from device.pipeline.locate.sides import Side, side_of
+from device.pipeline.retry import Reason, RetryError
 from tools.common.errors import NotFoundError, RefusedError, Remedy
 from tools.common.names import clean_name
 from tools.site.db.store import Store
-from tools.site.palms import frames, summaries, templates
+from tools.site.palms import enrolled, frames, summaries, templates
 from tools.site.palms.frames import PALM_NUMBERS, PalmRecord
-from tools.site.palms.palm_clustering import ALONE, NO_ROOM, group, judge
+from tools.site.palms.palm_clustering import ALONE, NO_ROOM, SECOND, group, judge, one_of_each
 from tools.site.palms.photos import Photo, Photos
+from tools.site.palms.rating import Rating, rate
 from tools.site.palms.search import Search
 from tools.site.people import newcomers, people
 from tools.site.people.people import Person
@@ -20,6 +23,11 @@ from tools.site.privacy import audit, erased
 
 MAX_IMAGES = 100  # a person at a time: grouping compares every pair at worst
 SOFT, SOFTER = 0.55, 0.8  # sharpness, and its share of the best: about a blur of σ = 1.5 px
+MIRROR_TRIES = 2  # templates of the other palm
+MIRRORED = (
+    "One palm looks like the other's mirror image. Some front cameras mirror what they save, and a "
+    "mirrored palm never matches at a door."
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,8 @@ class PalmChange:
     total: int
     is_new: bool
     replaced: bool
+    side: Side | None
+    rating: Rating  # of all its images, old and new
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,7 @@ class Enrolment:
     set_aside: list[tuple[Path, str]]
     was_erased: bool  # someone of this name, before
     total_palms: int  # that the person has now
+    warnings: list[str]
 
 
 def check(store: Store, request: Request) -> Person | None:
@@ -103,13 +114,15 @@ def enrol(search: Search, request: Request, photos: Photos) -> Enrolment:
         ]
         if added := sum(change.added for change in changes):
             audit.record(store, "enroll", person=person.id, images=added, replaced=sorted(replaced))
-    for palm in frames.palms_of(store, person.id):
+    for palm in (palms := frames.palms_of(store, person.id)):
         if palm.number in plan.palms:
             summaries.make(store, palm.id)
     set_aside = [(photo.path, why) for photo, why in plan.set_aside]
-    return Enrolment(
-        person, not known, changes, set_aside, was_erased, len(before.keys() | plan.palms.keys())
-    )
+    new = [change.number for change in changes if change.side and change.added == change.total]
+    others = [palm for palm in palms if new and palm.number != new[0]]
+    warnings = [MIRRORED for palm in others if _mirrors(search, plan.palms[new[0]][0], palm)]
+    total = len(before.keys() | plan.palms.keys())
+    return Enrolment(person, not known, changes, set_aside, was_erased, total, warnings)
 
 
 def _prepare(
@@ -128,19 +141,22 @@ def _prepare(
 
 
 def _plan(
-    search: Search, groups: list[list[Photo]], enrolled: list[PalmRecord], photos: Photos
+    search: Search, groups: list[list[Photo]], staying: list[PalmRecord], photos: Photos
 ) -> Plan:
     plan, unknown = Plan(), []
     for shown in groups:
-        if palm := next((palm for palm in enrolled if _shows(search, shown, palm)), None):
+        if palm := next((palm for palm in staying if _shows(search, shown, palm)), None):
             plan.palms.setdefault(palm.number, []).extend(shown)
         else:
             unknown.append(shown)
-    free = [number for number in PALM_NUMBERS if all(palm.number != number for palm in enrolled)]
-    usable = sum(map(_shots, groups))
-    verdicts = judge(list(map(_shots, unknown)), len(free), usable + len(photos.unusable), usable)
-    for shown, verdict in zip(unknown, verdicts, strict=True):
-        if verdict:
+    free = [number for number in PALM_NUMBERS if all(palm.number != number for palm in staying)]
+    usable, sizes = sum(map(_shots, groups)), list(map(_shots, unknown))
+    by_number = judge(sizes, len(free), usable + len(photos.unusable), usable)
+    sides = [side_of([photo.sample.crop.shown for photo in shown]) for shown in unknown]
+    taken = [enrolled.side(search.store, palm) for palm in staying if free and any(sides)]
+    by_side = one_of_each(sizes, sides, taken)
+    for shown, one, other in zip(unknown, by_number, by_side, strict=True):
+        if verdict := one or other:
             plan.set_aside += [(photo, verdict) for photo in shown]
         else:
             plan.palms[free.pop(0)] = shown
@@ -170,6 +186,15 @@ def _shows(search: Search, shown: list[Photo], palm: PalmRecord) -> bool:
     return any(search.recogniser.same_palm(p.sample, template) for p in shown for template in known)
 
 
+def _mirrors(search: Search, photo: Photo, palm: PalmRecord) -> bool:
+    """Nothing says which of the two is the mirrored one, so neither can be set aside."""
+    with suppress(RetryError):
+        sample = search.extractor.extract(photo.frame.pixels[:, ::-1].copy())
+        known = templates.of_palm(search.store, palm.id)[-MIRROR_TRIES:]
+        return any(search.recogniser.same_palm(sample, template) for template in known)
+    return False
+
+
 def _refuse_palms_of_others(search: Search, plan: Plan, person: Person | None) -> None:
     def owner(photo: Photo) -> Person | None:
         return next((other for other in search.owners(photo.sample) if other != person), None)
@@ -185,7 +210,7 @@ def _refuse_palms_of_others(search: Search, plan: Plan, person: Person | None) -
 def _replaced(request: Request, plan: Plan, before: dict[int, PalmRecord]) -> set[int]:
     """The numbers of the palms whose frames go. Raises if the plan does not do what was asked."""
     if not plan.palms:
-        full = any(why == NO_ROOM for _, why in plan.set_aside)
+        full = any(why in (NO_ROOM, *SECOND.values()) for _, why in plan.set_aside)
         raise RefusedError(_why_nothing(plan), Remedy.CHOOSE_PALM if full else None)
     if request.replace_palm:
         if request.replace_palm not in plan.palms:
@@ -223,4 +248,6 @@ def _store_palm(
     fresh = [photo for photo in photos if photo.frame.digest not in stored]
     for photo in fresh:
         templates.save(store, frames.add_frame(store, palm, photo.frame), photo.sample.template)
-    return PalmChange(number, len(fresh), len(stored) + len(fresh), not before, replacing)
+    crops = enrolled.crops(store, palm, stored.values()) + [photo.sample.crop for photo in fresh]
+    side, total = side_of([crop.shown for crop in crops]), len(stored) + len(fresh)
+    return PalmChange(number, len(fresh), total, not before, replacing, side, rate(crops))

@@ -3,11 +3,22 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from device.pipeline.locate.sides import Side
+
 Item = TypeVar("Item")
 
 NO_ROOM = "fits neither of the person's palms"
 ALONE = "matches none of the other images; if it is the other hand, enrol it by itself"
 UNCLEAR = "the images show more palms than a person has, and it is unclear which are theirs"
+SECOND = {
+    side: f"a second {side} hand, and a person has one: it is someone else's, mirrored by a front "
+    "camera, or too unlike the other images"
+    for side in Side
+}
+RIVALS = {
+    side: f"the images show different {side} hands, and it is unclear which is theirs"
+    for side in Side
+}
 
 
 def group(items: Sequence[Item], same: Callable[[Item, Item], bool]) -> list[list[Item]]:
@@ -40,3 +51,22 @@ def judge(sizes: Sequence[int], room: int, offered: int, usable: int) -> list[st
         return UNCLEAR if sum(other >= size for other in sizes) > room else None
 
     return [verdict(size) for size in sizes]
+
+
+def one_of_each(
+    sizes: Sequence[int], sides: Sequence[Side | None], taken: Sequence[Side | None]
+) -> list[str | None]:
+    """As `judge`, by the rule that a person has one left palm and one right.
+
+    `taken` are the sides of the palms that stay enrolled. A palm of unknown side has no rival.
+    """
+
+    def verdict(size: int, side: Side | None) -> str | None:
+        if side is None:
+            return None
+        claims = [other for other, its in zip(sizes, sides, strict=True) if its is side]
+        if side in taken or max(claims) > size:
+            return SECOND[side]
+        return RIVALS[side] if claims.count(size) > 1 else None
+
+    return list(map(verdict, sizes, sides))

@@ -4,15 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Extractor, Sample
 from device.pipeline.frame import to_frame
+from device.pipeline.locate.crop import Crop
 from device.pipeline.locate.locator import Locator
-from device.pipeline.retry import RetryError
+from device.pipeline.retry import Reason, RetryError
 from tools.common.images import ImageError, read_image
 from tools.common.uploads import Upload
 from tools.site.palms.frames import Frame
+from tools.site.palms.rating import BETTER_CAMERA, LEAST_DETAIL, detail
 
 TWO_PALMS = "it shows two palms: take one hand at a time, with no other in view"
+NO_DETAIL = f"too little detail to match on another day: {BETTER_CAMERA}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +47,8 @@ def read_photos(files: Iterable[Path | Upload], extractor: Extractor, *, cropped
                 continue
             seen[frame.digest] = path
             photo = Photo(path, frame, extractor.extract(frame.pixels, cropped=cropped))
-            if shows_another_palm(photo, extractor.locator):
-                photos.unusable.append((path, TWO_PALMS))
+            if why := why_unfit(frame.pixels, photo.sample.crop, extractor.locator):
+                photos.unusable.append((path, why))
             else:
                 photos.usable.append(photo)
         except ImageError as error:
@@ -54,6 +58,10 @@ def read_photos(files: Iterable[Path | Upload], extractor: Extractor, *, cropped
     return photos
 
 
-def shows_another_palm(photo: Photo, locator: Locator) -> bool:
-    """Nothing says which of two palms is the person's, so such a photograph is not enrolled."""
-    return not photo.frame.cropped and locator.sees_another(photo.frame.pixels, photo.sample.crop)
+def why_unfit(frame: Grey, crop: Crop, locator: Locator) -> str | None:
+    """Why an image that could be searched for is not to be enrolled."""
+    if crop.shown.is_back:
+        return str(Reason.BACK)
+    if not crop.given and locator.sees_another(frame, crop):
+        return TWO_PALMS  # nothing says which of them is the person's
+    return NO_DETAIL if detail(crop) < LEAST_DETAIL else None

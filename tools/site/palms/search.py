@@ -7,6 +7,7 @@ from device.pipeline.extractor import Sample
 from device.pipeline.match.decision import Decision
 from device.pipeline.match.gallery import Gallery
 from device.pipeline.match.recogniser import Recogniser
+from device.pipeline.retry import Reason, RetryError
 from tools.common.errors import Remedy
 from tools.common.progress import Feedback
 from tools.site.db.store import Store
@@ -23,6 +24,11 @@ class Answer:
     candidate: Person | None  # the best-ranked person, matched or not
     score: float | None
     revoked: bool = False  # it would have matched, but the candidate is revoked
+
+
+def is_unknown_back(sample: Sample, decision: Decision | None) -> bool:
+    """A match overrules the locator, so that its mistake can never turn a member away."""
+    return sample.crop.shown.is_back and not (decision and decision.passing)
 
 
 class Search:
@@ -70,7 +76,9 @@ class Search:
             return self.decide(sample)
 
     def identify(self, sample: Sample) -> Answer:
-        decision = self.decide(sample)
+        """Raises RetryError for the back of a hand."""
+        if is_unknown_back(sample, decision := self.decide(sample)):
+            raise RetryError(Reason.BACK)
         # Read after the search: someone revoked or erased a moment ago must not match.
         person = people.get(self.store, decision.best.palm.person) if decision.best else None
         if decision.matched and person:

@@ -10,14 +10,19 @@ import numpy as np
 import pytest
 
 from device.capture.relief.check import Relief, ReliefCheck, Surface
+from device.daemon.access.enrolment import Enrolment
 from device.daemon.runtime import assembly
 from device.daemon.state.proof import record_proof
 from device.formats import control
 from device.formats.control import ControlError
 from device.formats.members import show_id
 from device.models.load import load_extractor
+from device.outputs.events import Signal
+from device.pipeline.locate.sides import Shown
+from device.pipeline.retry import Reason
 from tests.support.scenes import SceneMaker, lasting, most_flashes_in_a_second
 from tools.demo.hands import Hand
+from tools.research.datasets import BACKS, read_frame
 
 ADA, BO, STRANGER = 1, 2, 3
 QUARTER_PINS = {"ring_top": 18, "ring_right": 19, "ring_bottom": 20, "ring_left": 21}
@@ -226,6 +231,41 @@ def test_enrolment_goes_on_with_a_body_in_view_and_takes_no_print(door, make, sh
     asking.join()
     assert len(replies[0]["sizes"]) == 2
     assert "like a print" in replies[0]["advice"][0]
+
+
+@pytest.fixture
+def back(data):
+    image = read_frame(data / BACKS / "0000004_right" / "s1_01.jpg")
+    return image, load_extractor().crop(image).corners
+
+
+def test_a_back_is_told_to_turn_over_and_is_no_stranger(door, make, back, monkeypatch):
+    shown, show = [], door.door.wiring.show
+    monkeypatch.setattr(door.door.wiring, "show", lambda one: (shown.append(one), show(one)))
+    scenes = [lasting(make.hand(*back), 1.5), lasting(make.hand(*photo(ADA)), 0.6)]
+    assert play(door, scenes) == ["back", ADA]
+    assert door.events("presentation")[0]["decision"] == "retry"
+    assert Signal.TURN_OVER in shown
+    assert counted(door) == 0
+
+
+def test_a_member_who_is_taken_for_a_back_passes_unless_backs_come_too_often(
+    door, make, monkeypatch
+):
+    monkeypatch.setattr(Shown, "is_back", True)
+    ada = [lasting(make.hand(*photo(ADA)), 0.6)]
+    assert play(door, ada) == [ADA]
+    for _ in range(8):
+        door.door.backs.add(door.clocks.monotonic())
+    assert play(door, ada) == ["back"]
+    monkeypatch.setattr(Shown, "is_back", False)
+    assert play(door, ada) == [ADA]
+
+
+def test_enrolment_takes_no_back(door, make, back):
+    door.door.enrolment = enrolment = Enrolment(1)
+    play(door, [lasting(make.hand(*back), 0.8)])
+    assert (enrolment.images, enrolment.advice) == ([], [Reason.BACK])
 
 
 def test_a_door_that_accepts_prints_says_so_and_lights_the_whole_ring(door, make):

@@ -22,7 +22,7 @@ def test_the_refiner_is_taught_what_it_answers(hand):
     random, errors = np.random.default_rng(0), []
     for _ in range(60):
         patch, (taught, _) = refiner_example(hand, random)
-        answer, _ = load_locator().refiner(patch[None])
+        answer, *_ = load_locator().refiner(patch[None])
         if taught[6]:
             one, other = (corners(STILL + each[:6].reshape(2, 3)) for each in (answer, taught))
             errors.append(np.abs(one - other).mean())

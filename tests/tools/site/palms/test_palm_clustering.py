@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.site.palms.palm_clustering import ALONE, NO_ROOM, UNCLEAR, group, judge
+from device.pipeline.locate.sides import Side
+from tools.site.palms.palm_clustering import ALONE, NO_ROOM, UNCLEAR, group, judge, one_of_each
 
 
 @given(st.lists(st.integers(0, 20), unique=True))
@@ -41,3 +42,17 @@ def test_a_stray_is_no_second_hand_when_the_rest_were_blurred_or_are_enrolled():
 @given(st.lists(st.integers(1, 5), min_size=1), st.integers(0, 2))
 def test_nobody_gets_more_palms_than_there_is_room_for(sizes, room):
     assert judge(sizes, room, sum(sizes), sum(sizes)).count(None) <= room
+
+
+SIDES = st.sampled_from([*Side, None])
+
+
+@given(st.lists(st.tuples(st.integers(1, 3), SIDES), min_size=1), st.lists(SIDES, max_size=2))
+def test_nobody_gets_a_second_palm_of_one_side(groups, taken):
+    sizes, sides = zip(*groups, strict=True)
+    verdicts = one_of_each(sizes, sides, taken)
+    kept = [side for side, verdict in zip(sides, verdicts, strict=True) if verdict is None]
+    assert kept.count(None) == sides.count(None)
+    for side in Side:
+        assert kept.count(side) <= (side not in taken)
+        assert side in kept or side in taken or sides.count(side) != 1
