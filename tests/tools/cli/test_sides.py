@@ -65,10 +65,10 @@ def test_a_person_has_one_right_hand(palmgate, photo, photos):
     assert "different right hands" in said.err
     said = palmgate("enroll", "Ada", *photos("2R", 2), *photos("1R"))
     assert f"Set aside {photo('2R')}: a second right hand" in said.err
-    assert "palm 1 (right) is good" in said.out
+    assert "palm 1 from 3 images, right hand, rated good" in said.out
     assert "--replace-palm" in palmgate("enroll", "Ada", *photos("2R", 2), status=1).err
     said = palmgate("enroll", "Ada", photo("1L"))
-    assert "palm 2 (left) is fair" in said.out
+    assert "left hand, rated fair" in said.out
     assert "mirror" not in said.err
     palmgate("enroll", "Ada", photo("2R"), "--replace-palm", 2, status=1)
     assert palmgate.palms() == {"Ada": [3, 1]}
@@ -97,7 +97,7 @@ def test_crops_have_no_side(palmgate, photo, changed):
         changed(photo(hand), lambda frame: frame[260:390, 240:370], f"{hand}.png")
         for hand in ("1R", "2R")
     ]
-    assert "palm 1 is fair; palm 2 is fair" in palmgate("enroll", "Ada", "--cropped", *crops).out
+    assert "1 image, rated fair; palm 2" in palmgate("enroll", "Ada", "--cropped", *crops).out
 
 
 def test_nearly_identical_frames_enrol_with_advice(palmgate, photo, changed):
@@ -106,10 +106,10 @@ def test_nearly_identical_frames_enrol_with_advice(palmgate, photo, changed):
         for by in range(4)
     ]
     said = palmgate("enroll", "Ada", *frames)
-    assert "is fair" in said.out
+    assert "rated fair" in said.out
     assert "add other poses" in said.err
     said = palmgate("enroll", "Ada", photo("1R", 1))
-    assert "is good" in said.out
+    assert "rated good" in said.out
     assert "other poses" not in said.err
 
 

@@ -111,7 +111,6 @@ def report_enrolment(done: Enrolment, *, guided: bool = False) -> None:
     record = "new to the site" if done.is_new else "already on the site"
     say(f"{verb} {done.person}: {'; '.join(map(_describe, done.palms))} ({record})")
     if added:
-        say(f"  Rating: {'; '.join(map(_rating, done.palms))}")
         advice = (sentence for palm in done.palms for sentence in palm.rating.advice)
         for sentence in (*dict.fromkeys(advice), *done.warnings):
             warn(f"  {sentence}")
@@ -124,15 +123,14 @@ def report_enrolment(done: Enrolment, *, guided: bool = False) -> None:
         )
 
 
-def _rating(palm: PalmChange) -> str:
-    return f"palm {palm.number}{f' ({palm.side})' if palm.side else ''} is {palm.rating.grade}"
-
-
 def _describe(palm: PalmChange) -> str:
     images = count(palm.total, "image")
     if palm.is_new or palm.replaced:
-        return f"palm {palm.number} {'replaced ' if palm.replaced else ''}from {images}"
-    return f"palm {palm.number} has {images} ({palm.added} new)"
+        change = f"{'replaced ' if palm.replaced else ''}from {images}"
+    else:
+        change = f"has {images} ({palm.added} new)"
+    hand = f"{palm.side} hand, " if palm.side else ""
+    return f"palm {palm.number} {change}, {hand}rated {palm.rating.grade}"
 
 
 @dataclass(frozen=True)

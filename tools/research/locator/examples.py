@@ -73,7 +73,7 @@ def sides_example(hand: Labelled, random: Generator, mirror: int) -> Grey:
     angle, scale, *offset = random.normal(0, 0.06, 4) * (1.6, 1.5, 1, 1.3)
     wrong = turn(angle, np.exp(scale))[:2]
     wrong[:, 2] = offset
-    from_palm = np.asarray(cv2.invertAffineTransform(refine.WINDOW))
+    from_palm = np.asarray(cv2.invertAffineTransform(refine.WINDOW), np.float64)
     pose = chain(from_palm, chain(wrong, _tilted(random)))
     image, _ = draw(_other_light(hand, random), pose, size, random, mirror)
     if random.random() < 0.45:  # the frame's edge, at the wrist as for most of 11k's backs
@@ -89,8 +89,8 @@ def _other_light(hand: Labelled, random: Generator) -> Labelled:
     grey, cover, skin = cv2.split(hand.layers)
     pixels, weight = grey.astype(np.float32), skin / np.float32(255)
     reach = side(hand.pose) * random.uniform(0.02, 0.08)
-    smooth = cv2.GaussianBlur(pixels * weight, (0, 0), reach)
-    smooth /= cv2.GaussianBlur(weight, (0, 0), reach) + 1e-3
+    total, share = (cv2.GaussianBlur(one, (0, 0), reach) for one in (pixels * weight, weight))
+    smooth = total / (share + 1e-3)
     cells = random.integers(15, 110)
     field = random.standard_normal((cells, cells * 4 // 3), np.float32)
     marks = cv2.resize(field, grey.shape[::-1], interpolation=cv2.INTER_CUBIC)
