@@ -1,6 +1,6 @@
 """Progress reporting for long operations."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -25,8 +25,12 @@ class Feedback:
         yield lambda _done, _total: None
 
     def track(self, items: Sequence[Item], task: str) -> Generator[Item, None, None]:
-        if items:
+        return self.count(items, len(items), task)
+
+    def count(self, items: Iterable[Item], total: int, task: str) -> Generator[Item, None, None]:
+        """Like `track`, for items that are made as they are read."""
+        if total:
             with self.progress(task) as advance:
                 for done, item in enumerate(items):
-                    advance(done, len(items))
+                    advance(done, total)
                     yield item

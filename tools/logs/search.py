@@ -116,6 +116,12 @@ def find(store: Store, choice: Choice, *, by_time: bool = True) -> Sequence[int]
     return array("q", (row for (row,) in store.db.execute(select, values)))
 
 
+def count(store: Store, choice: Choice) -> int:
+    where, values = _where(store, choice)
+    select = f"SELECT count(*) FROM events INDEXED BY {_index(choice)} WHERE {where}"
+    return int(store.db.execute(select, values).fetchone()[0])
+
+
 def page(store: Store, choice: Choice, most: int, before: Place | None = None) -> list[Place]:
     """The newest events before a place. It costs the same however far back that is."""
     where, values = _where(store, choice)

@@ -1,5 +1,6 @@
 """Events in plain words, for people. Programs read the events themselves."""
 
+import re
 from typing import Any
 
 from tools.logs.lines import Event
@@ -31,6 +32,11 @@ TERMS = {
 
 def term(word: object) -> str:
     return TERMS.get(str(word), str(word).replace("_", " "))
+
+
+def without_commands(text: str) -> str:
+    """A door's own words for a fault end in a command, which is for someone at its terminal."""
+    return re.sub(r": run `[^`]*`[^.]*", "", text)
 
 
 def describe(event: Event) -> str:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from device.formats.envelope import MAGIC
 from device.outputs.cards import CardFormat
+from tools.common.errors import NotFoundError, Remedy
 from tools.fleet import gallery_versions
 from tools.fleet.gallery import Made
 from tools.fleet.link import connect
@@ -27,6 +28,12 @@ class Listing:
 
 def find(actor: Actor, name: str) -> Door:
     return doors.find(actor.store, name)
+
+
+def get(actor: Actor, number: int) -> Door:
+    if door := doors.get(actor.store, number):
+        return door
+    raise NotFoundError("there is no such door", Remedy.LIST_DOORS)
 
 
 def every_door(actor: Actor) -> list[Door]:

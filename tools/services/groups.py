@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from device.formats.members import Hours
-from tools.common.errors import ConflictError, Remedy, about
+from tools.common.errors import ConflictError, NotFoundError, Remedy, about
 from tools.common.names import clean_group, fold
 from tools.services.actor import Actor
 from tools.site.doors import doors
+from tools.site.doors.doors import Door
 from tools.site.people import groups, people, records
 from tools.site.people.groups import EVERYONE, Group
 from tools.site.people.people import Person
@@ -24,6 +25,17 @@ class Overview:
     open_doors: list[str]  # these admit everyone, so this group's limits do not hold there
 
 
+@dataclass(frozen=True)
+class Summary:
+    group: Group
+    size: int
+    doors: list[str]
+
+    @property
+    def is_everyone(self) -> bool:
+        return self.group.id == EVERYONE
+
+
 def overviews(actor: Actor, name: str | None = None) -> list[Overview]:
     """Of every group, or of the named one alone."""
     store = actor.store
@@ -37,6 +49,64 @@ def overviews(actor: Actor, name: str | None = None) -> list[Overview]:
         )
         for group in (groups.every_group(store) if name is None else [groups.find(store, name)])
     ]
+
+
+def summaries(actor: Actor) -> list[Summary]:
+    """Of every group. Unlike `overviews`, it reads no person."""
+    store = actor.store
+    sizes = groups.sizes(store)
+    return [
+        Summary(group, sizes.get(group.id, 0), groups.doors_of(store, group.id))
+        for group in groups.every_group(store)
+    ]
+
+
+def get(actor: Actor, number: int) -> Summary:
+    for one in summaries(actor):
+        if one.group.id == number:
+            return one
+    raise NotFoundError("there is no such group")
+
+
+def set_doors(actor: Actor, name: str, at: Sequence[str]) -> None:
+    """Have these doors admit the group, and no others."""
+    with (store := actor.store).writing():
+        before = set(groups.doors_of(store, groups.find(store, name).id))
+        wanted = {doors.find(store, one).name for one in at}
+        if added := sorted(wanted - before):
+            admit(actor, name, added)
+        if dropped := sorted(before - wanted):
+            drop(actor, name, dropped)
+
+
+def admitted_at(actor: Actor, door: Door) -> list[str]:
+    return groups.of_door(actor.store, door.id)
+
+
+def set_admitted(actor: Actor, door: Door, names: Sequence[str]) -> None:
+    """Have a door admit these groups, and no others."""
+    groups.set_door_groups(actor.store, door.id, names)
+
+
+def change(
+    actor: Actor, group: Group, name: str, hours: Hours | None, at: Sequence[str]
+) -> Summary:
+    """Change whatever differs, all or nothing."""
+    with actor.store.writing():
+        if hours != group.hours:
+            set_hours(actor, group.name, hours)
+        set_doors(actor, group.name, at)
+        if name != group.name:
+            rename(actor, group.name, name)
+        return get(actor, group.id)
+
+
+def create(actor: Actor, name: str, hours: Hours | None, at: Sequence[str]) -> Summary:
+    """Add a group, and have these doors admit it."""
+    with actor.store.writing():
+        group = add(actor, name, hours)
+        set_doors(actor, group.name, at)
+        return get(actor, group.id)
 
 
 def add(actor: Actor, name: str, hours: Hours | None) -> Group:

@@ -8,9 +8,9 @@ from tools.common.errors import InvalidError, NotFoundError, Remedy
 from tools.common.names import show_id
 from tools.fleet import push
 from tools.fleet.rounds import Outcome
+from tools.logs import export as exports
 from tools.logs import search
 from tools.logs import store as logs
-from tools.logs.export import export as write_export
 from tools.logs.files import read_lines
 from tools.logs.lines import parse
 from tools.logs.search import Choice
@@ -70,7 +70,7 @@ def reach(actor: Actor, names: Sequence[str]) -> dict[str, float | None]:
 def export(
     actor: Actor, choice: Choice, path: Path, *, as_csv: bool, named: bool
 ) -> tuple[int, list[str]]:
-    return write_export(actor.store, _resolved(actor, choice), path, as_csv=as_csv, named=named)
+    return exports.export(actor.store, _resolved(actor, choice), path, as_csv=as_csv, named=named)
 
 
 def _resolved(actor: Actor, choice: Choice) -> Choice:

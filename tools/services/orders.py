@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from device.formats import control
-from tools.common.errors import Notice, Remedy
+from device.formats import control as control
+from tools.common.errors import DoorError, Notice, OfflineError, Remedy
 from tools.fleet import states
 from tools.fleet.concerns import missed_lockdown
 from tools.fleet.link import connect
@@ -11,6 +11,7 @@ from tools.fleet.rounds import Outcome, in_parallel
 from tools.services.actor import Actor
 from tools.site.db.store import MOMENT, Store
 from tools.site.doors import doors, lockdowns
+from tools.site.doors.doors import Door
 from tools.site.privacy import audit
 
 Order = (
@@ -22,6 +23,17 @@ Order = (
     | control.LockToday
     | control.PairKeypad
 )
+
+
+def demand(actor: Actor, door: Door, order: Order) -> Outcome:
+    """Give one door an order. Raises OfflineError or DoorError unless it was carried out."""
+    obeyed: list[Outcome] = []
+    (outcome,) = give(actor, [door.name], order, obeyed.append)
+    if obeyed:
+        return outcome
+    if why := outcome.offline:
+        raise OfflineError(f"{door.name}: it did not answer ({why.text})", why.remedy)
+    raise DoorError(f"{door.name}: {outcome.problems[0].text}", outcome.problems[0].remedy)
 
 
 def give(

@@ -11,14 +11,8 @@ from tools.cli.outcomes import remind
 from tools.cli.terminal import say
 from tools.services import doors
 from tools.services.rules import door_rules
+from tools.services.rules.door_rules import MEANINGS
 from tools.site.people.hours import parse_hours, show_hours
-
-MEANINGS = {
-    Mode.PALM: "a palm",
-    Mode.ANY: "a palm, a card or a PIN",
-    Mode.PALM_AND_PIN: "a palm and a PIN",
-    Mode.PALM_AND_CARD: "a palm and a card",
-}
 
 
 def schedule(

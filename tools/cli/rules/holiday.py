@@ -106,9 +106,9 @@ def import_calendar(
     preview = holidays.preview(actor, code)
     calendar = preview.calendar
     _show(preview.coming)
-    if preview.regions:
+    if preview.regions and "-" not in calendar.code:
         regions = ", ".join(preview.regions)
-        warn(f"A region may have more, as in {calendar.code}-{preview.regions[0]}: {regions}.")
+        warn(f"A region may have more, as in {calendar.code}-{min(preview.regions)}: {regions}.")
     if old := preview.replaces:
         removed = ", and brings back the holidays removed from it" * bool(old.left_out)
         warn(f"This replaces the calendar {old.code}{removed}.")

@@ -97,6 +97,16 @@ def charts(days: list[Figures], span: tuple[str, str], points: int, kinds: set[s
     return drawn
 
 
+def state_of(door: Figures, report: Figures) -> str:
+    if any(finding["door"] == door["door"] for finding in report["findings"]):
+        return "Needs work"
+    if door["removed"]:
+        return "Removed"
+    if silent_after(door, report["last_day"]):
+        return "Silent lately"
+    return "Fine" if door["judged"] and report["judged"] else "Too little data"
+
+
 def page(report: Figures) -> str:
     kinds = defaultdict(set)
     for finding in report["findings"]:
@@ -115,7 +125,6 @@ def page(report: Figures) -> str:
         findings=report["findings"][:MOST_FINDINGS],
         doors=doors,
         detailed=detailed,
-        kinds=kinds,
         charts=[
             charts(door["days"], span, MOST_POINTS, kinds[door["door"]]) if span[0] else []
             for door in detailed
@@ -125,6 +134,6 @@ def page(report: Figures) -> str:
         box=f"0 0 {WIDTH} {HEIGHT}",
         security=SECURITY,
         rates=RATES,
-        silent_after=silent_after,
+        state_of=state_of,
         w=words,
     )

@@ -99,7 +99,7 @@ def verdict(report: Figures) -> str:
             return f"{things} attention, for the security of the building."
         return f"{things} attention, {grave:,} of them for the security of the building."
     if not report["events"]:
-        return "There are no events to judge. Pull the doors' logs, or choose another period."
+        return "There are no events to judge. Choose another period, or fetch the doors' logs."
     if report["judged"]:
         return "Nothing to do: no door or person stands out."
     return "Nothing stands out, but there is too little data to say that all is well."

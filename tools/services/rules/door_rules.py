@@ -1,7 +1,8 @@
 """Setting when a door stands unlocked, and what it asks of those who come to it."""
 
 from device.formats.members import DAY, HOLIDAY, Hours
-from device.formats.rules import DoorRules, Mode
+from device.formats.rules import DoorRules
+from device.formats.rules import Mode as Mode
 from tools.common.errors import ConflictError, InvalidError, Remedy
 from tools.common.names import name_some
 from tools.fleet import states
@@ -15,6 +16,12 @@ from tools.site.privacy import audit
 
 EVERY_MINUTE: Hours = ((0, HOLIDAY + DAY),)
 HOLIDAYS: Hours = ((HOLIDAY, HOLIDAY + DAY),)
+MEANINGS = {
+    Mode.PALM: "a palm",
+    Mode.ANY: "a palm, a card or a PIN",
+    Mode.PALM_AND_PIN: "a palm and a PIN",
+    Mode.PALM_AND_CARD: "a palm and a card",
+}
 SECOND_FACTORS = {Mode.PALM_AND_PIN: "PIN", Mode.PALM_AND_CARD: "card"}
 
 

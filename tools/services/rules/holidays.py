@@ -7,7 +7,8 @@ from tools.common.errors import InvalidError, NotFoundError, Remedy
 from tools.common.names import clean_name, fold
 from tools.services.actor import Actor
 from tools.site.doors import holidays
-from tools.site.doors.holidays import Calendar, Holiday
+from tools.site.doors.holidays import Calendar
+from tools.site.doors.holidays import Holiday as Holiday
 from tools.site.privacy import audit
 
 LONGEST_CLOSURE = 100  # days in one go. More is likely a mistyped year.
@@ -18,7 +19,7 @@ class Preview:
     calendar: Calendar
     coming: list[Holiday]  # in the next twelve months
     replaces: Calendar | None
-    regions: list[str]  # that may have more holidays, if none was chosen
+    regions: dict[str, str]  # of its country, which may have more holidays; by code
 
 
 def listing(actor: Actor, year: int | None = None) -> list[Holiday]:
@@ -33,6 +34,10 @@ def calendar(actor: Actor) -> Calendar | None:
     return holidays.calendar_of(actor.store)
 
 
+def countries() -> dict[str, str]:
+    return holidays.countries()
+
+
 def add(actor: Actor, first: date, last: date, name: str | None) -> list[date]:
     if not 0 <= (last - first).days < LONGEST_CLOSURE:
         raise InvalidError(f"{first} to {last} is not a span of 1 to {LONGEST_CLOSURE} days")
@@ -45,6 +50,14 @@ def add(actor: Actor, first: date, last: date, name: str | None) -> list[date]:
     if last < actor.today:
         actor.feedback.note(f"warning: {last} is in the past.")
     return days
+
+
+def name_of(actor: Actor, day: date) -> str:
+    """By which `remove` finds this holiday in every year."""
+    for one in holidays.every(actor.store):
+        if one.day == day and one.name and ";" not in one.name:
+            return min(holidays.names_of(one.name))  # the only one
+    raise NotFoundError(f"{day} is not a holiday with one name", Remedy.LIST_HOLIDAYS)
 
 
 def remove(actor: Actor, which: date | str) -> list[Holiday]:

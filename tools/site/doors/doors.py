@@ -58,6 +58,11 @@ def every_door(store: Store) -> list[Door]:
     return [Door(*row) for row in store.db.execute(f"{SELECT} ORDER BY name")]
 
 
+def get(store: Store, number: int) -> Door | None:
+    row = store.db.execute(f"{SELECT} WHERE id = ?", (number,)).fetchone()
+    return Door(*row) if row else None
+
+
 def look_up(store: Store, name: str) -> Door | None:
     row = store.db.execute(f"{SELECT} WHERE name = ?", (clean_name(name),)).fetchone()
     return Door(*row) if row else None

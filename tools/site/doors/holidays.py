@@ -90,13 +90,24 @@ def look_up(code: str, year: int) -> Calendar:
     return _work_out(code.strip(), year, year + YEARS_AHEAD)
 
 
-def regions_of(calendar: Calendar) -> list[str]:
-    """Those that may be chosen, if none has been."""
+def regions_of(calendar: Calendar) -> dict[str, str]:
+    """The names of the regions of its country, by their codes."""
     import holidays
 
-    return (
-        [] if "-" in calendar.code else list(holidays.country_holidays(calendar.code).subdivisions)
-    )
+    country = holidays.country_holidays(calendar.code.partition("-")[0])
+    names = {code: name for name, code in reversed(country.subdivisions_aliases.items())}
+    return {code: names.get(code, code) for code in country.subdivisions}
+
+
+@cache
+def countries() -> dict[str, str]:
+    """The name of each country that has a calendar, by its code and in the order of the names."""
+    import holidays
+    from babel import Locale
+
+    names = Locale("en").territories
+    codes = holidays.list_supported_countries(include_aliases=False)
+    return dict(sorted(((code, names.get(code, code)) for code in codes), key=lambda one: one[1]))
 
 
 def _stored(store: Store) -> Calendar | None:

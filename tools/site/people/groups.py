@@ -80,6 +80,13 @@ def members(store: Store) -> dict[int, set[int]]:
     return found
 
 
+def sizes(store: Store) -> dict[int, int]:
+    """How many `members` each group has, if any."""
+    select = f"""SELECT group_id, count(*) FROM memberships GROUP BY group_id UNION ALL
+        SELECT {EVERYONE}, (SELECT count(*) FROM people) - (SELECT count(*) FROM visitors)"""
+    return dict(store.db.execute(select))
+
+
 def set_person_groups(store: Store, person: int, names: Iterable[str]) -> None:
     """In place of those that they are in. Those that are new to them count as given by hand."""
     with store.writing():

@@ -22,6 +22,7 @@ class Console:
     sessions: Sessions = field(default_factory=Sessions)
     logins: LoginLimit = field(default_factory=LoginLimit)
     jobs: Jobs = field(default_factory=Jobs)
+    is_demo: bool = False
     # Of the link that makes the first admin. It is None once it has been used.
     setup_secret: str | None = field(default_factory=new_secret)
     hub: Hub = field(init=False)  # the server starts it

@@ -33,7 +33,7 @@ def login_page(visit: may.Anyone, wanted: Next = "/") -> Response:
 @router.post("/login")
 def log_in(visit: may.Anyone, name: Text, password: Text, wanted: Next = "/") -> Response:
     account = _authenticate(visit, name, password, "the name or the password is wrong")
-    return _begin_session(visit, account, local_path(wanted) or "/")
+    return begin_session(visit, account, local_path(wanted) or "/")
 
 
 @router.post("/logout")
@@ -56,7 +56,7 @@ def set_up(visit: may.Anyone, secret: str, name: Text, password: Text, again: Te
     visit.actor.store.actor = clean_name(name)
     account = accounts.add_first_admin(visit.actor, name, _confirmed(password, again))
     visit.console.setup_secret = None
-    return _begin_session(visit, account, "/", "You are this site's first admin.")
+    return begin_session(visit, account, "/", "You are this site's first admin.")
 
 
 @router.get("/welcome/{secret}")
@@ -69,7 +69,7 @@ def welcome_page(visit: may.Anyone, secret: str) -> Response:
 def accept_link(visit: may.Anyone, secret: str, password: Text, again: Text) -> Response:
     visit.actor.store.actor = accounts.by_link(visit.actor, secret).name
     account = accounts.accept_link(visit.actor, secret, _confirmed(password, again))
-    return _begin_session(visit, account, "/", "Your password is set.")
+    return begin_session(visit, account, "/", "Your password is set.")
 
 
 @router.get("/account")
@@ -84,7 +84,7 @@ def change_password(
     account = _authenticate(visit, visit.signed_in.name, current, "the current password is wrong")
     account = accounts.change_password(visit.actor, account, _confirmed(password, again))
     done = "Your password is changed, and you are signed out everywhere else."
-    return _begin_session(visit, account, "/account", done)
+    return begin_session(visit, account, "/account", done)
 
 
 def _authenticate(visit: Visit, name: str, password: str, if_wrong: str) -> Account:
@@ -110,7 +110,7 @@ def _check_setup_link(visit: Visit, secret: str) -> None:
         raise NotFoundError(accounts.USED_LINK)
 
 
-def _begin_session(visit: Visit, account: Account, to: str, message: str = "") -> Response:
+def begin_session(visit: Visit, account: Account, to: str, message: str = "") -> Response:
     _end_session(visit)
     console, response = visit.console, visit.redirect(to)
     session, secret = console.sessions.begin(account)

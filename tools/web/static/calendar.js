@@ -119,7 +119,7 @@ class Calendar {
         return bar;
       });
       track.replaceChildren(...bars);
-      const spill = bars.length ? "From the night before" : "None";
+      const spill = bars.length ? "Night before" : "None";
       summary.textContent = merged(this.week[day]).map(say).join(", ") || spill;
       summary.classList.toggle("none", !this.week[day].length);
       summary.ariaLabel = `${DAYS[day]}: ${summary.textContent}`;
