@@ -14,13 +14,16 @@ INSTALLED := .venv/.installed
 export UV_PYTHON_DOWNLOADS := never
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo install test lint lock pictures
+.PHONY: demo console install test lint lock pictures
 .PHONY: reader faults fleet fleet-year field-trial large-report soak test-arm test-systemd bench
 .PHONY: accuracy ablation models bsif locator sides relief relief-model
 
 demo: $(INSTALLED)
 	@echo "To have palmgate on your path: . $(BIN)/activate"
 	$(BIN)/palmgate demo
+
+console: $(INSTALLED)
+	$(BIN)/palmgate demo --serve $(ARGS)
 
 install: $(INSTALLED)
 
@@ -76,6 +79,7 @@ bsif: $(INSTALLED)
 
 pictures: $(INSTALLED)
 	$(BIN)/python -m tools.research.doc_pictures docs/pictures
+	$(BIN)/python -m tests.campaigns.console_picture docs/pictures/console.png
 
 # In an environment of its own, as nothing else needs PyTorch. MediaPipe is only unzipped.
 LOCATOR := build/locator

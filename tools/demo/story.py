@@ -55,7 +55,7 @@ def scratch_site(feedback: Feedback) -> Iterator[Search]:
 def enrol_members(search: Search, folder: Path) -> Iterator[Enrolment]:
     for name, hands in MEMBERS.items():
         paths = [
-            _save(hand.show(shot), folder / "members" / name / f"{_side(hand)}-{shot + 1}.png")
+            save(hand.show(shot), folder / "members" / name / f"{_side(hand)}-{shot + 1}.png")
             for hand in hands
             for shot in range(ENROLLED_IMAGES)
         ]
@@ -70,7 +70,7 @@ def receive_visitors(search: Search, folder: Path) -> Iterator[Visit]:
     visitors += [(None, f"stranger-{n}", hand) for n, hand in enumerate(STRANGERS, 1)]
     for turn, (member, label, hand) in enumerate(visitors):
         unseen = hand.show(ENROLLED_IMAGES, angle=ANGLES[turn % len(ANGLES)])
-        yield _visit(search, _save(unseen, folder / "visitors" / f"{label}.png"), member)
+        yield _visit(search, save(unseen, folder / "visitors" / f"{label}.png"), member)
 
 
 def _visit(search: Search, path: Path, member: str | None) -> Visit:
@@ -92,7 +92,7 @@ def _side(hand: Hand) -> str:
     return "left" if hand.left else "right"
 
 
-def _save(frame: Grey, path: Path) -> Path:
+def save(frame: Grey, path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(frame).save(path, compress_level=1)
     return path

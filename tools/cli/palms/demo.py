@@ -1,22 +1,39 @@
 """`palmgate demo`."""
 
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from tools.cli.console.serve import serve_demo
 from tools.cli.options import Status
 from tools.cli.terminal import Terminal, count, loading, say
 
 FOLDER = Path("palmgate-demo")
 
 
-def demo() -> None:
+def demo(
+    context: typer.Context,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Instead, run a console with two simulated doors.")
+    ] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="The console's. Default: any free.")
+    ] = 0,
+) -> None:
     """Enrol and identify synthetic hands, and picture the steps.
 
     It writes under ./palmgate-demo, needs no download and touches no site of yours.
 
     Example: palmgate demo
+
+    Example: palmgate demo --serve
     """
+    if serve:
+        serve_demo(port)
+        return
+    if port:
+        context.fail("--port needs --serve.")
     with loading():
         from tools.demo.picture import draw_steps
         from tools.demo.story import enrol_members, receive_visitors, scratch_site
