@@ -18,6 +18,7 @@ from tools.site.db.store import Store
 from tools.site.privacy.merged import every_id
 
 AT_A_TIME = 500
+MANY = 50_000  # events: counting so many takes a few milliseconds
 DAYS_AGO = {"today": 0, "yesterday": 1, "tomorrow": -1}
 AGO = re.compile(r"(\d{1,4}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.ASCII)
 PLACE = re.compile(r"(\d{1,12}\.\d{1,20}|\d(?:\.\d{1,20})?e-\d{1,3})_(\d{1,18})", re.ASCII)
@@ -111,14 +112,14 @@ def known_decision(text: str) -> str:
 def find(store: Store, choice: Choice, *, by_time: bool = True) -> Sequence[int]:
     """The events' rows; otherwise in the order in which they were taken in, which reads faster."""
     where, values = _where(store, choice)
-    select = f"""SELECT id FROM events INDEXED BY {_index(choice)} WHERE {where}
+    select = f"""SELECT id FROM events INDEXED BY {_index(store, choice)} WHERE {where}
         ORDER BY {"time, id" if by_time else "+id"}"""
     return array("q", (row for (row,) in store.db.execute(select, values)))
 
 
 def count(store: Store, choice: Choice) -> int:
     where, values = _where(store, choice)
-    select = f"SELECT count(*) FROM events INDEXED BY {_index(choice)} WHERE {where}"
+    select = f"SELECT count(*) FROM events INDEXED BY {_index(store, choice)} WHERE {where}"
     return int(store.db.execute(select, values).fetchone()[0])
 
 
@@ -130,7 +131,7 @@ def page(store: Store, choice: Choice, most: int, before: Place | None = None) -
             f"time <= ? AND (time, id) < (?, ?) AND {where}",
             [before.time, *before, *values],
         )
-    select = f"""SELECT time, id FROM events INDEXED BY {_index(choice)} WHERE {where}
+    select = f"""SELECT time, id FROM events INDEXED BY {_index(store, choice)} WHERE {where}
         ORDER BY time DESC, id DESC LIMIT ?"""
     return [Place(*row) for row in store.db.execute(select, (*values, most))]
 
@@ -182,12 +183,21 @@ def _where(store: Store, choice: Choice) -> tuple[str, list[object]]:
     return " AND ".join(where) or "1", values
 
 
-def _index(choice: Choice) -> str:
-    """The narrowest one that holds all that the choice asks about. SQLite would guess."""
+def _index(store: Store, choice: Choice) -> str:
+    """The index in which the fewest events must be passed over. SQLite would only guess."""
     if choice.person:
         return "events_by_person"
-    if choice.decision or choice.kind in SIGNALS:
-        return "events_by_outcome"
-    if choice.kind:
-        return "events_by_kind"
-    return "events_by_log" if choice.doors else "events_by_time"
+    signal = choice.kind if choice.kind in SIGNALS else None
+    filters = {
+        "events_by_log": Choice(choice.doors),
+        "events_by_outcome": Choice(kind=signal, decision=choice.decision),
+        "events_by_kind": Choice(kind=None if signal else choice.kind),
+    }
+
+    def size(index: str) -> int:
+        where, values = _where(store, filters[index])
+        some = f"SELECT 1 FROM events INDEXED BY {index} WHERE {where} LIMIT {MANY}"
+        return int(store.db.execute(f"SELECT count(*) FROM ({some})", values).fetchone()[0])
+
+    usable = [index for index, one in filters.items() if one != Choice()] or ["events_by_time"]
+    return min(usable, key=size) if usable[1:] else usable[0]

@@ -68,6 +68,11 @@ def get(actor: Actor, number: int) -> Summary:
     raise NotFoundError("there is no such group")
 
 
+def some_members(actor: Actor, group: Group, offset: int, most: int) -> list[Person]:
+    ids = groups.some_members(actor.store, group.id, offset, most)
+    return [person for one in ids if (person := people.get(actor.store, one))]
+
+
 def set_doors(actor: Actor, name: str, at: Sequence[str]) -> None:
     """Have these doors admit the group, and no others."""
     with (store := actor.store).writing():

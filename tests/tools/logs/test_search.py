@@ -63,7 +63,7 @@ def test_no_filter_reads_events_that_it_does_not_show(store):
     store.db.set_trace_callback(None)
     plans = [store.db.execute(f"EXPLAIN QUERY PLAN {one}").fetchall() for one in asked]
     steps = [step for plan in plans for *_, step in plan if " events " in step]
-    assert len(steps) == len(CHOICES)
+    assert len(steps) >= len(CHOICES)
     assert all(step.startswith("SEARCH events USING COVERING INDEX") for step in steps)
 
 

@@ -87,6 +87,17 @@ def sizes(store: Store) -> dict[int, int]:
     return dict(store.db.execute(select))
 
 
+def some_members(store: Store, group: int, offset: int, most: int) -> list[int]:
+    """In the order of their names."""
+    held = "IN (SELECT person FROM memberships WHERE group_id = :group)"
+    if group == EVERYONE:
+        held = "NOT IN (SELECT person FROM visitors)"
+    select = f"""SELECT id FROM people WHERE id {held}
+        ORDER BY name COLLATE NOCASE, id LIMIT :most OFFSET :offset"""
+    values = {"group": group, "most": most, "offset": offset}
+    return [person for (person,) in store.db.execute(select, values)]
+
+
 def set_person_groups(store: Store, person: int, names: Iterable[str]) -> None:
     """In place of those that they are in. Those that are new to them count as given by hand."""
     with store.writing():

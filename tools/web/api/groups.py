@@ -96,14 +96,14 @@ def remove_group(visit: may.Configure, number: Number) -> None:
 
 @router.get("/groups/{number}/members")
 def list_members(visit: may.Read, number: Number, paging: Paging) -> Page[Member]:
-    (overview,) = groups.overviews(visit.actor, groups.get(visit.actor, number).group.name)
+    summary = groups.get(visit.actor, number)
     members = [
         Member(
             id=show_id(one.id), name=one.name, staff_number=one.staff_number, revoked=one.revoked
         )
-        for one in overview.members[paging.offset : paging.offset + paging.limit]
+        for one in groups.some_members(visit.actor, summary.group, paging.offset, paging.limit)
     ]
-    return paging.page(members, len(overview.members))
+    return paging.page(members, summary.size)
 
 
 @router.put("/groups/{number}/members/{person}", status_code=204)
