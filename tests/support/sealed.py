@@ -9,36 +9,42 @@ from datetime import date
 
 import apprise
 import pytest
-from cryptography.hazmat.primitives.asymmetric import x25519
 
-from device.formats.keys import show_key
 from device.formats.rules import Mode
+from tests.support.logbook import Logbook
 from tests.support.web import Web
 from tools.common.names import show_id
+from tools.logs.store import take_in
 from tools.services import backups, doors, groups, people
+from tools.services.alerts import targets
 from tools.services.rules import door_rules, holidays, visitors
 
 
-class SealedWeb(Web):
-    """Its event streams end at once, as the test client waits for the end of every answer."""
+class Furnished(Web):
+    """It has one of everything. The door has no address."""
 
     def __init__(self, folder):
         super().__init__(folder)
-        key = show_key(x25519.X25519PrivateKey.generate().public_key())
+        book = Logbook()
         with self.actor() as actor:
             doors.set_time_zone(actor, "Europe/London")
-            door, _ = doors.pair(actor, "front", key, replace=False)
+            door, _ = doors.pair(actor, "front", book.key, replace=False)
             door_rules.set_mode(actor, door, Mode.ANY, None)
             group = groups.add(actor, "Staff", None)
             person, _ = people.add(actor, "Ada Lovelace", {"groups": ["Staff"]}, namesake=True)
             visit = visitors.add(actor, "Bo Chen", ["front"], None, None, namesake=True)
             holidays.add(actor, date(2099, 1, 1), date(2099, 1, 1), "New Year")
+            recipient = targets.add(actor, "Guard", "json://127.0.0.1", None)
+            book.write(decision="granted", person=show_id(person.id))
+            book.write("input", event="forced_open")
+            take_in(actor.store, door, book.lines)
         self._ids = {
             "doors": door.id,
             "groups": group.id,
             "people": show_id(person.id),
             "members": show_id(person.id),
             "visitors": show_id(visit.person.id),
+            "recipients": recipient.id,
             "holidays": "2099-01-01",
             "accounts": self.account("viewer").id,
         }
@@ -47,19 +53,6 @@ class SealedWeb(Web):
         """For each parameter of a route's path, one that names something on this site."""
         pairs = re.findall(r"([\w-]+)/\{(\w+)\}", path)
         return {name: self._ids[kind] for kind, name in pairs if kind in self._ids}
-
-    async def asgi(self, scope, receive, send):
-        is_stream = False
-
-        async def send_no_stream(message):
-            nonlocal is_stream
-            if not is_stream:
-                await send(message)
-            if b"text/event-stream" in dict(message.get("headers", ())).get(b"content-type", b""):
-                is_stream = True
-                await send({"type": "http.response.body"})
-
-        await super().asgi(scope, receive, send_no_stream)
 
 
 @contextmanager
@@ -71,14 +64,15 @@ def sealed(folder):
     def refuse(*_, **__):
         raise ConnectionRefusedError("this test reaches nothing")
 
-    web = SealedWeb(folder)
+    web = Furnished(folder)
     with pytest.MonkeyPatch.context() as patch:
         for name in "connect", "connect_ex", "sendto", "sendmsg":
             patch.setattr(socket.socket, name, refuse)
         for name in "getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr":
             patch.setattr(socket, name, refuse)
         patch.setattr(subprocess.Popen, "__init__", refuse)
-        patch.setattr(apprise.Apprise, "notify", lambda *_, **__: False)
+        patch.setattr(targets, "deliver", lambda *_: "this test sends nothing")
+        patch.setattr(apprise.Apprise, "notify", refuse)
         patch.setattr(backups, "back_up", refuse)
         try:
             yield web

@@ -14,11 +14,11 @@ from tests.support.web import application
 from tools.web.core.routing import GuardedRoute
 
 ROLES = [None, "viewer", "reception", "admin"]
-# The least role for a method and a path without /api, where * is a parameter. The first that fits
-# counts. Otherwise a viewer may GET, and everything else is for an admin.
+# The least role for a method and a path with or without /api, where * is a parameter. The first
+# that fits counts. Otherwise a viewer may GET, and everything else is for an admin.
 LEAST = [
     (None, r"\w+ /(login|setup/\*|welcome/\*)"),
-    ("viewer", r"POST /(logout|account/password)"),
+    ("viewer", r"GET /api/alerts|POST /(logout|account/password)"),
     ("admin", r"GET /(accounts|tokens|alerts|mqtt|backups)(/.*)?"),
     ("admin", r"GET /(groups/new|holidays/country)"),
     ("admin", r"DELETE /people/\*|POST /people/\*/(reinstate|erase)|GET /people/erased/\*"),
@@ -39,8 +39,9 @@ ROUTES = [
 
 
 def least_role(method, path):
-    plain = re.sub(r"\{\w+\}", "*", f"{method} {path.removeprefix('/api')}")
-    fitting = (role for role, pattern in LEAST if re.fullmatch(pattern, plain))
+    path = re.sub(r"\{\w+\}", "*", path)
+    forms = f"{method} {path}", f"{method} {path.removeprefix('/api')}"
+    fitting = (role for role, pattern in LEAST for form in forms if re.fullmatch(pattern, form))
     return next(fitting, "viewer" if method == "GET" else "admin")
 
 
