@@ -15,6 +15,7 @@ from device.outputs.settings import PinSettings
 
 ROOT = Path(__file__).parents[2]
 UNIT = ROOT / "systemd" / "palmgate-door.service"
+SERVER_UNIT = ROOT / "systemd" / "server" / "palmgate-server.service"
 FROM_APT = {"lgpio", "libcamera", "picamera2"}
 
 needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
@@ -26,9 +27,9 @@ def analyse(*arguments):
 
 def verify(text, folder):
     """The programs have to exist, so stand-ins take the place of the installed ones."""
-    for program in re.findall(r"^Exec\w+=/opt/palmgate/venv/bin/(\S+)", text, re.MULTILINE):
+    for program in re.findall(r"^Exec\w+=/opt/[\w-]+/venv/bin/(\S+)", text, re.MULTILINE):
         (folder / program).symlink_to(sys.executable)
-    (folder / UNIT.name).write_text(text.replace("/opt/palmgate/venv/bin", str(folder)))
+    (folder / UNIT.name).write_text(re.sub(r"/opt/[\w-]+/venv/bin", str(folder), text))
     return analyse("verify", "--recursive-errors=no", folder / UNIT.name)
 
 
@@ -37,8 +38,9 @@ def pinned(lock):
 
 
 @needs_systemd
-def test_verify_is_clean(tmp_path):
-    result = verify(UNIT.read_text(), tmp_path)
+@pytest.mark.parametrize("unit", [UNIT, SERVER_UNIT], ids=["door", "server"])
+def test_verify_is_clean(tmp_path, unit):
+    result = verify(unit.read_text(), tmp_path)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 
@@ -48,8 +50,9 @@ def test_verify_would_notice_a_misspelt_key(tmp_path):
 
 
 @needs_systemd
-def test_exposure_is_at_most_three():
-    report = analyse("security", "--offline=true", UNIT).stdout
+@pytest.mark.parametrize("unit", [UNIT, SERVER_UNIT], ids=["door", "server"])
+def test_exposure_is_at_most_three(unit):
+    report = analyse("security", "--offline=true", unit).stdout
     assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 3.0
 
 

@@ -66,7 +66,10 @@ def remind(actor: Actor, only: Sequence[Door] = ()) -> None:
     every = only or doors.every_door(actor)
     for networked, remedy in (True, "push"), (False, "stick write` or `door gallery"):
         if names := names_of([door for door in every if bool(door.address) == networked]):
-            warn(f"These doors go on as before until `palmgate {remedy}`: {names}")
+            if networked and doors.is_served(actor):
+                warn(f"The server sends this to each door that it can reach: {names}")
+            else:
+                warn(f"These doors go on as before until `palmgate {remedy}`: {names}")
 
 
 def names_of(some: Sequence[Door]) -> str:

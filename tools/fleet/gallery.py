@@ -63,6 +63,20 @@ def current_fingerprint(store: Store, door: doors.Door) -> str:
         return fingerprint(store, members, rules)
 
 
+class Fingerprints:
+    """`current_fingerprint`, worked out once for doors that admit alike. A change outdates it."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, str] = {}
+
+    def __call__(self, store: Store, door: doors.Door) -> str:
+        identity.time_zone(store)
+        with store.reading():
+            if (basis := admission.basis_of(store, door.id)) not in self._known:
+                self._known[basis] = current_fingerprint(store, door)
+            return self._known[basis]
+
+
 def fingerprint(store: Store, members: Mapping[int, Terms], rules: DoorRules) -> str:
     """A digest of all that a gallery of these members would hold, but its number and date."""
     zone = identity.time_zone(store).key

@@ -5,9 +5,11 @@ reinstatements. So a revocation counts as confirmed only if the door told this v
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from functools import lru_cache
 
 from device.formats.revocations import Ledger
 from device.formats.status import DoorStatus
@@ -17,6 +19,8 @@ from tools.site.db.store import Store, now
 from tools.site.doors import lockdowns
 from tools.site.doors.doors import Door
 from tools.site.people import revocations
+
+_unpack = lru_cache(4)(Ledger.unpack)  # most doors hold the same list
 
 
 class SyncState(StrEnum):
@@ -45,7 +49,7 @@ def last_sighting(store: Store, door: Door) -> Sighting | None:
     at, said, theirs, highest, mark, asked = row
     if (status := DoorStatus.model_validate_json(said)).key != door.key:
         return None
-    return Sighting(at, status, Ledger.unpack(theirs), highest, mark == store.mark(), asked)
+    return Sighting(at, status, _unpack(theirs), highest, mark == store.mark(), asked)
 
 
 def record(
@@ -102,7 +106,9 @@ def outdate_copies(store: Store) -> None:
     store.db.execute("UPDATE sightings SET mark = ? WHERE mark = ?", (store.mark(), former))
 
 
-def sync_state(store: Store, door: Door) -> SyncState:
+def sync_state(
+    store: Store, door: Door, fingerprint: Callable[[Store, Door], str] = current_fingerprint
+) -> SyncState:
     """Compare the door's last known gallery with the site's.
 
     A gallery from another copy of the site is adopted if its contents are the same as ours.
@@ -110,7 +116,7 @@ def sync_state(store: Store, door: Door) -> SyncState:
     if not (seen := last_sighting(store, door)):
         return SyncState.UNKNOWN
     gallery, latest = seen.status.gallery, seen.status.latest
-    same = gallery and gallery.fingerprint == current_fingerprint(store, door)
+    same = gallery and gallery.fingerprint == fingerprint(store, door)
     if not gallery_versions.lineage(store, door).includes(latest):
         if not same or latest.number > gallery_versions.LAST_NUMBER:
             return SyncState.SITE_BACKWARDS
@@ -124,9 +130,12 @@ def sync_state(store: Store, door: Door) -> SyncState:
 
 def lacks_revocations(store: Store, door: Door) -> bool:
     """Whether there are revocations or reinstatements that it is not known to have."""
-    seen = last_sighting(store, door)
+    return lacks(last_sighting(store, door), revocations.ledger(store))
+
+
+def lacks(seen: Sighting | None, ours: Ledger) -> bool:
     theirs = seen.revocations if seen else Ledger()
-    return theirs | revocations.ledger(store) != theirs
+    return not (ours.made <= theirs.made and ours.undone <= theirs.undone)
 
 
 def refused(ours: Ledger, theirs: Ledger) -> set[int]:
@@ -137,7 +146,10 @@ def refused(ours: Ledger, theirs: Ledger) -> set[int]:
 
 def may_admit(store: Store, door: Door) -> frozenset[int]:
     """The revoked people whom the door has not confirmed that it refuses."""
-    seen, ours = last_sighting(store, door), revocations.ledger(store)
+    return unrefused(last_sighting(store, door), revocations.ledger(store))
+
+
+def unrefused(seen: Sighting | None, ours: Ledger) -> frozenset[int]:
     return ours.barred - refused(ours, seen.revocations if seen and seen.first_hand else Ledger())
 
 

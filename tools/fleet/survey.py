@@ -8,6 +8,7 @@ from device.formats.revocations import Ledger
 from device.formats.status import DoorStatus
 from tools.common.errors import Notice
 from tools.fleet import states
+from tools.fleet.gallery import Fingerprints
 from tools.fleet.link import connect
 from tools.fleet.rounds import Outcome, in_parallel, networked
 from tools.site.db.store import Store
@@ -28,8 +29,9 @@ def survey(store: Store, doors: Sequence[Door], *, send: bool = True) -> list[Ou
         lacking = [one for one in again if states.lacks_revocations(store, one.door)]
         in_parallel(store, lacking, partial(_visit, send=True))
         outcomes |= {one.door.id: one for one in others if not one.ok}
+    fingerprints = Fingerprints()
     for outcome in outcomes.values():
-        outcome.standing = states.sync_state(store, outcome.door)
+        outcome.standing = states.sync_state(store, outcome.door, fingerprints)
     return list(outcomes.values())
 
 

@@ -11,12 +11,15 @@ from tools.common.errors import NotFoundError, Remedy
 from tools.fleet import gallery_versions
 from tools.fleet.gallery import Made
 from tools.fleet.link import connect
+from tools.fleet.rounds import turn
 from tools.services.actor import Actor
 from tools.site.doors import doors, identity
 from tools.site.doors.doors import Door
 from tools.site.people import cards, groups
 from tools.site.people.admission import members_of
 from tools.site.privacy import audit, copies
+
+SERVER_LOCK = "serve"
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,14 @@ def write_gallery(actor: Actor, door: Door, path: Path, after: int = 0) -> tuple
     with copies.exporting(actor.store, "gallery file", path, begins=MAGIC) as out:
         made = gallery_versions.issue(actor.store, door, out, after, actor.feedback)
     return made, sum(terms.card is None for terms in members_of(actor.store, door.id).values())
+
+
+def is_served(actor: Actor) -> bool:
+    """Whether a server is running the site, and so pushes every change by itself."""
+    if not (actor.store.folder / f"{SERVER_LOCK}.lock").exists():
+        return False
+    with turn(actor.store, SERVER_LOCK, seconds=0) as is_free:
+        return not is_free
 
 
 def time_zone(actor: Actor) -> ZoneInfo:

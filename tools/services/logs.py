@@ -56,7 +56,7 @@ def events(actor: Actor, choice: Choice) -> Source:
 
 def latest(actor: Actor, choice: Choice, most: int | None) -> tuple[Source, int]:
     """The latest of the chosen events, in order of time, and how many there are in all."""
-    found = search.find(actor.store, choice := _resolved(actor, choice))
+    found = search.find(actor.store, choice := resolved(actor, choice))
     return of_site(actor.store, choice, found[-most:] if most else found), len(found)
 
 
@@ -70,10 +70,10 @@ def reach(actor: Actor, names: Sequence[str]) -> dict[str, float | None]:
 def export(
     actor: Actor, choice: Choice, path: Path, *, as_csv: bool, named: bool
 ) -> tuple[int, list[str]]:
-    return exports.export(actor.store, _resolved(actor, choice), path, as_csv=as_csv, named=named)
+    return exports.export(actor.store, resolved(actor, choice), path, as_csv=as_csv, named=named)
 
 
-def _resolved(actor: Actor, choice: Choice) -> Choice:
+def resolved(actor: Actor, choice: Choice) -> Choice:
     """With the filters as the log spells them. One that means nothing is an error."""
     store, person, kind, decision = actor.store, choice.person, choice.kind, choice.decision
     return replace(

@@ -1,6 +1,7 @@
 """`palmgate logs` and its sub-commands."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -15,14 +16,17 @@ from tools.cli.outcomes import from_here, remarks, report
 from tools.cli.terminal import count, say, table, warn
 from tools.common.errors import SiteError
 from tools.logs.export import local
+from tools.logs.lines import Event
 from tools.logs.search import Choice
 from tools.logs.store import told_gap
 from tools.logs.words import describe, term
 from tools.services import logs
 from tools.services.actor import Actor
 from tools.services.doors import local_time, time_zone
+from tools.services.live import feed
 
 SHOWN = 200  # rows of the table, unless more are asked for
+BEFORE_FOLLOWING = 10  # events
 
 app = typer.Typer()
 Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person, or this id.")]
@@ -34,6 +38,9 @@ Decision = Annotated[
 ]
 Last = Annotated[
     int | None, typer.Option(min=1, metavar="N", help=f"The latest N. A table shows {SHOWN}.")
+]
+Follow = Annotated[
+    bool, typer.Option("--follow", "-f", help="Go on printing events as they happen, until Ctrl-C.")
 ]
 
 
@@ -54,28 +61,32 @@ def list_events(
     decision: Decision = None,
     last: Last = None,
     as_json: Json = False,
+    follow: Follow = False,
 ) -> None:
     """List the events that have been pulled from the doors.
 
     Example: palmgate logs --person Ada --door front --since 7d
     """
     if command := context.invoked_subcommand:
-        if any((person, doors, since, until, kind, decision, last, as_json)):
+        if any((person, doors, since, until, kind, decision, last, as_json, follow)):
             raise SiteError(f"put the options after `{command}`")
         return
     actor = open_site(context)
     choice = choose(doors, since, until, time_zone(actor))
     choice = replace(choice, person=person, kind=kind, decision=decision)
+    if follow:
+        if until:
+            raise SiteError("--follow has no end: leave out --until")
+        _follow(actor, choice, last or BEFORE_FOLLOWING, as_json=as_json)
+        return
     source, total = logs.latest(actor, choice, last or (None if as_json else SHOWN))
     rows = []
     for event in source.events:
         door, name = source.doors[event["door"]], source.names.get(event.get("person") or "")
         if as_json:
-            say(json.dumps(event | {"door_name": door, "name": name}))
-            continue
-        when = f"{local(event, source):%Y-%m-%d %H:%M:%S}" + "?" * (not event.get("time_trusted"))
-        who = name or event.get("person") or "-"
-        rows.append((when, door, term(event["kind"]), who, from_here(describe(event))))
+            say(_as_json(event, door, name))
+        else:
+            rows.append(_row(event, local(event, source), door, name))
     if rows:
         table(("TIME", "DOOR", "KIND", "PERSON", "WHAT"), rows)
     elif not as_json:
@@ -88,6 +99,25 @@ def list_events(
         warn(f"These are the latest {SHOWN} of {total:,}: --last N shows more.")
     if source.gaps:
         warn(f"The logs have {count(len(source.gaps), 'gap')}: `palmgate logs verify` lists them.")
+
+
+def _as_json(event: Event, door: str, name: str | None) -> str:
+    return json.dumps(event | {"door_name": door, "name": name})
+
+
+def _row(event: Event, time: datetime, door: str, name: str | None) -> tuple[str, ...]:
+    when = f"{time:%Y-%m-%d %H:%M:%S}" + "?" * (not event.get("time_trusted"))
+    who = name or event.get("person") or "-"
+    return when, door, term(event["kind"]), who, from_here(describe(event))
+
+
+def _follow(actor: Actor, choice: Choice, latest: int, *, as_json: bool) -> None:
+    with suppress(KeyboardInterrupt):
+        for one in feed.follow(actor, choice, latest):
+            if as_json:
+                say(_as_json(one.event, one.door, one.name))
+            else:
+                say("  ".join(_row(one.event, one.time, one.door, one.name)))
 
 
 def _say_reach(actor: Actor, doors: list[str] | None) -> None:

@@ -86,6 +86,6 @@ def _entry(store: Store, happening: Happening) -> Entry:
     person = (
         None if number is None else people.get(store, number) or people.merged_into(store, number)
     )
-    text = without_commands(happening.text)
+    text = happening.text
     fields: dict[str, Any] = vars(happening) | {"text": text[:1].upper() + text[1:]}
     return Entry(**fields, staff_number=person.staff_number if person else None)

@@ -7,6 +7,7 @@ from tools.common.errors import Notice, Remedy
 from tools.fleet import concerns
 from tools.fleet.kept_session import Report
 from tools.fleet.states import SyncState
+from tools.logs.words import without_commands
 from tools.services.live.views import Concern, Connection, DoorView
 from tools.services.live.withdrawals import Unconfirmed
 from tools.site.db.store import Store
@@ -32,7 +33,8 @@ def of_door(
     door = view.door
 
     def concern(kind: str, notice: Notice, advice: str, *, urgent: bool = False) -> Concern:
-        text = f"{notice.text[:1].upper()}{notice.text[1:].rstrip('.')}."
+        text = without_commands(notice.text).rstrip(".")
+        text = f"{text[:1].upper()}{text[1:]}."
         return Concern(kind, door.name, text, advice, urgent, notice.remedy, notice.facts)
 
     def found() -> Iterator[Concern]:

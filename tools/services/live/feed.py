@@ -8,11 +8,14 @@ from datetime import UTC, datetime
 
 from tools.common.names import parse_id
 from tools.fleet.kept_session import KeptSession
+from tools.fleet.push import pull_logs
+from tools.fleet.rounds import Outcome
 from tools.logs import search
 from tools.logs.lines import Event, parse
 from tools.logs.search import Choice
-from tools.logs.store import NAME
-from tools.logs.words import describe
+from tools.logs.store import NAME, door_names
+from tools.logs.words import describe, without_commands
+from tools.services import logs
 from tools.services.actor import Actor
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
@@ -47,13 +50,21 @@ def after(actor: Actor, id: int, choice: Choice | None = None) -> tuple[list[Hap
         return of_rows(store, rows), rows[-1] if len(rows) == PAGE else last_id(actor)
 
 
-def follow(actor: Actor, choice: Choice, id: int) -> Iterator[Happening]:
-    """The chosen events after this one, without end. It listens to the doors itself."""
+def follow(actor: Actor, choice: Choice, latest: int) -> Iterator[Happening]:
+    """So many of the latest chosen events, and then each new one. It needs no server."""
     store, woken = actor.store, threading.Event()
-    chosen = doors.chosen(store, choice.doors)
+    chosen, choice = doors.chosen(store, choice.doors), logs.resolved(actor, choice)
     names = {door.name for door in chosen} if choice.doors else None
-    choice = replace(choice, doors=())  # a door has no log here until its first event
-    sessions = [KeptSession(store, door, woken.set) for door in chosen if door.address]
+    networked = [door for door in chosen if door.address]
+    pull_logs(store, [Outcome(door) for door in networked])
+    with store.reading():
+        # A door has no log to choose until its first event.
+        logged = tuple(name for name in door_names(store).values() if names and name in names)
+        places = search.page(store, replace(choice, doors=logged), latest)
+        id, past = last_id(actor), of_rows(store, [row for _, row in reversed(places)])
+    yield from past if logged or not names else ()
+    choice = replace(choice, doors=())
+    sessions = [KeptSession(store, door, woken.set) for door in networked]
     offline: set[str] = set()
     try:
         while True:
@@ -93,7 +104,7 @@ def of_rows(store: Store, rows: Sequence[int]) -> list[Happening]:
             event.get("decision"),
             event.get("person"),
             _name(store, event.get("person")),
-            describe(event),
+            without_commands(describe(event)),
             event,
         )
         for id, door, line in found

@@ -22,6 +22,7 @@ from tools.fleet.rounds import turn
 from tools.fleet.states import SyncState
 from tools.services.actor import Actor, open_site
 from tools.services.alerts import standing, targets
+from tools.services.doors import SERVER_LOCK
 from tools.services.live import attention, backup_schedule, feed
 from tools.services.live.alerting import Sender, Watcher
 from tools.services.live.chores import Purger
@@ -71,7 +72,7 @@ class Hub:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             with open_site(self._folder, OPERATOR, Feedback(), urgent=True) as actor:
-                if not stack.enter_context(turn(actor.store, "serve", seconds=0)):
+                if not stack.enter_context(turn(actor.store, SERVER_LOCK, seconds=LOOK * 3)):
                     raise ConflictError("another server is running this site")
                 actor.store.try_writing(lambda: standing.begin_watching(actor.store))
                 self._event = feed.last_id(actor)

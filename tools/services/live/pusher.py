@@ -5,11 +5,12 @@ compare the doors with the site, and which of them to take first.
 """
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from tools.common.errors import Notice
 from tools.fleet import clocks, push, states
 from tools.fleet.clocks import Clock, Credit, Step
+from tools.fleet.gallery import Fingerprints
 from tools.fleet.kept_session import Report
 from tools.fleet.states import SyncState
 from tools.fleet.survey import survey
@@ -36,27 +37,31 @@ class Pusher:
         self.problems: dict[int, list[Notice]] = {}
         self._reports, self._again = reports, again
         self._entry: int | None = None  # the last of the audit trail that it has read
-        self._doubtful: set[int] = set()  # doors to compare with the site
+        self._doubtful: list[int] = []  # doors to compare with the site, longest waiting first
         self._losing: set[int] = set()  # those at which someone may have lost a right
         self._heard: dict[int, object] = {}
         self._retries: dict[int, Backoff] = {}
-        self._compared_at = time.monotonic()
+        self._compared_at, self._fingerprints = time.monotonic(), Fingerprints()
 
     def step(self, actor: Actor) -> None:
         store, reports = actor.store, self._reports()
         entries = self._new_entries(store)  # first: a door that is added later has a later entry
         doors = {door.id: door for door in every_door(store)}
         for action, person, name in entries:
-            self._doubtful.update(doors)
+            self._fingerprints = Fingerprints()
+            self._doubt(doors)
             if not action.startswith(GIVING):
                 self._losing |= _concerned(store, doors, person, name)
         self._note_doors(doors, reports)
-        self._doubtful &= doors.keys()
-        if chosen := sorted(self._doubtful & self._losing or self._doubtful)[:AT_ONCE]:
+        waiting = [id for id in self._doubtful if id in doors]
+        if chosen := ([id for id in waiting if id in self._losing] or waiting)[:AT_ONCE]:
             self._bring_up_to_date(store, [doors[id] for id in chosen], reports)
-            self._doubtful.difference_update(chosen)
+            self._doubtful = [id for id in waiting if id not in chosen]
             self._losing -= {id for id in chosen if self.states[id] is SyncState.CURRENT}
             self._again()
+
+    def _doubt(self, doors: Iterable[int]) -> None:
+        self._doubtful = list(dict.fromkeys([*self._doubtful, *doors]))
 
     def _new_entries(self, store: Store) -> set[tuple[str, int | None, str | None]]:
         if self._entry is None:
@@ -72,15 +77,15 @@ class Pusher:
     def _note_doors(self, doors: Mapping[int, Door], reports: Mapping[int, Report]) -> None:
         """Doubt a door that has returned, has another gallery or clock, or is to be tried again."""
         if time.monotonic() - self._compared_at > EVERY:
-            self._compared_at = time.monotonic()
-            self._doubtful.update(doors)
+            self._compared_at, self._fingerprints = time.monotonic(), Fingerprints()
+            self._doubt(doors)
         for id in doors:
             report = reports.get(id, Report())
             held = report.status and (report.status.latest, report.status.time_source)
             heard = report.connection, held, abs(report.skew) > clocks.DRIFT
             retry = self._retries.get(id)
             if heard != self._heard.get(id) or (retry and retry.due):
-                self._doubtful.add(id)
+                self._doubt([id])
             self._heard[id] = heard
 
     def _bring_up_to_date(
@@ -93,7 +98,7 @@ class Pusher:
         }
         computer, behind = clocks.credit(online.values()), []
         for door in doors:
-            self.states[door.id] = state = states.sync_state(store, door)
+            self.states[door.id] = state = states.sync_state(store, door, self._fingerprints)
             if door.id in online and _needs_push(state, online[door.id], computer):
                 behind.append(door)
             else:
@@ -101,6 +106,7 @@ class Pusher:
                 self.problems.pop(door.id, None)
         if not behind:
             return
+        self._fingerprints = Fingerprints()  # in case they were what is out of date
         outcomes = [one for one in survey(store, behind) if one.door in behind]
         push.deliver(store, outcomes, computer=computer)
         for one in outcomes:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from tools.common.errors import Notice
@@ -15,6 +15,7 @@ from tools.services.actor import Actor
 from tools.services.live.workers import Backoff, Errands
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door
+from tools.site.people import revocations
 
 # Whoever revokes someone tells the doors too. This is long enough for them to have done it.
 GRACE = 0.5  # seconds
@@ -47,16 +48,14 @@ class Records:
             select = "SELECT door, at, status, mark, length(revocations) FROM sightings"
             sightings = {row[0]: row for row in store.db.execute(select)}
             lockdowns = dict(store.db.execute("SELECT door, at FROM missed_lockdowns"))
+            ours = cache(partial(revocations.ledger, store))
             for door in doors:
-                basis = ledger, door.key, sightings.get(door.id), lockdowns.get(door.id)
+                lockdown = lockdowns.get(door.id)
+                basis = ledger, door.key, sightings.get(door.id), lockdown
                 if door.id not in self._known or self._known[door.id][0] != basis:
-                    found = Unconfirmed(
-                        states.may_admit(store, door),
-                        states.lacks_revocations(store, door),
-                        lockdowns.get(door.id),
-                        states.last_sighting(store, door),
-                    )
-                    self._known[door.id] = basis, found
+                    seen = states.last_sighting(store, door)
+                    behind = states.unrefused(seen, ours()), states.lacks(seen, ours())
+                    self._known[door.id] = basis, Unconfirmed(*behind, lockdown, seen)
             return {door.id: self._known[door.id][1] for door in doors}
 
 

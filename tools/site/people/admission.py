@@ -53,6 +53,16 @@ def members_of(store: Store, door_id: int) -> dict[int, Terms]:
     }
 
 
+def basis_of(store: Store, door_id: int) -> tuple[object, ...]:
+    """All that `members_of` and `rules_of` read of one door. Doors with the same admit alike."""
+    selects = (
+        "SELECT group_id FROM door_groups WHERE door = ? ORDER BY 1",
+        "SELECT person FROM visitor_doors WHERE door = ? ORDER BY 1",
+        "SELECT rules FROM door_rules WHERE door = ?",
+    )
+    return tuple(tuple(store.db.execute(select, (door_id,))) for select in selects)
+
+
 def rules_of(store: Store, door_id: int) -> DoorRules:
     """As the door's gallery carries them."""
     with store.reading():

@@ -1,6 +1,7 @@
 import json
 import signal
-import threading
+import subprocess
+import sys
 from datetime import date, timedelta
 
 import pytest
@@ -11,10 +12,9 @@ from tests.support.rig import until
 from tools.common.errors import ConflictError
 from tools.fleet import kept_session, link
 from tools.fleet.rounds import turn
-from tools.logs.search import Choice
 from tools.services import doors, groups, logs, orders, people
 from tools.services.alerts import targets
-from tools.services.live import alerting, chores, feed
+from tools.services.live import alerting, chores
 from tools.services.live.feed import Happening
 from tools.services.live.hub import Hub
 from tools.site.doors import lockdowns
@@ -154,13 +154,25 @@ def test_a_second_server_is_refused(hub, actor):
         pass
 
 
-def test_events_are_followed_with_no_server(actor, rig):
-    logs.pull(actor, None)
-    following = feed.follow(actor, Choice(("front",), kind="command"), feed.last_id(actor))
-    threading.Timer(0.2, rig.ask, [control.ClearAlarms()]).start()
-    heard = next(following)
-    following.close()
-    assert (heard.door, heard.text) == ("front", "clear alarms")
+def test_the_command_follows_events_with_no_server(actor, rig):
+    rig.ask(control.LockToday(on=False))
+    options = "--follow", "--door", "front", "--kind", "command", "--last", "1"
+    command = [sys.executable, "-m", "tools.cli", "--site", actor.store.folder, "logs", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as following:
+        try:
+            assert following.stdout.readline().endswith("front  command  -  back to the schedule\n")
+            rig.force()
+            until(lambda: rig.status()["alarms"])
+            rig.shut_and_clear()
+            assert following.stdout.readline().endswith("clear alarms\n")
+        finally:
+            following.terminate()
+
+
+def test_a_command_knows_whether_a_server_will_push_its_change(hub, actor):
+    assert doors.is_served(actor)
+    hub.__exit__()
+    assert not doors.is_served(actor)
 
 
 def test_a_door_that_cannot_wait_for_events_is_polled(actor, rig, monkeypatch):
