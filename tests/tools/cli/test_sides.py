@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from device.models.load import load_extractor
 from tools.common.progress import Feedback
 from tools.research.datasets import BACKS, COEP
 from tools.services.actor import open_site
 from tools.services.palms import guidance
+from tools.services.palms.enrolment import Questions
+from tools.services.palms.reader_enrolment import ReaderEnrolment
 from tools.services.people import find
 from tools.site.palms import enrolment, photos
 
@@ -139,3 +142,18 @@ def test_a_camera_is_guided_frame_by_frame(photo, back):
     assert (turned.usable, turned.side) == (False, None)
     assert "turn your hand over" in turned.advice
     assert "no hand" in guidance.look(None, np.full((480, 640), 90, np.uint8)).advice
+
+
+def test_a_reader_asks_again_if_the_second_hand_is_the_same_side(palmgate, photo, monkeypatch):
+    hands = iter(("1R", "2R", "1L"))
+
+    def capture(self, *_):
+        hand = next(hands)
+        paths = [photo(hand, shot) for shot in range(3)]
+        return photos.read_photos(paths, load_extractor(), cropped=False).usable
+
+    monkeypatch.setattr(ReaderEnrolment, "_capture", capture)
+    with open_site(palmgate.site, "test", Feedback()) as actor:
+        agreeing = Questions(agrees=lambda _: True)
+        done = list(ReaderEnrolment(actor, None, 1).enrol(enrolment.Request("Ada"), 2, agreeing))
+    assert [one.palms[0].side for one in done] == ["right", "left"]

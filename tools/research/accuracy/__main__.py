@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from tools.research.accuracy import locating, matching, sides
+from tools.research.accuracy import locating, matching, ratings, sides
 from tools.research.parallel import run_all
 
 # The slowest comes first, so that the cores finish together.
@@ -20,6 +20,7 @@ STUDIES = {
         matching.tongji_pattern_sliding,
         locating.hands_11k,
         sides.backs_and_sides,
+        ratings.enrolment_ratings,
         locating.coep_hands,
         locating.coep_new_camera,
         locating.unfitted_frames,

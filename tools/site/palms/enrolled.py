@@ -16,7 +16,7 @@ NEWEST = 10  # frames of a palm that are looked at
 
 def crops(store: Store, palm: int, frames: Iterable[FrameRecord]) -> list[Crop]:
     found = []
-    for record in list(frames)[-NEWEST:]:
+    for record in [one for one in frames if not one.damaged][-NEWEST:]:
         if frame := load_frame(store, palm, record.id):
             with suppress(RetryError):
                 found.append(inspect(load_extractor().crop(frame.pixels, cropped=frame.cropped)))

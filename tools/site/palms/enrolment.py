@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
+from device.pipeline.locate.crop import Crop
 from device.pipeline.locate.quality import sharpness
 from device.pipeline.locate.sides import Side, side_of
 from device.pipeline.retry import Reason, RetryError
@@ -108,19 +109,25 @@ def enrol(search: Search, request: Request, photos: Photos) -> Enrolment:
         if request.consent and not person.consent:
             people.set_consent(store, person.id, request.consent)
             person = replace(person, consent=request.consent.isoformat())
-        changes = [
-            _store_palm(store, person, number, kept, before.get(number), number in replaced)
+        fresh = {
+            number: _store_palm(store, person, number, kept, before.get(number), number in replaced)
             for number, kept in sorted(plan.palms.items())
-        ]
-        if added := sum(change.added for change in changes):
+        }
+        if added := sum(map(len, fresh.values())):
             audit.record(store, "enroll", person=person.id, images=added, replaced=sorted(replaced))
-    for palm in (palms := frames.palms_of(store, person.id)):
-        if palm.number in plan.palms:
-            summaries.make(store, palm.id)
+    palms, changes = frames.palms_of(store, person.id), []
+    for palm in (palm for palm in palms if palm.number in fresh):
+        summaries.make(store, palm.id)
+        crops, number = _crops(store, palm, fresh[palm.number]), palm.number
+        counts = len(fresh[number]), len(palm.frames)
+        judged = side_of([crop.shown for crop in crops]), rate(crops)
+        changes.append(
+            PalmChange(number, *counts, number not in before, number in replaced, *judged)
+        )
     set_aside = [(photo.path, why) for photo, why in plan.set_aside]
-    new = [change.number for change in changes if change.side and change.added == change.total]
+    new = [one.number for one in changes if one.side and one.added == one.total]
     others = [palm for palm in palms if new and palm.number != new[0]]
-    warnings = [MIRRORED for palm in others if _mirrors(search, plan.palms[new[0]][0], palm)]
+    warnings = [MIRRORED for palm in others if _mirrors(search, fresh[new[0]][0], palm)]
     total = len(before.keys() | plan.palms.keys())
     return Enrolment(person, not known, changes, set_aside, was_erased, total, warnings)
 
@@ -236,7 +243,8 @@ def _store_palm(
     photos: list[Photo],
     before: PalmRecord | None,
     replacing: bool,
-) -> PalmChange:
+) -> list[Photo]:
+    """Returns those that the palm did not have yet."""
     if before and replacing:
         frames.remove_palm(store, before.id)
     kept = None if replacing else before
@@ -248,6 +256,10 @@ def _store_palm(
     fresh = [photo for photo in photos if photo.frame.digest not in stored]
     for photo in fresh:
         templates.save(store, frames.add_frame(store, palm, photo.frame), photo.sample.template)
-    crops = enrolled.crops(store, palm, stored.values()) + [photo.sample.crop for photo in fresh]
-    side, total = side_of([crop.shown for crop in crops]), len(stored) + len(fresh)
-    return PalmChange(number, len(fresh), total, not before, replacing, side, rate(crops))
+    return fresh
+
+
+def _crops(store: Store, palm: PalmRecord, fresh: list[Photo]) -> list[Crop]:
+    digests = {photo.frame.digest for photo in fresh}
+    earlier = [frame for frame in palm.frames if frame.digest not in digests]
+    return enrolled.crops(store, palm.id, earlier) + [photo.sample.crop for photo in fresh]
