@@ -56,7 +56,8 @@ def of_door(
         if view.status and view.connection is not Connection.OFFLINE:
             if cause := concerns.out_of_service(view.status):
                 unused = not view.status.latest_gallery and view.status.faults.keys() <= {"gallery"}
-                advice = "It is sent its list of people by itself." if unused else INSTALLER
+                is_due = unused and door.address and not problems
+                advice = "It is sent its list of people by itself." if is_due else INSTALLER
                 stopped = Notice(f"its reader is out of service: {cause}")
                 yield concern("out_of_service", stopped, advice, urgent=not unused)
             for name, detail in view.status.faults.items():

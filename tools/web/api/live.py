@@ -23,6 +23,15 @@ router = api_router("Live")
 EVENT_STREAM = "text/event-stream"
 LOOK = 0.5  # seconds between looks at whether the server is stopping
 CHECK = 5  # seconds between checks of the credentials, each with a sign of life for the client
+MESSAGE = {
+    "type": "object",
+    "properties": {
+        "event": {"enum": ["door", "ready", "event", "attention"]},
+        "id": {"type": "string"},
+        "data": {"type": "string", "contentMediaType": "application/json"},
+    },
+}
+DESCRIBED = {"content": {EVENT_STREAM: {"schema": MESSAGE}}}
 
 
 class Attention(BaseModel, from_attributes=True):
@@ -33,10 +42,6 @@ class Attention(BaseModel, from_attributes=True):
     urgent: bool
 
 
-class EventStream(StreamingResponse):
-    media_type = EVENT_STREAM
-
-
 @router.get("/attention")
 def list_attention(visit: may.Read, paging: Paging) -> Page[Attention]:
     """What needs attention now, the urgent first."""
@@ -44,14 +49,14 @@ def list_attention(visit: may.Read, paging: Paging) -> Page[Attention]:
     return paging.cut([Attention.model_validate(one) for one in concerns])
 
 
-@router.get("/stream", response_class=EventStream, status_code=200)
+@router.get("/stream", response_class=StreamingResponse, responses={200: DESCRIBED})
 def stream(
     visit: may.Read,
     after: Annotated[
         int | None, Query(ge=0, le=LARGEST_NUMBER, description="Begin after the event of this id.")
     ] = None,
     last_event_id: Annotated[int | None, Header(ge=0, le=LARGEST_NUMBER)] = None,
-) -> EventStream:
+) -> StreamingResponse:
     """Server-sent events: each door's state as `door`, then `ready`, and then what happens.
 
     An `event` is an entry of a door's log. `door` comes again when a door changes, and `attention`
@@ -61,7 +66,7 @@ def stream(
     begin = next(id for id in (last_event_id, after, feed.last_id(visit.actor)) if id is not None)
     endless = EVENT_STREAM in visit.request.headers.get("accept", "")
     messages = _Stream(visit, begin).messages(endless=endless)
-    return EventStream(messages, headers={"X-Accel-Buffering": "no"})
+    return StreamingResponse(messages, media_type=EVENT_STREAM, headers={"X-Accel-Buffering": "no"})
 
 
 class _Stream:
