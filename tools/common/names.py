@@ -85,6 +85,6 @@ def clean_name(text: str) -> str:
     return name
 
 
-def name_some(names: list[str]) -> str:
+def name_some(names: list[str], between: str = ", ") -> str:
     more = len(names) - MOST_LISTED
-    return ", ".join(names[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
+    return between.join(names[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")

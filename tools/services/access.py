@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from device.formats.revocations import Ledger
+from tools.common.errors import Remedy, SiteError
+from tools.common.names import show_id
 from tools.fleet import push, states
 from tools.fleet.rounds import Outcome, networked
 from tools.fleet.survey import survey, tell
@@ -32,6 +34,40 @@ class Delivery:
     outcomes: list[Outcome]
     exposures: dict[Withdrawal, list[Exposure]]  # for each person, at every door
     unrecorded: str | None = None  # why the site could not record the revocations
+
+    def check_recorded(self) -> None:
+        if self.unrecorded:
+            raise SiteError(
+                f"the site could NOT RECORD the revocation: {self.unrecorded}. Any door that was "
+                "reached keeps it, but no other will get it",
+                Remedy.REPEAT,
+            )
+
+    @property
+    def by_door(self) -> dict[Door, dict[Withdrawal, Exposure]]:
+        found: dict[Door, dict[Withdrawal, Exposure]] = {}
+        for person, exposures in self.exposures.items():
+            for one in exposures:
+                found.setdefault(one.door, {})[person] = one
+        return found
+
+    @property
+    def in_force_at(self) -> list[Door]:
+        return [door for door, at in self.by_door.items() if not any(e.admits for e in at.values())]
+
+    @property
+    def panel_warnings(self) -> list[str]:
+        """A panel keeps its own list of cards, which no revocation reaches."""
+        warnings = []
+        for person, exposures in self.exposures.items():
+            if person.card is None:
+                continue
+            card = f"card {person.card} of {person.name} ({show_id(person.id)})"
+            if known := ", ".join(one.door.name for one in exposures if one.has_panel):
+                warnings.append(f"The panel at {known} STILL ADMITS {card}: remove it there.")
+            if unknown := ", ".join(one.door.name for one in exposures if one.has_panel is None):
+                warnings.append(f"If {unknown} has an access panel, remove {card} there.")
+        return warnings
 
 
 def find(actor: Actor, who: str) -> Person:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from device.formats.members import end_of, start_of
 from tools.common.errors import ConflictError, InvalidError, Remedy
 from tools.common.names import show_id
+from tools.common.roles import Permit
 from tools.services.access import Delivery, deliver
 from tools.services.actor import Actor
 from tools.site.db.store import Store
@@ -42,6 +43,7 @@ def preview(actor: Actor, duplicate: Person, kept: Person) -> Merge:
 
 def merge(actor: Actor, plan: Merge) -> Delivery:
     """Carry out a preview. The duplicate's id is revoked at the doors, and they are pushed to."""
+    actor.demand(Permit.ERASE)  # one of the records is deleted
     store, duplicate, kept = actor.store, plan.duplicate, plan.kept
     with store.writing():
         now = [people.get(store, one.id) for one in (duplicate, kept)]

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tools.common.errors import ConflictError, NotFoundError, Remedy
+from tools.common.names import show_id
+from tools.common.roles import Permit
 from tools.fleet.states import may_admit
 from tools.services.actor import Actor
 from tools.site.doors.doors import every_door, keypad_formats
@@ -13,8 +15,9 @@ from tools.site.people import admission, cards, people, records
 from tools.site.people.groups import find as find_group
 from tools.site.people.groups import members
 from tools.site.people.newcomers import MOST_OFFERED, Answer, AskWho, Newcomers, nobody_to_ask
-from tools.site.people.people import Person
+from tools.site.people.people import Person as Person
 from tools.site.people.records import Record
+from tools.site.people.reserved import Reserved, check_not_revoked
 from tools.site.privacy import audit
 
 
@@ -25,9 +28,29 @@ class Profile:
     doors: list[str]  # the names of those that admit them
     palms: list[PalmRecord]
 
+    @property
+    def listing(self) -> dict[str, Any]:
+        """As JSON holds it, without the palms."""
+        return records.listing(self.person, self.record) | {"doors": self.doors}
+
+    @property
+    def editable(self) -> dict[str, Any]:
+        """The fields that one operator's edit could overwrite for another."""
+        return {key: value for key, value in self.record.shown().items() if key != "has_pin"}
+
 
 def find(actor: Actor, who: str) -> Person:
     return people.find(actor.store, who)
+
+
+def by_id(actor: Actor, id: int) -> Person:
+    return find(actor, show_id(id))
+
+
+def reserved(actor: Actor, *, many: bool = False) -> Reserved | None:
+    """The changes that this actor may not make, if there are any."""
+    is_free = actor.can(Permit.REINSTATE) and actor.can(Permit.ERASE)
+    return None if is_free else Reserved(actor.store, many=many)
 
 
 def find_roughly(actor: Actor, who: str) -> Person:
@@ -50,6 +73,11 @@ def everyone(actor: Actor, *, text: str | None = None, group: str | None = None)
         return [profile(actor, person) for person in chosen]
 
 
+def resembling(actor: Actor, name: str) -> list[Person]:
+    """Those whom a newcomer of this name may be, the likeliest first."""
+    return Newcomers(actor.store).resembling(name)[:MOST_OFFERED]
+
+
 def profile(actor: Actor, person: Person) -> Profile:
     store = actor.store
     doors = [] if person.revoked else list(admission.doors_of(store, person.id).values())
@@ -67,6 +95,8 @@ def add(
 ) -> tuple[Person, Record]:
     """A name that is taken, or nearly, is refused unless this is said to be another person."""
     store = actor.store
+    if limits := reserved(actor):
+        limits.check_newcomer(name)
     if not namesake and (alike := Newcomers(store).resembling(name)):
         answer = ask(name, alike[:MOST_OFFERED])
         if not (namesake := answer is Answer.NEW):
@@ -80,7 +110,11 @@ def add(
 
 
 def change(actor: Actor, person: Person, fields: dict[str, Any]) -> Record:
-    record = records.change(store := actor.store, person, fields)
+    with (store := actor.store).writing():
+        if limits := reserved(actor):
+            person = by_id(actor, person.id)
+            limits.check_change(person, records.of_person(store, person), fields)
+        record = records.change(store, person, fields)
     # Only a warning, unlike at a panel: they can still pass that door by palm or PIN.
     if fields.keys() & {"card", "groups"} and (
         why := cards.misfit(store, person.id, record.card, keypad_formats(store))
@@ -91,13 +125,15 @@ def change(actor: Actor, person: Person, fields: dict[str, Any]) -> Record:
 
 def rename(actor: Actor, person: Person, name: str) -> list[Person]:
     """Returns everyone who now has the name."""
-    people.rename(actor.store, person.id, name)
+    change(actor, person, {"name": name})
     return people.named(actor.store, name)
 
 
 def remove_palm(actor: Actor, person: Person, number: int) -> None:
     store = actor.store
     with store.writing():
+        if reserved(actor):
+            check_not_revoked(by_id(actor, person.id))
         palms = {palm.number: palm for palm in palms_of(store, person.id)}
         if number not in palms:
             raise NotFoundError(f"{person} has no palm {number}")

@@ -3,8 +3,10 @@
 An import is planned from a snapshot, with no lock held, and then written all at once or not at all.
 """
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 from zoneinfo import ZoneInfo
 
 from tools.common.errors import ConflictError, InvalidError, Remedy
@@ -14,6 +16,7 @@ from tools.common.spreadsheets.write import beginning, write_csv
 from tools.common.uploads import Upload
 from tools.services.access import Delivery, deliver
 from tools.services.actor import Actor
+from tools.services.people import reserved
 from tools.site.db.store import Store
 from tools.site.people import records
 from tools.site.people.roster import answers as remembered
@@ -71,7 +74,7 @@ def preview(actor: Actor, path: Path | Upload, answers: Answers) -> Preview:
         ) from None
     if answers.revoke_missing and not sheet.rows:
         raise InvalidError(f"{path} has no rows, so everyone would be revoked")
-    planned = _plan(actor.store, sheet, answers)
+    planned = _plan(actor, sheet, answers)
     if not (
         planned.file_questions or planned.layout.places.keys() & {"status", "last_day", *FLAGS}
     ):
@@ -95,13 +98,13 @@ def apply(actor: Actor, previewed: Preview) -> Delivery | None:
             raise ConflictError("nothing was imported: the file has bad rows or open questions")
         batch = Batch(store, current.plan)
         with batch.staged(), store.writing():
-            if is_current := _still_holds(store, current):
+            if is_current := _still_holds(actor, current):
                 _remember(store, current.learnt)
                 if current.plan.edits:
                     batch.write()
         if is_current:
             return deliver(actor, batch.withdrawn) if batch.withdrawn else None
-        current = _plan(store, previewed.sheet, previewed.answers)
+        current = _plan(actor, previewed.sheet, previewed.answers)
         if not current.is_sound or current.plan.edits != previewed.plan.edits:
             break
     raise ConflictError("nothing was imported: the site has changed since the preview")
@@ -109,18 +112,29 @@ def apply(actor: Actor, previewed: Preview) -> Delivery | None:
 
 def export(actor: Actor, path: Path) -> int:
     """Write a spreadsheet that imports back as it is. Returns the number of people."""
-    with actor.store.reading():
-        site = Snapshot(actor.store)
+    with copies.exporting(actor.store, "people export", path, begins=beginning(EXPORTED)) as out:
+        return _write(actor.store, out)
+
+
+def download(actor: Actor) -> bytes:
+    """The same spreadsheet, for a front end to hand over."""
+    _write(actor.store, out := io.BytesIO())
+    copies.record_download(actor.store, "people export")
+    return out.getvalue()
+
+
+def _write(store: Store, out: BinaryIO) -> int:
+    with store.reading():
+        site = Snapshot(store)
     listed = [records.listing(person, site.records[id]) for id, person in site.people.items()]
     for one in listed:
         one["groups"] = "; ".join(f'"{name}"' if "," in name else name for name in one["groups"])
-    with copies.exporting(actor.store, "people export", path, begins=beginning(EXPORTED)) as out:
-        write_csv(out, EXPORTED, ([one[key] for key in EXPORTED] for one in listed))
+    write_csv(out, EXPORTED, ([one[key] for key in EXPORTED] for one in listed))
     return len(listed)
 
 
-def _plan(store: Store, sheet: Sheet, answers: Answers) -> Preview:
-    now = site_now(store)
+def _plan(actor: Actor, sheet: Sheet, answers: Answers) -> Preview:
+    now = site_now(store := actor.store)
     # Until the site has a time zone, `now` has only today's offset, and None is this computer's.
     zone = now.tzinfo if isinstance(now.tzinfo, ZoneInfo) else None
     meanings = {fold(word): status for word, status in answers.statuses.items()}
@@ -130,15 +144,17 @@ def _plan(store: Store, sheet: Sheet, answers: Answers) -> Preview:
         context = Context(now, zone, site.groups, memory.statuses | meanings, answers.dates)
         entries, questions = entries_of(sheet, layout, context)
         matcher = Matcher(store, site, answers, memory, layout.numbers_are_guessed)
-        plan = Planner(matcher, now).make(entries)
+        plan = Planner(matcher, now, reserved(actor, many=True)).make(entries)
     learnt = Memory(layout.answered, meanings, matcher.new_others)
     return Preview(sheet, answers, layout, plan, layout.questions + questions, learnt, site.basis)
 
 
-def _still_holds(store: Store, preview: Preview) -> bool:
-    """A revocation made meanwhile stands whatever is written, so it is no reason to plan again."""
+def _still_holds(actor: Actor, preview: Preview) -> bool:
+    """A revocation made meanwhile stands whatever is written, so an admin need not plan again."""
     added = {edit.id for edit in preview.plan.edits if not edit.before and not edit.revoke}
-    was, basis = preview.basis, Basis.of(store)
+    was, basis = preview.basis, Basis.of(actor.store)
+    if reserved(actor):
+        return basis == was
     return basis.tables == was.tables and basis.barred >= was.barred and not basis.barred & added
 
 

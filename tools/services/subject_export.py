@@ -1,21 +1,24 @@
 """What a site has recorded: its audit trail, and all that it holds about one person."""
 
+import io
 import json
 from collections.abc import Iterable
 from datetime import datetime
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from tools.common.names import parse_id, show_id
 from tools.logs import store as logs
 from tools.services.actor import Actor
+from tools.site.db.store import Store
 from tools.site.people import admission, people, records
 from tools.site.people.people import Person
 from tools.site.privacy import audit, copies, merged
 
 FORMAT = 1
+KIND = "personal data export"
 README = """\
 This is what a Palmgate site holds about one person.
 
@@ -30,14 +33,21 @@ audit.jsonl   What administrators did to their record: one action a line.
 
 def export_subject(actor: Actor, person: Person, path: Path) -> tuple[int, int]:
     """Returns the numbers of images and events."""
-    store = actor.store
+    with copies.exporting(actor.store, KIND, path, begins=None, person=person.id) as out:
+        return _write(actor.store, person, out)
+
+
+def download_subject(actor: Actor, person: Person) -> bytes:
+    """The same archive, for a front end to hand over."""
+    _write(actor.store, person, out := io.BytesIO())
+    copies.record_download(actor.store, KIND, person.id)
+    return out.getvalue()
+
+
+def _write(store: Store, person: Person, out: BinaryIO) -> tuple[int, int]:
     select = """SELECT number, frames.id, source, added_at, png
         FROM palms JOIN frames ON palm = palms.id WHERE person = ? ORDER BY number, frames.id"""
-    with (
-        copies.exporting(store, "personal data export", path, begins=None, person=person.id) as out,
-        ZipFile(out, "w", ZIP_DEFLATED) as archive,
-        store.reading(),
-    ):
+    with ZipFile(out, "w", ZIP_DEFLATED) as archive, store.reading():
         images = []
         for palm, frame, source, added_at, png in store.db.execute(select, (person.id,)):
             archive.writestr(name := f"images/palm-{palm}-{frame}.png", png)

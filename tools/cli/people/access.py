@@ -9,10 +9,10 @@ import typer
 from tools.cli.options import Json, Status, Who, open_site
 from tools.cli.outcomes import names_of, report
 from tools.cli.terminal import results_aside, say, warn
-from tools.common.errors import Remedy, SiteError, about
+from tools.common.errors import about
 from tools.common.names import name_some, show_id
 from tools.services import access, doors
-from tools.services.access import Delivery, Exposure
+from tools.services.access import Delivery
 from tools.site.doors.doors import Door
 from tools.site.people.people import Person
 from tools.site.people.revocations import Withdrawal
@@ -48,12 +48,7 @@ def revoke(
             card = None if one.has_panel is False else person.card
             at_door = {"door": one.door.name, "admits": one.admits, "panel_card": card}
             say(json.dumps(at_door | {"id": show_id(person.id), "name": person.name}))
-    if delivery.unrecorded:
-        raise SiteError(
-            f"the site could NOT RECORD the revocation: {delivery.unrecorded}. Any door that was "
-            "reached keeps it, but no other will get it",
-            Remedy.REPEAT,
-        )
+    delivery.check_recorded()
     raise typer.Exit(status)
 
 
@@ -83,27 +78,17 @@ def reinstate(context: typer.Context, who: Who) -> None:
 
 def report_delivery(delivery: Delivery, *, erased: bool = False) -> Status:
     """Say where revocations are in force, and what is left at the other doors."""
-    by_door: dict[Door, dict[Withdrawal, Exposure]] = {}
-    for person, exposures in delivery.exposures.items():
-        for one in exposures:
-            by_door.setdefault(one.door, {})[person] = one
-    if heeding := [door for door, at in by_door.items() if not any(e.admits for e in at.values())]:
+    if heeding := delivery.in_force_at:
         say(f"In force at: {names_of(heeding)}")
     status = report(delivery.outcomes, quiet=True)
-    for door, at in by_door.items():
+    for door, at in delivery.by_door.items():
         admitted = {person: one.on_record for person, one in at.items() if one.admits}
         _warn_of(door, admitted, "STILL ADMITS", "may still admit")
         held = {person: one.on_record for person, one in at.items() if one.holds_templates}
         if erased:
             _warn_of(door, held, "still holds the templates of", "may still hold the templates of")
-    for person, exposures in delivery.exposures.items():
-        who = _label(person)
-        if (card := person.card) is None:
-            continue
-        if known := names_of([one.door for one in exposures if one.has_panel]):
-            warn(f"The panel at {known} STILL ADMITS card {card} of {who}: remove it there.")
-        if unknown := names_of([one.door for one in exposures if one.has_panel is None]):
-            warn(f"If {unknown} has an access panel, remove card {card} of {who} there.")
+    for warning in delivery.panel_warnings:
+        warn(warning)
     return status
 
 

@@ -18,7 +18,6 @@ from tools.services import people
 from tools.services.doors import local_time
 from tools.services.people import Profile
 from tools.services.subject_export import export_subject
-from tools.site.people.records import listing
 
 Group = Annotated[
     str | None, typer.Option("--group", metavar="GROUP", help="List only those in this group.")
@@ -156,7 +155,7 @@ def data(
 
 
 def _row(profile: Profile) -> tuple[object, ...]:
-    one, palms = listing(profile.person, profile.record), profile.palms
+    one, palms = profile.listing, profile.palms
     more = (show_value(one[key]) for key in ("card", "consent", "groups", "name"))
     return one["id"], one["status"], len(palms), sum(len(palm.frames) for palm in palms), *more
 
@@ -165,6 +164,4 @@ def _as_json(profile: Profile) -> str:
     palms = [
         {"number": p.number, "images": [one.source for one in p.frames]} for p in profile.palms
     ]
-    return json.dumps(
-        listing(profile.person, profile.record) | {"doors": profile.doors, "palms": palms}
-    )
+    return json.dumps(profile.listing | {"palms": palms})

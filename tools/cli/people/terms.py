@@ -1,6 +1,5 @@
 """`palmgate people add` and `people set`."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -9,14 +8,11 @@ from tools.cli.options import Who, open_site
 from tools.cli.outcomes import remind
 from tools.cli.questions import ask_who
 from tools.cli.terminal import say, show_value, warn
-from tools.common.errors import InvalidError
-from tools.common.names import clean_staff_number, parse_groups
 from tools.services import people
 from tools.services.actor import Actor
-from tools.site.people.cards import parse_card
-from tools.site.people.hours import parse_hours
+from tools.services.directory import typed
 from tools.site.people.records import Record
-from tools.site.people.validity import parse_day, parse_when, show_when
+from tools.site.people.validity import show_when
 
 DAY = "YYYY-MM-DD"
 Card = Annotated[str | None, typer.Option(metavar="NUMBER", help="What a panel is sent, or none.")]
@@ -129,25 +125,14 @@ def _changes(
     staff_number: str | None,
     unlock_seconds: str | None,
 ) -> dict[str, Any]:
-    today = actor.today
-    typed = (
-        ("card", card, _or_none(parse_card)),
-        ("first_day", first_day, _or_none(lambda text: parse_when(text, today))),
-        ("last_day", last_day, _or_none(lambda text: parse_when(text, today))),
-        ("hours", hours, parse_hours),
-        ("groups", ",".join(groups) if groups else None, lambda text: tuple(parse_groups(text))),
-        ("consent", consent, _or_none(lambda text: parse_day(text, today))),
-        ("staff_number", staff_number, _or_none(clean_staff_number)),
-        ("unlock_seconds", unlock_seconds, _or_none(_seconds)),
-    )
-    return {key: read(text) for key, text, read in typed if text is not None}
-
-
-def _or_none(read: Callable[[str], Any]) -> Callable[[str], Any]:
-    return lambda text: None if text.strip().lower() == "none" else read(text.strip())
-
-
-def _seconds(text: str) -> int:
-    if not text.isdecimal() or len(text) > 6:
-        raise InvalidError(f"{text} is not a number of seconds")
-    return int(text)
+    given = {
+        "card": card,
+        "first_day": first_day,
+        "last_day": last_day,
+        "hours": hours,
+        "groups": ",".join(groups) if groups else None,
+        "consent": consent,
+        "staff_number": staff_number,
+        "unlock_seconds": unlock_seconds,
+    }
+    return typed.fields(actor, {key: text for key, text in given.items() if text is not None})

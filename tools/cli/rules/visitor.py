@@ -10,10 +10,10 @@ from tools.cli.outcomes import names_of, report
 from tools.cli.terminal import results_aside, say, show_value, table, warn
 from tools.common.names import show_id
 from tools.services import people
+from tools.services.directory import typed
 from tools.services.rules import pins, visitors
 from tools.services.rules.pins import Sent
-from tools.site.people.records import listing
-from tools.site.people.validity import parse_when, show_when
+from tools.site.people.validity import show_when
 
 app = typer.Typer(no_args_is_help=True)
 ONCE = "The PIN is shown only now. At the keypad, # follows it."
@@ -54,9 +54,7 @@ def add(
     Example: palmgate visitor add Grace --door front --from "tomorrow 13:00" --until 17:00
     """
     actor = open_site(context)
-    today = actor.today
-    start = None if first is None else parse_when(first, today)
-    end = None if last is None else parse_when(last, today, time_on=start)
+    start, end = typed.span(actor, first, last)
     visit = visitors.add(actor, name, doors, start, end, namesake=new)
     person, since, until = visit.person, start and show_when(start), show_when(visit.last)
     if as_json:
@@ -79,7 +77,7 @@ def list_visitors(context: typer.Context, as_json: Json = False) -> None:
     Example: palmgate visitor list
     """
     found = visitors.everyone(open_site(context))
-    listed = [listing(one.person, one.record) | {"doors": one.doors} for one in found]
+    listed = [one.listing for one in found]
     if as_json:
         for one in listed:
             say(json.dumps(one))

@@ -1,7 +1,6 @@
 """`palmgate why`."""
 
 import json
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -9,11 +8,11 @@ import typer
 from tools.cli.options import DoorName, Json, Status, Who, open_site
 from tools.cli.remedies import in_words
 from tools.cli.terminal import say, warn
-from tools.common.errors import InvalidError
 from tools.common.names import show_id
 from tools.services import doors, people
+from tools.services.directory import typed
 from tools.services.rules import why as asking
-from tools.site.people.validity import parse_when, show_when
+from tools.site.people.validity import show_when
 
 
 def why(
@@ -32,10 +31,7 @@ def why(
     """
     actor = open_site(context)
     person, door = people.find(actor, who), doors.find(actor, name)
-    when = None if at is None else parse_when(at, actor.today)
-    if when and not isinstance(when, datetime):
-        raise InvalidError(f'{at} has no time of day: write "{when} 09:00"')
-    answer = asking.why(actor, person, door, when if isinstance(when, datetime) else None)
+    answer = asking.why(actor, person, door, None if at is None else typed.minute(actor, at))
     notes = [f"{in_words(notice).rstrip('.')}." for notice in answer.notices]
     if as_json:
         asked = {"id": show_id(person.id), "name": person.name, "door": door.name}

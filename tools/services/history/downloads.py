@@ -16,7 +16,7 @@ from tools.reports.field.page import page
 from tools.reports.field.page import state_of as state_of
 from tools.services import field_reports, logs
 from tools.services.actor import Actor
-from tools.site.privacy import audit, copies
+from tools.site.privacy import copies
 
 CHUNK = 1 << 18
 USUAL_PERIOD = timedelta(days=30)  # of a report
@@ -35,7 +35,7 @@ class Export:
             actor.store, choice, self._file, actor.feedback, as_csv=as_csv, named=named
         )
         self.size = self._file.tell()
-        _record(actor, exports.kind_of(named))
+        copies.record_download(actor.store, exports.kind_of(named))
 
     def chunks(self) -> Iterator[bytes]:
         """Several readers may be at different places in it."""
@@ -56,12 +56,5 @@ def report(actor: Actor, choice: Choice) -> dict[str, Any]:
 
 def report_page(actor: Actor, figures: dict[str, Any]) -> bytes:
     """The whole report with its charts, as one file to keep or send."""
-    _record(actor, "report")
+    copies.record_download(actor.store, "report")
     return page(figures).encode(errors="replace")
-
-
-def _record(actor: Actor, kind: str) -> None:
-    """So that an erasure can say who has a copy."""
-    with (store := actor.store).writing():
-        copies.remember(store, kind, f"a download by {store.actor}")
-        audit.record(store, kind)

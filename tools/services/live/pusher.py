@@ -21,6 +21,7 @@ from tools.site.doors.doors import Door, every_door
 
 # The beginnings of audit actions that change no gallery. Any other is taken to change them all.
 HARMLESS = (
+    *("view images", "people export", "personal data export"),
     *("push", "set clock", "logs", "log ", "backup", "alerts", "mqtt", "account", "token"),
     *("door unlock", "door hold-open", "door lockdown", "door lock-today", "door clear-alarms"),
 )

@@ -15,12 +15,12 @@ from tools.services.people import Profile
 from tools.services.rules import pins as pin_service
 from tools.services.rules.pins import Sent
 from tools.site.db.store import Store
-from tools.site.doors import doors, identity
+from tools.site.doors import doors, identity, rules
 from tools.site.doors.doors import Door
 from tools.site.people import admission, people, pins, records, terms, visitors
 from tools.site.people.newcomers import Newcomers
 from tools.site.people.people import Person
-from tools.site.people.validity import has_expired, show_when
+from tools.site.people.validity import has_expired, show_when, site_now
 from tools.site.privacy import audit
 
 LOOKED_AHEAD = timedelta(days=8)  # modes repeat each week
@@ -54,6 +54,8 @@ def add(
     visitors.check_length(first, last, now)
     if not door_names:
         raise InvalidError("a visitor needs at least one door")
+    if limits := people_service.reserved(actor):
+        limits.check_newcomer(name)
     with store.writing():
         chosen = doors.chosen(store, door_names)
         for door in chosen:
@@ -67,6 +69,28 @@ def add(
         retention.watch_clock(store)
     _note_overdue(actor)
     return Visit(person, chosen, first, last, pin, returning=earlier is not None)
+
+
+def doors_for_visitors(actor: Actor) -> dict[str, bool]:
+    """Each door's name, and whether it ever takes a PIN alone."""
+    store = actor.store
+    return {
+        door.name: Mode.ANY in rules.of_door(store, door.id).modes
+        for door in doors.every_door(store)
+    }
+
+
+def end(actor: Actor, person: Person) -> None:
+    """End a visit now, or call it off. Unlike a revoked visitor, they can be invited again."""
+    with (store := actor.store).writing():
+        if not (record := records.of_person(store, person)).visitor:
+            raise ConflictError(f"{person} is not a visitor", Remedy.REVOKE)
+        if not record.expired:
+            now = site_now(store).replace(second=0, microsecond=0, tzinfo=None)
+            has_begun = record.first_day is not None and start_of(record.first_day) < now
+            first = record.first_day if has_begun else None
+            people_service.change(actor, person, {"first_day": first, "last_day": now})
+            pins.remove(store, person.id)
 
 
 def send(actor: Actor, visit: Visit) -> Sent:
@@ -104,10 +128,10 @@ def _earlier_visitor(store: Store, name: str) -> Person | None:
 
 def _check_mode(actor: Actor, door: Door, start: datetime, last: date) -> None:
     """Refuse a door that would never take the PIN, and warn of one that sometimes will not."""
-    rules, length = admission.rules_of(actor.store, door.id), end_of(last) - start
+    own, length = admission.rules_of(actor.store, door.id), end_of(last) - start
     minutes = range(max(min(length, LOOKED_AHEAD) // timedelta(minutes=1), 1))
     moments = (start + timedelta(minutes=step) for step in minutes)
-    closed = [moment for moment in moments if rules.mode_at(moment) is not Mode.ANY]
+    closed = [moment for moment in moments if own.mode_at(moment) is not Mode.ANY]
     if len(closed) == len(minutes):
         raise ConflictError(f"{door.name} takes no PIN alone during this visit", Remedy.SET_MODE)
     if closed:

@@ -49,11 +49,20 @@ class Answer:
     notices: list[Notice]
 
 
-def why(actor: Actor, person: Person, door: Door, at: datetime | None = None) -> Answer:
-    """`at` is on the site's wall clock. Without it, the door's last known troubles count too."""
+def why(
+    actor: Actor,
+    person: Person,
+    door: Door,
+    at: datetime | None = None,
+    standing: SyncState | None = None,
+) -> Answer:
+    """`at` is on the site's wall clock. Without it, the door's last known troubles count too.
+
+    Give the door's `standing` if it is known, since working it out reads everyone's record.
+    """
     store, zone = actor.store, identity.time_zone(actor.store)
     local = at.replace(tzinfo=zone) if at else datetime.now(zone)
-    standing = states.sync_state(store, door)
+    standing = standing or states.sync_state(store, door)
     with store.reading():
         status = seen.status if (seen := states.last_sighting(store, door)) else None
         lasting = _lasting_state(store, door, status)
@@ -61,7 +70,8 @@ def why(actor: Actor, person: Person, door: Door, at: datetime | None = None) ->
         state = lasting if at else last_known
         door_time = local if at or not status or status.time_source else None
         record = records.of_person(store, person)
-        rights = Rights(admission.members_of(store, door.id).get(person.id), person.revoked)
+        own = admission.members_of(store, door.id, only=person.id).get(person.id)
+        rights = Rights(own, person.revoked)
 
         needed = sorted(policy.required(door_time, state), key=list(Credential).index)
         held = _credentials(store, person, rights.terms, door)

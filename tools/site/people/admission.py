@@ -13,28 +13,30 @@ from tools.site.people import groups, pins, terms, visitors
 from tools.site.people.hours import both, either
 
 
-def members_of(store: Store, door_id: int) -> dict[int, Terms]:
-    """Everyone not revoked whom the door admits, whether they have a palm or not.
+def members_of(store: Store, door_id: int, only: int | None = None) -> dict[int, Terms]:
+    """Everyone not revoked whom the door admits, with a palm or not; or `only` this one of them.
 
     A member's hours are those in which any of their groups is admitted, cut down to their own. A
     visitor has their own alone, and no group admits them, not even `everyone`.
     """
     with store.reading():
         hours = {group.id: group.hours for group in groups.every_group(store)}
-        own, guests = terms.of_everyone(store), visitors.ids(store)
+        own = terms.of_everyone(store) if only is None else {only: terms.of_person(store, only)}
+        guests = visitors.ids(store)
         verifiers = (
             pins.verifiers(store) if asks_for_pins(door_rules.of_door(store, door_id)) else {}
         )
         seconds = dict(store.db.execute("SELECT person, seconds FROM unlock_times"))
         rows = store.db.execute(
             f"""SELECT id, group_id FROM people, door_groups AS admitted
-            WHERE door = ?1 AND revoked_at IS NULL AND id NOT IN (SELECT person FROM visitors)
+            WHERE door = ?1 AND revoked_at IS NULL AND coalesce(?2, id) = id
+            AND id NOT IN (SELECT person FROM visitors)
             AND (group_id = {groups.EVERYONE} OR EXISTS (
                 SELECT 1 FROM memberships WHERE person = id AND group_id = admitted.group_id
             ))
             UNION ALL SELECT id, NULL FROM people JOIN visitor_doors ON person = id
-            WHERE door = ?1 AND revoked_at IS NULL ORDER BY 1, 2""",
-            (door_id,),
+            WHERE door = ?1 AND revoked_at IS NULL AND coalesce(?2, id) = id ORDER BY 1, 2""",
+            (door_id, only),
         ).fetchall()
     through: dict[int, list[Hours | None]] = defaultdict(list)
     for person, group in rows:

@@ -1,14 +1,15 @@
 """Each person's card number, dates of validity and weekly hours."""
 
 import json
-from datetime import date
+from datetime import date, datetime
+from functools import cache
 from typing import Any
 
-from device.formats.members import LONGEST_UNLOCK, Terms, end_of, start_of
+from device.formats.members import LARGEST_CARD, LONGEST_UNLOCK, Terms, end_of, start_of
 from tools.common.errors import ConflictError, InvalidError
 from tools.site.db.store import Store
 from tools.site.people import people
-from tools.site.people.validity import show_when
+from tools.site.people.validity import has_expired, load_when, show_when
 from tools.site.privacy import audit
 
 FIELDS = {"card", "first_day", "last_day", "hours"}  # those of `Terms` that `change` takes
@@ -27,6 +28,20 @@ def of_everyone(store: Store) -> dict[int, Terms]:
         FROM people LEFT JOIN terms ON person = id"""
     )
     return {person: _terms(*row) for person, *row in rows}
+
+
+def card_holder(store: Store, typed: str) -> int | None:
+    """Whoever has the card, if this text is a card's number."""
+    if not typed.isdecimal() or len(typed) > 30 or int(typed) > LARGEST_CARD:
+        return None
+    row = store.db.execute("SELECT person FROM terms WHERE card = ?", (int(typed),)).fetchone()
+    return int(row[0]) if row else None
+
+
+def expired(store: Store, now: datetime) -> list[int]:
+    is_over = cache(lambda stored: has_expired(load_when(stored), now))
+    rows = store.db.execute("SELECT person, last_day FROM terms WHERE last_day IS NOT NULL")
+    return [person for person, last in rows if is_over(last)]
 
 
 def change(store: Store, person: int, **changes: Any) -> Terms:

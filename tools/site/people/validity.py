@@ -67,6 +67,10 @@ def show_when(when: date) -> str:
     return when.isoformat()
 
 
+def load_when(stored: str | None) -> date | None:
+    return (datetime if "T" in stored else date).fromisoformat(stored) if stored else None
+
+
 def day_of(when: date) -> date:
     return when.date() if isinstance(when, datetime) else when
 

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from tools.common.names import show_id
@@ -43,6 +43,13 @@ class Choice:
         """For `CHOSEN`."""
         since = self.since.isoformat(timespec="seconds") if self.since else ""
         return vars(self) | {"since": since}
+
+
+def has_just_recorded(store: Store, action: str, person: int) -> bool:
+    """Whether this operator has such an entry from the last minute."""
+    select = "SELECT 1 FROM audit WHERE person = ? AND action = ? AND operator = ? AND at >= ?"
+    since = (datetime.now(UTC) - timedelta(minutes=1)).isoformat(timespec="seconds")
+    return bool(store.db.execute(select, (person, action, store.actor, since)).fetchone())
 
 
 def entries(

@@ -29,6 +29,13 @@ def record(store: Store, kind: str, path: Path, person: int | None = None) -> No
         audit.record(store, kind, person=person)  # not the path, which may hold a name
 
 
+def record_download(store: Store, kind: str, person: int | None = None) -> None:
+    """Where it was saved is not known, so an erasure names whoever fetched it."""
+    with store.writing():
+        remember(store, kind, f"a download by {store.actor}", person)
+        audit.record(store, kind, person=person)
+
+
 def remember(store: Store, kind: str, where: Path | str, person: int | None = None) -> None:
     named = where.absolute() if isinstance(where, Path) else where
     place = str(named).encode(errors="replace").decode()

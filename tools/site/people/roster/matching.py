@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from tools.common.errors import InvalidError, Notice, Remedy
@@ -24,10 +24,11 @@ class Match:
     entry: Entry
     person: Person | None = None  # None is someone new, unless there is a question
     by: str | None = None  # id, staff number, name and card, name, or answer
-    gone: Notice | None = None  # why it is skipped: its record was erased or merged
+    gone: Notice | None = None  # why it is skipped, as when its record was erased or merged
     namesake: bool = False  # whether anyone on the site has the name
     question: Question | None = None
     is_repeated: bool = False  # another row has the same id or staff number
+    notes: list[Notice] = field(default_factory=list)
 
     @property
     def is_open(self) -> bool:

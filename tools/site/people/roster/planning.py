@@ -12,9 +12,11 @@ from tools.site.people import cards, terms
 from tools.site.people.hours import both
 from tools.site.people.people import Person
 from tools.site.people.records import Record, show_field
+from tools.site.people.reserved import Reserved
 from tools.site.people.roster.answers import Question
 from tools.site.people.roster.entries import Entry
 from tools.site.people.roster.matching import BY_ANSWER, BY_NAME, Match, Matcher
+from tools.site.people.roster.restricting import restrict
 from tools.site.people.roster.snapshot import CardReader
 from tools.site.people.roster.statuses import Status
 from tools.site.people.roster.unknown_columns import is_word_for_leavers
@@ -82,7 +84,8 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, matcher: Matcher, now: datetime) -> None:
+    def __init__(self, matcher: Matcher, now: datetime, reserved: Reserved | None) -> None:
+        self.reserved = reserved  # what this operator may not change
         self.matcher, self.site, self.answers = matcher, matcher.site, matcher.answers
         self.now, self.plan = now, Plan()
         self.groups = dict(self.site.groups)
@@ -95,12 +98,16 @@ class Planner:
         for one in matches:
             # A restored site may know of a revocation from its doors, and nothing else of them.
             one.entry.revoked |= not one.person and one.entry.id in self.site.basis.barred
+            if self.reserved:
+                restrict(one, self.site, self.reserved, may_rename=self._may_rename(one))
             if leaver := self._leaver(one):
                 plan.leavers.append(leaver)
         if self.answers.leavers_only:
             self._take_leavers(matches)
             return plan
         for one in matches:
+            if one.gone:
+                continue
             if one.person and one.by == BY_NAME:
                 self._doubt_name(one, one.person)
             self._free_card(one)
@@ -200,7 +207,7 @@ class Planner:
                 change.action, change.notes = "error", [notice_of(error)]
                 return change
             self._note_edit(change, edit)
-            change.notes = self._remarks(one, edit)
+            change.notes = [*one.notes, *self._remarks(one, edit)]
         if not person and one.namesake:
             change.notes.append(Notice("someone else on the site has this name"))
         return change
@@ -210,8 +217,7 @@ class Planner:
         if visitor := self.site.visitor_with(entry.id, entry.staff_number):
             raise ConflictError(f"this is the visitor {visitor}, whom no import changes")
         was = self.site.records[person.id] if person else None
-        may_rename = self.answers.rename or (one.by == BY_ANSWER and not entry.revoked)
-        if person and may_rename and entry.key != self.site.keys[person.id]:
+        if person and self._may_rename(one) and entry.key != self.site.keys[person.id]:
             values["name"] = entry.name
         if number := entry.staff_number:
             if (holder := self.site.by_staff_number.get(staff_key(number))) and holder != person:
@@ -237,6 +243,9 @@ class Planner:
         self._give_card(person or f"{entry.name} (line {entry.line})", was, now)
         revoke = entry.revoked and not (person and person.revoked)
         return Edit(person.id if person else entry.id, was, now, revoke, entry.id is not None)
+
+    def _may_rename(self, one: Match) -> bool:
+        return self.answers.rename or (one.by == BY_ANSWER and not one.entry.revoked)
 
     def _group(self, name: str) -> str:
         """As the site spells it."""

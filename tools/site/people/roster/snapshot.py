@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date, datetime
 from functools import cache
 from typing import Any
 
@@ -14,6 +13,7 @@ from tools.site.people import groups, people, revocations
 from tools.site.people.hours import load_hours
 from tools.site.people.people import Person
 from tools.site.people.records import Record
+from tools.site.people.validity import load_when
 
 CardReader = tuple[Door, CardFormat, set[str]]  # with the groups that the door admits
 # All that a plan rests on, except for revocations.
@@ -71,7 +71,7 @@ class Snapshot:
             if not imported:
                 self.given_by_hand.setdefault(id, set()).add(names[group])
         own = {id: row for id, *row in terms}
-        limit, hours_of, folded = cache(_limit), cache(load_hours), cache(fold)
+        limit, hours_of, folded = cache(load_when), cache(load_hours), cache(fold)
         self.records: dict[int, Record] = {}
         for id, person in self.people.items():
             card, first, last, hours = own.get(id, (None, None, None, "null"))
@@ -93,7 +93,3 @@ class Snapshot:
 
 def _card_readers(store: Store, formats: dict[Door, CardFormat]) -> list[CardReader]:
     return [(door, cards, set(groups.of_door(store, door.id))) for door, cards in formats.items()]
-
-
-def _limit(stored: str | None) -> date | None:
-    return (datetime if "T" in stored else date).fromisoformat(stored) if stored else None
