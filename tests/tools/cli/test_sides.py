@@ -1,11 +1,11 @@
 """Backs, left and right, and the rating, as the commands show them."""
 
-import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 from device.models.load import load_extractor
+from tests.support.camera import through_a_webcam
 from tools.common.progress import Feedback
 from tools.research.datasets import BACKS, COEP
 from tools.services.actor import open_site
@@ -117,13 +117,8 @@ def test_nearly_identical_frames_enrol_with_advice(palmgate, photo, changed):
 
 
 def test_a_denoised_image_is_searched_for_but_not_enrolled(palmgate, data, changed):
-    def denoise(frame):
-        small = cv2.resize(frame, (512, 384), interpolation=cv2.INTER_AREA)
-        noisy = small * 0.7 + np.random.default_rng(0).normal(0, 3, small.shape)
-        return cv2.fastNlMeansDenoising(noisy.clip(0, 255).astype(np.uint8), None, 6, 5, 11)
-
     sharp = data / COEP / "001" / "s1_01.jpg"
-    webcam = changed(sharp, denoise, "webcam.png")
+    webcam = changed(sharp, through_a_webcam, "webcam.png")
     assert "too little detail" in palmgate("enroll", "Ada", webcam, status=1).err
     assert palmgate("identify", "--json", webcam, status=1).lines[0]["decision"] == "no_match"
     palmgate("enroll", "Ada", changed(sharp, lambda frame: frame // 3, "dim.png"))

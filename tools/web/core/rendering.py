@@ -114,6 +114,12 @@ def day(value: date) -> str:
     return f"{value.day} {value:%b %Y}"
 
 
+def day_or_minute(shown: str) -> str:
+    """From "YYYY-MM-DD", which may be followed by a time of day."""
+    first, _, minute = shown.partition(" ")
+    return day(date.fromisoformat(first)) + f", {minute}" * bool(minute)
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
@@ -136,7 +142,10 @@ def _environment() -> Environment:
     environment.filters |= {
         "when": when,
         "day": day,
+        "day_or_minute": day_or_minute,
         "counted": counted,
+        "capitalize_first": lambda text: text[:1].upper() + text[1:],
+        "options": lambda values: [(value, value) for value in values],
         "initials": initials,
         "sentence": sentence,
         "worded": worded,

@@ -1,0 +1,44 @@
+"""Hands for a browser: as the files of a form, and as a film for Chromium's fake camera."""
+
+import io
+from functools import cache
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from tools.demo.hands import Hand
+
+HELD = 12  # frames for which each pose stays: Chromium plays 30 a second
+
+
+def jpeg(pixels):
+    Image.fromarray(pixels).convert("RGB").save(file := io.BytesIO(), "JPEG", quality=95)
+    return file.getvalue()
+
+
+@cache
+def _hand(seed, left):
+    return Hand(seed, left)
+
+
+@cache
+def photograph(seed, showing, *, left=False):
+    return jpeg(_hand(seed, left).show(showing))
+
+
+def through_a_webcam(pixels):
+    """As a laptop's camera shows it in room light: small, dim, noisy and then denoised."""
+    small = cv2.resize(pixels, (512, 384), interpolation=cv2.INTER_AREA)
+    noisy = small * 0.7 + np.random.default_rng(0).normal(0, 3, small.shape)
+    return cv2.fastNlMeansDenoising(noisy.clip(0, 255).astype(np.uint8), None, 6, 5, 11)
+
+
+def film(path, photographs):
+    """Write them as a film that repeats. Chromium reads it each time that its camera starts."""
+    path.write_bytes(b"".join(one * HELD for one in photographs))
+
+
+def flags(path):
+    """With these, Chromium's only camera plays the film at `path`, which ends in .mjpeg."""
+    return ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={path}"]

@@ -1,0 +1,1 @@
+"""People, their palms, visitors and imports."""
