@@ -70,7 +70,7 @@ def test_holidays_by_hand_and_by_country(web, api):
     closure = {"day": f"{year}-08-03", "until": f"{year}-08-04", "name": "<b>Shut"}
     assert "&lt;b&gt;Shut" in web.submit(client, "/holidays", "/holidays", closure).text
     assert "Epiphany" in client.get("/holidays/country?country=DE&region=BY").text
-    assert "Follow FR<" in client.get("/holidays/country?country=FR&region=BY").text
+    assert '"code" value="FR"' in client.get("/holidays/country?country=FR&region=BY").text
     assert listed(year) == {"08-03": "<b>Shut", "08-04": "<b>Shut"}
 
     web.submit(client, "/holidays/country", "/holidays/country", {"code": "DE-BY"})

@@ -28,10 +28,9 @@ LATEST = 10
 @router.get("/")
 def doors_page(visit: may.Read) -> Response:
     actor, hub = visit.actor, visit.console.hub
-    views = sorted(hub.doors(actor), key=lambda view: not any(one.urgent for one in view.concerns))
     return visit.page(
         "doors/glance.html",
-        doors=views,
+        doors=hub.doors(actor),  # in a fixed order, so that no door slides under a click
         concerns=hub.attention(actor),
         callers=browsing.callers(actor, LATEST),
         states=STATE_WORDS,
