@@ -1,7 +1,7 @@
 """`make bench-pages`: how long the console's pages take on a large site. `ARGS=FOLDER` keeps it.
 
 The site has 10,000 people, 50 doors and a million events. The real server answers over loopback,
-while its hub keeps trying the doors, which are all offline and so all need attention.
+while its hub keeps trying the doors. They are all offline, and so lack 500 revocations.
 """
 
 import itertools
@@ -23,7 +23,7 @@ from tools.fleet import states
 from tools.logs.store import take_in
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
-from tools.site.people import groups, people
+from tools.site.people import groups, people, revocations
 from tools.site.people.hours import parse_hours
 from tools.site.privacy import audit
 
@@ -47,6 +47,7 @@ def make_site(folder):
             groups.set_person_groups(store, number, [names[0], names[number % GROUPS]])
             store.db.execute("INSERT INTO palms (person, number) VALUES (?, 1)", (number,))
             audit.record(store, "enroll", person=number)
+        revocations.withdraw_many(store, list(range(2, PEOPLE, 20)))
         books = [Logbook() for _ in range(DOORS)]
         made = visits(DOORS - 1, PEOPLE - 1, 7, WRITTEN // (7 * (DOORS - 1)) + 1)
         for number, (door, fields) in enumerate(itertools.islice(made, WRITTEN)):
@@ -97,6 +98,7 @@ PAGES = (
     *("/", "/doors/1", f"/doors/{DOORS}", "/groups", "/groups/0", "/groups/1", "/holidays"),
     *("/log", "/log?person=S777", "/people", "/people?q=777", "/people?offset=9950"),
     *(f"/people/{BUSY}", f"/people/{ABSENT}", "/visitors", "/audit", "/alerts", "/accounts"),
+    *(f"/people/{show_id(2)}", f"/people/{BUSY}/why?door=Door+1&at=2026-01-06T09:30"),
     *("/api/doors", "/api/events", "/api/people", "/api/groups"),
 )
 
