@@ -20,6 +20,7 @@ from tools.web.core.visit import Visit
 
 router = api_router("Doors")
 HOURS = 'Such as "Mon-Fri 08:00-18:00; holidays 09:00-12:00", "always" or "never".'
+PANEL = "The reader admits nobody, but its access panel still works the lock."
 LONGEST_HOLD = control.LONGEST_HOLD // 60
 
 
@@ -135,7 +136,8 @@ def lock_down(actor: Actor, number: int | None, *, on: bool) -> list[Answer]:
         Answer(
             door=one.door.name,
             done=one.door.id in done,
-            remarks=[sentence(remark.text) for remark in one.remarks],
+            remarks=[sentence(remark.text) for remark in one.remarks]
+            + [PANEL] * bool(on and one.status and one.status.output == "osdp"),
         )
         for one in outcomes
     ]
