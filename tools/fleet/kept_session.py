@@ -1,6 +1,6 @@
 """A session that stays open to one door, and stores its events as they happen.
 
-It only listens. Orders, revocations and galleries go by connections of their own, so they never
+It only listens. Orders, revocations and galleries go by other connections, so they never
 wait for it. Events are fetched by their numbers, so after any break none is lost or doubled.
 """
 

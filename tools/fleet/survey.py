@@ -1,6 +1,7 @@
 """The first round of every push: missed lockdowns and revocations go out, and doors report."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from device.formats import control
@@ -9,7 +10,7 @@ from device.formats.status import DoorStatus
 from tools.common.errors import Notice
 from tools.fleet import states
 from tools.fleet.gallery import Fingerprints
-from tools.fleet.link import connect
+from tools.fleet.link import Link, connect
 from tools.fleet.rounds import Outcome, in_parallel, networked
 from tools.site.db.store import Store
 from tools.site.doors import lockdowns
@@ -35,9 +36,9 @@ def survey(store: Store, doors: Sequence[Door], *, send: bool = True) -> list[Ou
     return list(outcomes.values())
 
 
-def visit(store: Store, door: Door) -> Outcome:
-    """Send one door its missed lockdown and the revocations, and leave its gallery unjudged."""
-    in_parallel(store, [outcome := Outcome(door)], partial(_visit, send=True))
+def visit(store: Store, door: Door, link: Link) -> Outcome:
+    """Send one door its missed lockdown and the revocations, by a session that is open."""
+    _visit(store, outcome := Outcome(door), send=True, opened=link)
     return outcome
 
 
@@ -70,11 +71,12 @@ def adopt(store: Store, outcome: Outcome, theirs: Ledger) -> None:
     outcome.adopted += people.labels(store, revocations.adopt(store, outcome.door.name, theirs))
 
 
-def _visit(store: Store, outcome: Outcome, *, send: bool) -> None:
+def _visit(store: Store, outcome: Outcome, *, send: bool, opened: Link | None = None) -> None:
     door = outcome.door
     for _ in range(2):  # what it says may show that it has lost a lockdown
         missed = send and lockdowns.missed(store, door)
-        status, theirs = _exchange(store, outcome, revocations.ledger(store) if send else None)
+        ours = revocations.ledger(store) if send else None
+        status, theirs = _exchange(store, outcome, ours, opened)
         take_in(store, outcome, status, theirs)
         if missed:
             audit.record(store, "door lockdown", door=door.name, done=True, on=True, late=True)
@@ -82,9 +84,11 @@ def _visit(store: Store, outcome: Outcome, *, send: bool) -> None:
             return
 
 
-def _exchange(store: Store, outcome: Outcome, ours: Ledger | None) -> tuple[DoorStatus, Ledger]:
+def _exchange(
+    store: Store, outcome: Outcome, ours: Ledger | None, opened: Link | None = None
+) -> tuple[DoorStatus, Ledger]:
     """With None it only looks."""
-    with connect(store, outcome.door) as link:
+    with nullcontext(opened) if opened else connect(store, outcome.door) as link:
         if ours and lockdowns.missed(store, outcome.door):
             link.order(control.Lockdown(on=True))
             outcome.notes.append("the lockdown that it missed is now in force")

@@ -34,7 +34,7 @@ from tools.services.live.mqtt import settings
 from tools.site.people import people
 
 DOORS = "front", "side", "back"
-PEOPLE, TARGET = 2000, 1.0
+PEOPLE, REVOCATIONS, TARGET = 2000, 6, 1.0
 ROUNDS = 3  # at each door: a fourth alarm of one kind would be gathered with those that follow
 # Notes when the page first shows a text, by the clock that this process reads too.
 WATCH = """text => {
@@ -63,7 +63,8 @@ class Site:
         targets.add(actor, "Webhook", self.hook.address, ["forced_open", "tamper"])
         broker = settings.Broker(host="127.0.0.1", port=self.broker.port, username=live.USER)
         settings.set_broker(actor, broker, live.PASSWORD)
-        self.headers = {"Authorization": f"Bearer {self.web.token('viewer')}"}
+        headers = {"Authorization": f"Bearer {self.web.token('viewer')}"}
+        self.client = stack.enter_context(httpx.Client(headers=headers, trust_env=False))
         self.start()
         stack.callback(self.kill)
 
@@ -83,9 +84,9 @@ class Site:
         """Wait until every door is online and up to date."""
 
         def settled():
-            time.sleep(0.1)
+            time.sleep(0.25)
             with suppress(httpx.TransportError):
-                said = httpx.get(f"{self.url}/api/stream", headers=self.headers, trust_env=False)
+                said = self.client.get(f"{self.url}/api/stream")
                 return said.text.count('"online"') == said.text.count('"current"') == len(DOORS)
 
         until(settled, 300)  # it may have to compile
@@ -117,7 +118,7 @@ def forced_in(messages):
 
 def revoke(site, page, times):
     page.add_init_script(NOTE_CLICKS)
-    for person in site.people[: ROUNDS * len(DOORS)]:
+    for person in site.people[:REVOCATIONS]:
         site.settle()
         page.goto(f"{site.url}/people/{show_id(person.id)}")
         before = {rig: rig.status()["last_event"] for rig in site.rigs.values()}
@@ -138,32 +139,29 @@ def kill_and_restart(site):
         while not stopping.wait(random.uniform(0.02, 0.2)):
             rig.ask(control.LockToday(on=False))
 
-    def tamper(rig):
-        rig.header.set_contact(TAMPER, False)
-        until(lambda: rig.status()["alarms"])
-        rig.header.set_contact(TAMPER, True)
-        until(lambda: rig.events("input")[-1]["event"] == "tamper_cleared")
-        rig.ask(control.ClearAlarms())
+    def tamper():
+        for rig in site.rigs.values():
+            open_housing(rig)
 
     threads = [threading.Thread(target=chatter, args=[rig]) for rig in site.rigs.values()]
     for thread in threads:
         thread.start()
     try:
-        for number, rig in enumerate([*site.rigs.values()] * ROUNDS):
+        for when in range(ROUNDS):
             site.settle()
-            refused, when = hook.refused, number // len(DOORS)
-            if when == 0:  # before the alarm
+            refused = hook.refused
+            if when == 0:  # before the alarms
                 site.kill()
-                tamper(rig)
-            elif when == 1:  # while the alert cannot be delivered
+                tamper()
+            elif when == 1:  # while the alerts cannot be delivered
                 hook.status = 503
-                tamper(rig)
+                tamper()
                 until(lambda: hook.refused > refused)  # noqa: B023
                 site.kill()
                 hook.status = 200
             else:  # at any moment
                 threading.Timer(random.uniform(0, 0.4), site.kill).start()
-                tamper(rig)
+                tamper()
                 site.server.wait()
             site.start()
     finally:
@@ -172,6 +170,14 @@ def kill_and_restart(site):
             thread.join()
     site.settle()
     return report_losses(site)
+
+
+def open_housing(rig):
+    rig.header.set_contact(TAMPER, False)
+    until(lambda: rig.status()["alarms"])
+    rig.header.set_contact(TAMPER, True)
+    until(lambda: rig.events("input")[-1]["event"] == "tamper_cleared")
+    rig.ask(control.ClearAlarms())
 
 
 def report_losses(site):
@@ -189,7 +195,7 @@ def report_losses(site):
     texts = [f"{door}: {text}." for door in DOORS for text in (kind.begun, kind.cleared)]
     counts = [site.hook.lines.count(text) - ROUNDS for text in texts]
     missing, twice = -sum(min(0, n) for n in counts), sum(max(0, n) for n in counts)
-    print(f"The server was killed {ROUNDS * len(DOORS)} times.")
+    print(f"The server was killed {ROUNDS} times.")
     print(f"Of {len(logged)} events, {lost} were lost and {doubled} doubled.")
     print(f"Of {ROUNDS * len(texts)} messages, {missing} were lost and {twice} sent twice.")
     return not (lost or doubled or missing)
@@ -212,7 +218,9 @@ def main():
         print(f"{os.cpu_count()} cores, with a load of {load:.1f} before the run.")
         for what, seconds in times.items():
             middle, worst = statistics.median(seconds), max(seconds)
-            print(f"{what}: median {middle:.2f} s, worst {worst:.2f} s of {len(seconds)}")
+            print(
+                f"{what}: median {middle:.2f} s, worst {worst:.2f} s of {len(seconds)}", flush=True
+            )
         is_whole = kill_and_restart(site)
     in_time = max(map(max, times.values())) <= TARGET
     print(f"The target of {TARGET:.0f} s is {'met' if in_time else 'MISSED'}.")

@@ -52,7 +52,7 @@ class Hub:
         self._subscribers: list[Subscriber] = []
         self._records = Records()
         self._pusher = Pusher(self._reports, self._push_again)
-        self._withdrawals = Withdrawals(folder, self._records, self._reports)
+        self._withdrawals = Withdrawals(self._records, self._reports)
         self._purger = Purger(self._reports, self._pusher.states)
         self._sender = Sender(folder)
         self.bridge = Bridge(folder, self.doors, lambda: publishing.wake())
@@ -129,6 +129,7 @@ class Hub:
         threads: list[Worker | KeptSession] = [*self._workers, *self._sessions.values()]
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
+        self._withdrawals.close()
         self.bridge.close()
         self._sessions = {}
 
@@ -152,7 +153,7 @@ class Hub:
         sync = self._pusher.states.get(door.id, SyncState.UNKNOWN)
         view = DoorView(door, connection, status, seen_at, sync)
         problems = [
-            *self._withdrawals.problems.get(door.id, ()),
+            *self._withdrawals.problems(door.id),
             *self._pusher.problems.get(door.id, ()),
         ]
         return replace(view, concerns=attention.of_door(store, view, report, lacking, problems))

@@ -4,20 +4,20 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from pathlib import Path
 
 from tools.common.errors import Notice
-from tools.fleet import states, survey
+from tools.fleet import states
 from tools.fleet.kept_session import Report
 from tools.fleet.rounds import networked
+from tools.fleet.standby import Standby
 from tools.fleet.states import Sighting
 from tools.services.actor import Actor
-from tools.services.live.workers import Backoff, Errands
+from tools.services.live.workers import Backoff
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door
 from tools.site.people import revocations
 
-# Whoever revokes someone tells the doors too. This is long enough for them to have done it.
+# Whoever orders a lockdown tells the doors too. It counts as missed only after this.
 GRACE = 0.5  # seconds
 LAST_RETRY = 120
 
@@ -60,42 +60,52 @@ class Records:
 
 
 @dataclass
-class _Attempt:
+class _Lane:
     connection: int
+    standby: Standby
     lacking: Unconfirmed
     backoff: Backoff
 
 
 class Withdrawals:
-    """Each door has its own thread, so that neither a gallery nor another door holds it up."""
+    """Each door has its own session, so that neither a gallery nor another door holds it up."""
 
-    def __init__(
-        self, folder: Path, records: Records, reports: Callable[[], Mapping[int, Report]]
-    ) -> None:
-        self.problems: dict[int, list[Notice]] = {}
-        self._records, self._reports, self._errands = records, reports, Errands(folder)
-        self._attempts: dict[int, _Attempt] = {}
+    def __init__(self, records: Records, reports: Callable[[], Mapping[int, Report]]) -> None:
+        self._records, self._reports = records, reports
+        self._lanes: dict[int, _Lane] = {}
+
+    def problems(self, door: int) -> list[Notice]:
+        return lane.standby.problems if (lane := self._lanes.get(door)) else []
 
     def step(self, actor: Actor) -> None:
-        reports, doors = self._reports(), networked(actor.store)
-        unconfirmed = self._records.of(actor.store, doors)
-        for door in doors:
-            connection = reports.get(door.id, Report()).connection
-            if not connection or self._errands.busy(door.id):
-                continue
-            lacking, last = unconfirmed[door.id], self._attempts.get(door.id)
-            # A door that returns is always asked: its card may have been put back meanwhile.
-            returned = not last or last.connection != connection
-            if not last or returned or last.lacking != lacking:
-                last = _Attempt(connection, lacking, Backoff(GRACE, LAST_RETRY))
-                last.backoff.postpone()
-                self._attempts[door.id] = last
-            if returned or ((lacking or self.problems.get(door.id)) and last.backoff.due):
-                last.backoff.postpone()
-                self._errands.start(door.id, partial(self._send, door))
+        online = {id: one.connection for id, one in self._reports().items() if one.connection}
+        for id, lane in list(self._lanes.items()):
+            if online.get(id) != lane.connection:
+                self._lanes.pop(id).standby.stop()
+        doors = [door for door in networked(actor.store) if door.id in online]
+        for door, lacking in zip(doors, self._records.of(actor.store, doors).values(), strict=True):
+            if door.id in self._lanes:
+                _follow_up(self._lanes[door.id], lacking)
+            else:
+                standby = Standby(actor.store, door)
+                self._lanes[door.id] = _Lane(online[door.id], standby, lacking, _after_grace())
 
-    def _send(self, door: Door, actor: Actor) -> None:
-        outcome = survey.visit(actor.store, door)
-        outcome.notes.clear()
-        outcome.adopted.clear()
-        self.problems[door.id] = outcome.remarks
+    def close(self) -> None:
+        while self._lanes:
+            self._lanes.popitem()[1].standby.stop()
+
+
+def _follow_up(lane: _Lane, lacking: Unconfirmed) -> None:
+    if lacking != lane.lacking:
+        lane.lacking, lane.backoff = lacking, _after_grace()
+        if lacking.may_admit:
+            lane.standby.send()
+    elif (lacking or lane.standby.problems) and lane.backoff.due:
+        lane.backoff.postpone()
+        lane.standby.send()
+
+
+def _after_grace() -> Backoff:
+    backoff = Backoff(GRACE, LAST_RETRY)
+    backoff.postpone()
+    return backoff

@@ -10,7 +10,7 @@ from device.formats import control
 from tests.support.live import Webhook
 from tests.support.rig import until
 from tools.common.errors import ConflictError
-from tools.fleet import kept_session, link
+from tools.fleet import kept_session, link, local
 from tools.fleet.rounds import turn
 from tools.services import doors, groups, logs, orders, people
 from tools.services.alerts import targets
@@ -85,6 +85,13 @@ def test_a_revocation_does_not_wait_for_a_gallery(hub, actor, rig):
         assert rig.status()["gallery"]["people"] == 1
         groups.admit(actor, "everyone", ["front"])
     until(lambda: not hub.attention(actor))
+
+
+def test_a_revocation_needs_no_new_connection(hub, actor, rig, monkeypatch):
+    for name, count in (("Di", rig.status()["revoked"] + 1), ("Ed", rig.status()["revoked"] + 2)):
+        revocations.withdraw(actor.store, people.add(actor, name, {}, namesake=True)[0])
+        until(lambda count=count: rig.status()["revoked"] == count)
+        monkeypatch.setattr(local, "open_channel", None)
 
 
 def test_a_door_that_returns_gets_its_lockdown_and_revocation_but_no_unlock(
