@@ -1,6 +1,6 @@
 """How soon a forced door is known and a revocation is in force, and what killing the server loses.
 
-Run it as `python -m tests.campaigns.benchmarks.live`. It needs no data, and about a minute.
+Run it as `python -m tests.campaigns.benchmarks.live`. It needs no data.
 
 `palmgate serve`, three daemons, ssh and sshd, mosquitto, a webhook and Chromium are all real, and
 share this computer. The doors' pins are simulated.
