@@ -6,12 +6,12 @@ from typing import Any
 from tools.common.errors import ConflictError, NotFoundError, Remedy
 from tools.common.names import show_id
 from tools.common.roles import Permit
-from tools.fleet.states import may_admit
+from tools.fleet.states import last_sighting, unrefused
 from tools.services.actor import Actor
 from tools.site.doors.doors import every_door, keypad_formats
 from tools.site.palms.frames import PalmRecord, palms_of
 from tools.site.palms.frames import remove_palm as delete_palm
-from tools.site.people import admission, cards, people, records
+from tools.site.people import admission, cards, people, records, revocations
 from tools.site.people.groups import find as find_group
 from tools.site.people.groups import members
 from tools.site.people.newcomers import MOST_OFFERED, Answer, AskWho, Newcomers, nobody_to_ask
@@ -87,7 +87,9 @@ def profile(actor: Actor, person: Person) -> Profile:
 def may_still_admit(actor: Actor, person: Person) -> list[str]:
     """The names of the doors that have not confirmed this person's revocation."""
     with (store := actor.store).reading():
-        return [door.name for door in every_door(store) if person.id in may_admit(store, door)]
+        ours = revocations.ledger(store, person.id)
+        doors = every_door(store)
+        return [door.name for door in doors if unrefused(last_sighting(store, door), ours)]
 
 
 def add(

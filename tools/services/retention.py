@@ -3,6 +3,7 @@
 At first it keeps all but visitors.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -84,25 +85,37 @@ def _day(store: Store, when: datetime) -> date:
 def due(actor: Actor, *, unattended: bool = False) -> Due:
     """Unattended, it spares those whose last day was entered only just now."""
     store, limits = actor.store, _limits(actor)
-    leavers, events, entries = {}, 0, 0
+    events, entries = 0, 0
     with store.reading():
-        if (guests := visitors.ids(store)) or "leavers" in limits:
-            own, spared = terms.of_everyone(store), _just_dated(store) if unattended else set()
-            for person in people.everyone(store):
-                if not (limit := limits.get("visitors" if person.id in guests else "leavers")):
-                    continue
-                last = None if person.id in spared else own[person.id].last_day
-                days = [last and day_of(last)]
-                if person.revoked_at:
-                    days.append(_day(store, datetime.fromisoformat(person.revoked_at)))
-                if (left := min(filter(None, days), default=date.max)) < limit.date():
-                    leavers[person] = left
+        ids = people.names(store, "1" if "leavers" in limits else visitors.IS_VISITOR)
+        leavers = _leavers(store, limits, ids, _just_dated(store) if unattended and ids else set())
         if limit := limits.get("logs"):
             events = logs.count_before(store, limit)
         if limit := limits.get("audit"):
             select = "SELECT count(*) FROM audit WHERE at < ?"
             (entries,) = store.db.execute(select, (limit.astimezone(UTC).isoformat(),)).fetchone()
     return Due(leavers, events, entries)
+
+
+def overdue_visitors(actor: Actor) -> int:
+    """How many the next unattended purge would erase."""
+    with (store := actor.store).reading():
+        return len(_leavers(store, _limits(actor), visitors.ids(store), _just_dated(store)))
+
+
+def _leavers(
+    store: Store, limits: dict[str, datetime], among: Iterable[int], spared: set[int]
+) -> dict[Person, date]:
+    guests, leavers = visitors.ids(store), {}
+    for person in people.some(store, among):
+        last = None if person.id in spared else terms.of_person(store, person.id).last_day
+        days = [last and day_of(last)]
+        if person.revoked_at:
+            days.append(_day(store, datetime.fromisoformat(person.revoked_at)))
+        limit = limits["visitors" if person.id in guests else "leavers"]
+        if (left := min(filter(None, days), default=date.max)) < limit.date():
+            leavers[person] = left
+    return leavers
 
 
 def purge(actor: Actor, agreed: Due) -> tuple[Due, erasure.Erasures]:

@@ -9,8 +9,8 @@ from tools.services.people import Profile, profile
 from tools.site.db.store import Store
 from tools.site.people import groups, people, terms
 from tools.site.people.validity import site_now
+from tools.site.people.visitors import IS_VISITOR
 
-IS_VISITOR = "id IN (SELECT person FROM visitors)"
 HAS_EXPIRED = "id IN (SELECT value FROM json_each(?))"
 
 

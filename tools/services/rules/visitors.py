@@ -109,8 +109,7 @@ def everyone(actor: Actor) -> list[Profile]:
 
 def _note_overdue(actor: Actor) -> None:
     """A reception desk may never run the round that erases them."""
-    ids = visitors.ids(actor.store)
-    if due := sum(one.id in ids for one in retention.due(actor, unattended=True).leavers):
+    if due := retention.overdue_visitors(actor):
         actor.feedback.note(f"Past visitors who are due to be erased: {due}", Remedy.PURGE)
 
 

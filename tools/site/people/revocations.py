@@ -23,8 +23,10 @@ class Withdrawal:
     card: int | None
 
 
-def ledger(store: Store) -> Ledger:
-    rows = store.db.execute("SELECT person, token, undone FROM revocations").fetchall()
+def ledger(store: Store, only: int | None = None) -> Ledger:
+    """The site's whole list, or `only` one person's part of it."""
+    select = "SELECT person, token, undone FROM revocations WHERE coalesce(?, person) = person"
+    rows = store.db.execute(select, (only,)).fetchall()
     made = {Revocation(person, token): undone for person, token, undone in rows}
     return Ledger(frozenset(made), frozenset(one for one, undone in made.items() if undone))
 

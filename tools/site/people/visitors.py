@@ -8,6 +8,7 @@ from tools.common.errors import InvalidError
 from tools.site.db.store import Store
 from tools.site.people.validity import show_when
 
+IS_VISITOR = "id IN (SELECT person FROM visitors)"  # as a condition on the table of people
 KEPT_DAYS = 30  # after a visit has ended
 LONGEST = timedelta(days=180)  # a mistyped year must not make a PIN that works for years
 
