@@ -76,6 +76,7 @@ def import_the_staff(page):
     page.get_by_label("They are still here").check()
     press(page, "Update the preview")
     shows(page, "New groups")
+    check(page, "import-preview")
     press(page, "Import")
     shows(page, "See who has no palm yet")
     press(page, "Done")
@@ -224,6 +225,7 @@ def test_a_reader_guides_them_and_then_lets_them_in(web, window, add, tmp_path_f
             check(page, "reader")
             press(page, "Start")
             shows(page, "Show one hand")
+            check(page, "reader-waiting")
             for file in files[:4]:
                 rig.stage.present([file])
             shows(page, "Now try it")
