@@ -1,10 +1,13 @@
+import html
 import io
 import json
 import re
 from datetime import date, timedelta
 from zipfile import ZipFile
 
-from tools.services import groups
+from tests.support.logbook import Logbook
+from tools.logs.store import take_in
+from tools.services import doors, groups
 
 
 def names(client, **query):
@@ -129,6 +132,16 @@ def test_why_names_the_rule_that_decides(web, desk, add, front):
     viewer = web.client("viewer")
     assert "outside their hours" in viewer.get(f"{ada}/why?at=2030-01-07T19:00").text
     assert "No door is called back" in viewer.get(f"{ada}/why?door=back").text
+
+
+def test_a_refusal_in_the_log_leads_to_its_rule(web, add):
+    book, ada = Logbook(), add("Ada", last_day="2001-01-01")
+    book.write(decision="refused", reason="expired", person=ada.removeprefix("/people/"))
+    with web.actor() as actor:
+        take_in(actor.store, doors.pair(actor, "a & b/c", book.key, replace=False)[0], book.lines)
+    viewer = web.client("viewer")
+    link = re.search(r'href="([^"]+)">Why\?', viewer.get(ada).text)[1]
+    assert "runs only until 2001-01-01" in viewer.get(html.unescape(link)).text
 
 
 def test_a_visit_that_is_called_off_can_be_made_again(desk, add, front):
