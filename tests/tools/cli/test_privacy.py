@@ -145,15 +145,16 @@ def test_a_scheduled_purge_leaves_a_week_to_notice_a_wrong_date(site, capsys):
     assert names(site) == []
 
 
-def test_a_scheduled_purge_does_not_follow_a_clock_that_leaps(site, monkeypatch):
+def test_a_scheduled_purge_does_not_follow_a_clock_that_leaps(site, time_machine):
     site("settings", "--keep-leavers", 30, "--keep-logs", 365)
     site("revoke", "Bo")
-    monkeypatch.setattr(retention, "today", lambda _: ago(-3650))
+    time_machine.move_to(time.time() + 3650 * DAY)
     for _ in range(2):
         assert "Nothing was purged" in site("sync", status=1).err
     assert (len(names(site)), len(site.sql("SELECT * FROM events"))) == (2, 4)
-    assert f"Due today, {ago(-3650)}" in site("purge", "--yes").out
+    assert f"Due today, {ago(0)}" in site("purge", "--yes").out
     site("revoke", "Lovelace")
+    time_machine.shift(31 * DAY)
     assert "Purged 1 leaver" in site("sync").out
 
 
