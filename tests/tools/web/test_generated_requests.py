@@ -19,6 +19,7 @@ from tests.support.sealed import sealed
 from tests.support.web import application
 
 EXAMPLES = int(os.environ.get("PALMGATE_EXAMPLES", 12))
+PATIENCE = 600  # seconds: the first image after an install waits for the kernels to compile
 
 
 def with_pages():
@@ -62,7 +63,7 @@ def test_no_request_is_a_server_error_and_each_answer_is_as_described(schema, tm
             session, cookie = web.console.sessions.begin(web.account("admin"))
             headers = {"Cookie": f"{web.console.cookie}={cookie}", "X-CSRF-Token": session.csrf}
             headers["Authorization"] = f"Bearer {web.token('admin')}"  # a page goes by the cookie
-            answer = case.call("http://localhost", app=web.asgi, headers=headers)
+            answer = case.call("http://localhost", app=web.asgi, headers=headers, timeout=PATIENCE)
             case.validate_response(answer, checks=checks)
             assert answer.status_code not in (401, 403)
 
