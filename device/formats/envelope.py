@@ -2,8 +2,7 @@
 
 header | records, each encrypted by itself | index, encrypted for one door | its length | signature
 
-It is written and checked as a stream, and a record is read only when it is needed. Format 1 has
-only an index, and no length.
+It is written and checked as a stream, and a record is read only when it is needed.
 """
 
 import hashlib
@@ -109,7 +108,7 @@ class Records:
 class Opened:
     edition: Edition
     index: bytes
-    records: Records | None  # None in format 1
+    records: Records
 
 
 def unseal(
@@ -141,8 +140,6 @@ def unseal(
             f"the gallery is of recipe {recipe}, and this door uses {RECIPE}: "
             "run the same version of Palmgate on the site and the door"
         )
-    if version == 1:
-        return Opened(edition, _decrypt(read, HEADER.size, signed, door, header), None)
     end = signed - LENGTH_BYTES
     start = max(HEADER.size, end - int.from_bytes(read(LENGTH_BYTES, end), "little"))
     index = _decrypt(read, start, end, door, header)

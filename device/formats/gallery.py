@@ -2,7 +2,6 @@
 
 A record is one palm: its mean lines, then its templates.
 The index is: length of the manifest | manifest, in JSON | model | revocations | every sketch.
-In format 1 the palms themselves stand in place of the sketches.
 """
 
 import io
@@ -34,7 +33,7 @@ from device.pipeline.lines.curve import LINES_SHAPE
 from device.pipeline.match.calibration import Calibration
 from device.pipeline.match.gallery import MAX_TEMPLATES, Entry, Palm
 from device.pipeline.match.model import Model
-from device.pipeline.shortlist import WORDS
+from device.pipeline.shortlist.sketch import WORDS
 from device.pipeline.template import Template
 
 LENGTH_BYTES = 4
@@ -134,8 +133,8 @@ def unpack(opened: Opened) -> Contents:
             raise ValueError("a palm is nobody's, or is listed twice")
         model = Model(index.read(manifest.model_bytes))
         model.calibration = Calibration.from_json(manifest.calibration)
-        revocations, records = index.read(manifest.revocation_bytes), opened.records
-        palms = list(_sealed(manifest, index, records) if records else _inline(manifest, index))
+        revocations = index.read(manifest.revocation_bytes)
+        palms = list(_sealed(manifest, index, opened.records))
         return Contents(
             manifest.made_at,
             manifest.time_zone,
@@ -165,13 +164,6 @@ def _sealed(manifest: _Manifest, index: io.BytesIO, records: Records) -> Iterato
         row, offset = row + palm.templates, offset + length + TAG_BYTES
     if (row, offset) != (len(sketches), records.span.stop):
         raise ValueError("the palms are not those that the manifest lists")
-
-
-def _inline(manifest: _Manifest, index: io.BytesIO) -> Iterator[Entry]:
-    for palm in manifest.palms:
-        yield _palm(palm.id, palm.person, index.read(manifest.length_of(palm)), palm.templates)
-    if index.read(1):
-        raise ValueError("there are bytes after the last palm")
 
 
 def _palm(id: int, person: int, record: bytes, count: int) -> Palm:

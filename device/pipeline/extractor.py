@@ -1,16 +1,18 @@
 """From a frame to everything that matching needs of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from device.pipeline.arrays import Floats, Grey, Words
+from device.pipeline.arrays import Floats, Grey
 from device.pipeline.lines.trace import trace_lines
 from device.pipeline.locate.crop import Crop, whole
 from device.pipeline.locate.locator import Locator
 from device.pipeline.locate.quality import inspect
 from device.pipeline.retry import Reason, RetryError
-from device.pipeline.shortlist import posed_sketches, sketch
+from device.pipeline.shortlist.posed import Posed
+from device.pipeline.shortlist.sketch import sketch
 from device.pipeline.template import Template
-from device.pipeline.texture.code import Code, cells, encode
+from device.pipeline.texture.code import Code, cells, encode, rough_code
 from device.pipeline.texture.summary import summarise
 
 SMALLEST_CROP = 32  # pixels a side
@@ -22,8 +24,22 @@ class Sample:
 
     crop: Crop
     code: Code
-    posed: Words
-    template: Template
+    rough: Grey
+    posed: Posed
+    placement: Floats
+    bsif_filters: Floats
+
+    @cached_property
+    def template(self) -> Template:
+        """Made on demand: a search needs the lines and textures only if some palm comes close."""
+        return Template(
+            sketch=sketch(self.rough),
+            signs=cells(self.code.signs),
+            sure=cells(self.code.sure),
+            placement=self.placement,
+            lines=trace_lines(self.crop),
+            texture=summarise(self.crop, self.bsif_filters),
+        )
 
 
 @dataclass(frozen=True)
@@ -43,13 +59,5 @@ class Extractor:
         return whole(frame)
 
     def describe(self, crop: Crop) -> Sample:
-        code = encode(crop)
-        template = Template(
-            sketch=sketch(code.rough),
-            signs=cells(code.signs),
-            sure=cells(code.sure),
-            placement=crop.placement(),
-            lines=trace_lines(crop),
-            texture=summarise(crop, self.bsif_filters),
-        )
-        return Sample(crop, code, posed_sketches(code.rough), template)
+        code, rough = encode(crop.filled(), crop.skin), rough_code(crop.filled())
+        return Sample(crop, code, rough, Posed(rough), crop.placement(), self.bsif_filters)

@@ -34,9 +34,14 @@ class _Model(models.PrimitiveModel):
 _WORDS, _FLOATS = _Lanes(types.uint64), _Lanes(types.float32)
 
 
+def _lanes_of(kind: Any) -> _Lanes:
+    """Integers of any width are carried as words."""
+    return _FLOATS if isinstance(kind, types.Float) else _WORDS
+
+
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
-    vector = context.get_value_type(_Lanes(array_type.dtype))
+    vector = context.get_value_type(_lanes_of(array_type.dtype))
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
@@ -62,7 +67,7 @@ def load(_typing: Any, array: Any, _index: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, array, *args), align=1)
 
-    return _Lanes(array.dtype)(array, types.intp), emit
+    return _lanes_of(array.dtype)(array, types.intp), emit
 
 
 @intrinsic
@@ -70,13 +75,13 @@ def store(_typing: Any, array: Any, _index: Any, _lanes: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
 
-    return types.void(array, types.intp, _Lanes(array.dtype)), emit
+    return types.void(array, types.intp, _lanes_of(array.dtype)), emit
 
 
 @intrinsic
 def each(_typing: Any, number: Any) -> Any:
     """A number in every lane: an integer as a word, and a fraction as a float."""
-    lanes = _FLOATS if isinstance(number, types.Float) else _WORDS
+    lanes = _lanes_of(number)
 
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         vector, index = context.get_value_type(lanes), ir.IntType(32)
@@ -112,6 +117,13 @@ def lesser(_typing: Any, _one: Any, _other: Any) -> Any:
     """Of words below 2³², for which AVX2 and NEON have an instruction."""
     signature = _WORDS(_WORDS, _WORDS)
     return signature, lambda _c, builder, _s, args: _in_pieces(builder, 32, "umin", *args)
+
+
+@intrinsic
+def lesser_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
+    """Of each byte by itself."""
+    signature = _WORDS(_WORDS, _WORDS)
+    return signature, lambda _c, builder, _s, args: _in_pieces(builder, 8, "umin", *args)
 
 
 @intrinsic

@@ -4,4 +4,4 @@ Templates and models carry it, and are never used under another. Raise it with a
 which stored ones would compare worse than new ones, and run `make models`.
 """
 
-RECIPE = 2
+RECIPE = 3

@@ -7,7 +7,7 @@ import numpy as np
 from device.pipeline.arrays import Floats, Words
 from device.pipeline.lines.curve import LINES_SHAPE, Lines
 from device.pipeline.recipe import RECIPE
-from device.pipeline.shortlist import WORDS
+from device.pipeline.shortlist.sketch import WORDS
 from device.pipeline.texture.code import CELLS
 from device.pipeline.texture.summary import LENGTH, Summary
 

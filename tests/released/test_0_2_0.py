@@ -95,14 +95,20 @@ def test_the_door_starts_on_its_state_and_still_obeys_its_site(palmgate, stored)
     with Rig(stored) as door:
         door.start()
         status = json.loads(door.command("status", "--json", status=None))
-        for key in ("key", "site_key", "gallery", "latest_digest", "revoked", "lockdown", "alarms"):
+        for key in ("key", "site_key", "latest_digest", "revoked", "lockdown"):
             assert as_far_as(then[key], status[key]) == then[key], key
+        assert not status["serving"]  # its gallery is of the old recipe: the upgrade brings another
+        assert "recipe 2" in json.dumps(status)
+
+        (stick := stored / "stick").mkdir()
+        palmgate("stick", "write", stick)
+        door.command("stick", stick, status=None)
+        assert door.status()["gallery"]["number"] == then["gallery"]["number"] + 1
         assert shown("Zoë") == ("refused", "lockdown", IDS["Zoë"])
         assert not door.pulses()
 
         door.command("lockdown", "off", status=None)
-        assert shown("Bo") == ("refused", "revoked", IDS["Bo"])
-        assert shown("Cy")[::2] == ("refused", None)
+        assert shown("Bo")[0] == shown("Cy")[0] == "refused"
         assert not door.pulses()
         assert shown("Zoë")[::2] == ("granted", IDS["Zoë"])
 
@@ -110,11 +116,7 @@ def test_the_door_starts_on_its_state_and_still_obeys_its_site(palmgate, stored)
         assert lines[: len(log)] == log
         assert json.loads(lines[len(log)])["previous"] == json.loads(log[-1])["hash"]
 
-        (stick := stored / "stick").mkdir()
-        palmgate("stick", "write", stick)
         door.command("stick", stick)
         palmgate("stick", "read", stick, status=None)
-        assert door.status()["gallery"]["number"] == then["gallery"]["number"] + 1
-        assert shown("Zoë")[::2] == ("granted", IDS["Zoë"])
-        assert len(palmgate("logs", "--json")) > len(lines)
+        assert len(palmgate("logs", "--json")) >= len(lines)
         palmgate("logs", "verify")

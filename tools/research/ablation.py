@@ -11,7 +11,7 @@ from device.pipeline.match.comparison import CODE_FEATURES, FEATURES
 from tools.evaluation.rates import Rate
 from tools.research.default_model import fit_calibration
 from tools.training.fit import fit_forest, passes
-from tools.training.table import Table
+from tools.training.table import Table, View
 
 KINDS = {
     "lines": LINE_FEATURES,
@@ -32,15 +32,15 @@ def cross_fitted_votes(table: Table, names: tuple[str, ...]) -> np.ndarray:
     return votes
 
 
-def errors(table: Table, votes: np.ndarray) -> list[Rate]:
-    """Members missed and strongest strangers passed: as captured, then through imagined cameras."""
-    wrong = passes(table, votes, fit_calibration(table)) != table["genuine"]
-    return [
-        Rate(int(wrong[rows].sum()), int(rows.sum()))
-        for spoilt in (False, True)
-        for kind in (table["genuine"], ~table["genuine"] & (table["rank"] == 0))
-        for rows in [kind & (table["spoilt"] == spoilt)]
-    ]
+def wrong_in(table: Table, votes: np.ndarray, view: View) -> tuple[Rate, Rate]:
+    """The members missed, and the searches in which some stranger passed."""
+    passed, seen = passes(table, votes, fit_calibration(table)), table["view"] == view
+    members, strangers = seen & table["genuine"], seen & ~table["genuine"]
+    search = np.cumsum(table["rank"][strangers] == 0)  # its rows lie together, in order of rank
+    return (
+        Rate(int((members & ~passed).sum()), int(members.sum())),
+        Rate(len(set(search[passed[strangers]])), int(search[-1])),
+    )
 
 
 def main() -> None:
@@ -50,13 +50,17 @@ def main() -> None:
         **{f"bit code, {kind}": CODE_FEATURES + names for kind, names in KINDS.items()},
         "all": FEATURES,
     }
-    rows = {"no forest": errors(table, np.ones(len(table)))}
-    rows |= {name: errors(table, cross_fitted_votes(table, of)) for name, of in forests.items()}
-    columns = ("Missed", "Strangers passed", "Spoilt: missed", "Spoilt: strangers passed")
-    heads = (f"{name}, of {rate.total:,}" for name, rate in zip(columns, rows["all"], strict=True))
-    print(f"| Forest over | {' | '.join(heads)} |\n|---|---|---|---|---|")
+    votes = {"no forest": np.ones(len(table))}
+    votes |= {name: cross_fitted_votes(table, names) for name, names in forests.items()}
+    rows = {name: [wrong_in(table, each, view) for view in View] for name, each in votes.items()}
+    heads = (
+        f"{view.name.lower()}, of {missed.total:,} / {passed.total:,}"
+        for view, (missed, passed) in zip(View, rows["all"], strict=True)
+    )
+    print("Members missed / strangers passed\n")
+    print(f"| Forest over | {' | '.join(heads)} |\n|{'---|' * (len(View) + 1)}")
     for name, rates in rows.items():
-        print(f"| {name} | {' | '.join(str(rate.count) for rate in rates)} |")
+        print(f"| {name} | {' | '.join(f'{a.count:,} / {b.count:,}' for a, b in rates)} |")
 
 
 if __name__ == "__main__":

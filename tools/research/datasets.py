@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from device.pipeline.arrays import Grey
 from device.pipeline.frame import to_frame
 from device.pipeline.locate.sides import Side
@@ -53,6 +56,12 @@ class PalmFolder:
 
 def read_frame(image: Path) -> Grey:
     return to_frame(read_image(image))
+
+
+def read_channel(image: Path, channel: int) -> Grey:
+    """The frame that a camera would give which saw only red (0), green (1) or blue (2)."""
+    colour = np.asarray(cv2.imread(str(image), cv2.IMREAD_COLOR_RGB), np.uint8)
+    return to_frame(np.ascontiguousarray(colour[..., channel]))
 
 
 def list_palms(data: Path, dataset: str) -> list[PalmFolder]:

@@ -3,9 +3,11 @@
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -13,9 +15,11 @@ from numpy.random import Generator
 from device.models.load import FOREST, load_extractor
 from device.pipeline.locate.crop import Crop
 from device.pipeline.match.calibration import Calibration
+from device.pipeline.match.decision import RUNNER_UP
 from device.pipeline.match.model import Model
 from device.pipeline.recipe import RECIPE
 from device.pipeline.retry import RetryError
+from tools.research.changes import on_pegs, other_camera, other_light, other_pose
 from tools.research.datasets import (
     COEP,
     HANDS_11K,
@@ -23,58 +27,102 @@ from tools.research.datasets import (
     TONGJI,
     PalmFolder,
     list_palms,
+    read_channel,
     read_frame,
 )
 from tools.research.parallel import run_all
-from tools.research.spoil import held_still, random_camera
+from tools.research.spoil import drifting_pattern, held_still, random_camera
 from tools.training.fit import calibrated, export, fit_forest, tail_starts
-from tools.training.harvest import KnownPalm, harvest
-from tools.training.table import REFERENCE, Table
+from tools.training.harvest import Camera, KnownPalm, harvest
+from tools.training.table import REFERENCE, Table, View
 
-CAMERAS = {TONGJI: 80, COEP: 20, HANDS_11K: 20}  # imagined ones, per part
+CAMERAS = {TONGJI: 80, COEP: 20, HANDS_11K: 20}  # faulty ones, per part
 CAMERA_PALMS = 12  # per imagined camera: many cameras teach more than many palms
 
+Item = TypeVar("Item")
+Seen = tuple[list[KnownPalm], Camera]
 
-def _crops(palm: PalmFolder, images: Sequence[Path]) -> list[Crop]:
+
+def _crops(palm: PalmFolder, images: Sequence[Path], rng: Generator | None = None) -> list[Crop]:
+    """With `rng`, each is of a random colour channel."""
     crops = []
     for image in images:
+        frame = read_channel(image, int(rng.integers(3))) if rng else read_frame(image)
         with suppress(RetryError):
-            crops.append(load_extractor().crop(read_frame(image), cropped=palm.cropped))
+            crops.append(load_extractor().crop(frame, cropped=palm.cropped))
     return crops
+
+
+def _known(folders: Sequence[PalmFolder], rng: Generator | None = None) -> list[KnownPalm]:
+    people = [folder.person for folder in folders]
+    return [
+        KnownPalm(people.index(f.person), _crops(f, f.enrolled, rng), _crops(f, f.probes, rng))
+        for f in folders
+    ]
 
 
 def harvest_part(data: Path, dataset: str, part: int) -> Table:
     folders = [folder for folder in list_palms(data, dataset) if folder.part == part]
-    people = [folder.person for folder in folders]
-    palms = [
-        KnownPalm(people.index(f.person), _crops(f, f.enrolled), _crops(f, f.probes))
-        for f in folders
-    ]
-    rng = np.random.default_rng([part, *dataset.encode()])
-    spoilt = harvest_spoilt(palms, dataset, part, CAMERAS[dataset], rng)
-    return Table.join([harvest(palms, dataset, part), spoilt])
+    palms, cameras = _known(folders), CAMERAS[dataset]
+    rng, others = (np.random.default_rng([part, *dataset.encode(), *more]) for more in ([], [1]))
+    coloured = palms if dataset == TONGJI else _known(folders, others)
+    galleries = chain(
+        (_faulty_camera(palms, rng) for _ in range(cameras)),
+        (_other_cameras(coloured, others) for _ in range(cameras // 3)),
+        (_pegged_hands(coloured, others) for _ in range(cameras // 5)),
+        (_shared_pattern(palms, others) for _ in range(cameras // 2)),
+    )
+    spoilt = [harvest(small, dataset, part, camera) for small, camera in galleries]
+    return Table.join([harvest(palms, dataset, part), *spoilt])
 
 
-def harvest_spoilt(
-    palms: Sequence[KnownPalm], source: str, part: int, cameras: int, rng: Generator
-) -> Table:
-    """Comparisons through imagined cameras, in small galleries of one or two images a palm."""
+def _few(items: Sequence[Item], count: int, rng: Generator) -> list[Item]:
+    return [items[index] for index in rng.permutation(len(items))[:count]]
 
-    def few(crops: Sequence[Crop], count: int) -> list[Crop]:
-        return [crops[index] for index in rng.permutation(len(crops))[:count]]
 
-    tables = []
-    for _ in range(cameras):
-        chosen = [palms[index] for index in rng.permutation(len(palms))[:CAMERA_PALMS]]
-        images = int(rng.integers(1, 3))
-        small = []
-        for place, palm in enumerate(chosen):
-            enrolled = few(palm.enrolled, images)
-            # No data set has a hand that lay still, which is the hardest to tell from a pattern.
-            probes = few(palm.probes, 2) if place else [held_still(c, rng) for c in enrolled]
-            small.append(KnownPalm(palm.person, enrolled, probes))
-        tables.append(harvest(small, source, part, random_camera(rng)))
-    return Table.join(tables)
+def _small_gallery(palms: Sequence[KnownPalm], rng: Generator) -> list[KnownPalm]:
+    """A few palms, with one or two images enrolled and two probes."""
+    chosen, images, small = _few(palms, CAMERA_PALMS, rng), int(rng.integers(1, 3)), []
+    for place, palm in enumerate(chosen):
+        enrolled = _few(palm.enrolled, images, rng)
+        # No data set has a hand that lay still, which is the hardest to tell from a pattern.
+        probes = _few(palm.probes, 2, rng) if place else [held_still(c, rng) for c in enrolled]
+        small.append(KnownPalm(palm.person, enrolled, probes))
+    return small
+
+
+def _faulty_camera(palms: Sequence[KnownPalm], rng: Generator) -> Seen:
+    return _small_gallery(palms, rng), Camera(View.FAULTY_CAMERA, random_camera(rng))
+
+
+def _other_cameras(palms: Sequence[KnownPalm], rng: Generator) -> Seen:
+    def spoil(crop: Crop) -> Crop:
+        if rng.random() < 0.6:
+            crop = other_pose(crop, rng, rng.uniform(0.2, 1.2))
+        return other_camera(crop, rng) if rng.random() < 0.7 else crop
+
+    return _small_gallery(palms, rng), Camera(View.OTHER_CAMERAS, spoil)
+
+
+def _pegged_hands(palms: Sequence[KnownPalm], rng: Generator) -> Seen:
+    """Either side may be the one under the other light."""
+    small = []
+    for palm in _small_gallery(palms, rng):
+        for first in palm.enrolled[:1]:
+            sides = [[replace(first, given=True)], [on_pegs(c, first, rng) for c in palm.probes]]
+            lit = int(rng.random() < 0.7)
+            sides[lit] = [other_light(crop, rng) for crop in sides[lit]]
+            small.append(KnownPalm(palm.person, *sides))
+    return small, Camera(View.OTHER_CAMERAS, lambda crop: crop)
+
+
+def _shared_pattern(palms: Sequence[KnownPalm], rng: Generator) -> Seen:
+    overlay, changing = drifting_pattern(rng), rng.uniform(-0.5, 0.7)
+
+    def spoil(crop: Crop) -> Crop:
+        return overlay(other_camera(crop, rng) if rng.random() < changing else crop)
+
+    return _small_gallery(palms, rng), Camera(View.SHARED_PATTERN, spoil)
 
 
 def fit_calibration(table: Table) -> Calibration:
@@ -82,14 +130,14 @@ def fit_calibration(table: Table) -> Calibration:
 
     It is fitted to the evidence before the forest has taken any away, so it holds for any forest.
     """
-    strangers = table.where(~table["genuine"] & ~table["spoilt"])
+    strangers = table.captured_strangers
     best, starts = strangers.where(strangers["rank"] == 0), tail_starts(table)
     excess = np.concatenate(
         [best.evidence[best["source"] == source] - start for source, (start, _) in starts.items()]
     )
     decade = float(excess[excess > 0].mean() * np.log(10))
     origin = max(start - score * decade for start, score in starts.values())
-    usual = float(np.quantile(strangers.evidence[strangers["rank"] > 0], 0.99))
+    usual = float(np.quantile(strangers.evidence[strangers["rank"] == RUNNER_UP], 0.99))
     return Calibration(origin, decade, usual)
 
 

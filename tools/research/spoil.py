@@ -1,4 +1,7 @@
-"""Degrades crops as other cameras and hands would, to train and to test the forest."""
+"""Faults that all the images of one camera share, to train and to test the forest.
+
+`random_camera` is also a fixed test: releases are compared on exactly what it draws.
+"""
 
 from dataclasses import replace
 
@@ -10,12 +13,12 @@ from device.pipeline.locate.crop import SIZE, Crop
 from tools.training.harvest import Spoiler
 
 
-def _with(crop: Crop, pixels: np.ndarray) -> Crop:
+def with_pixels(crop: Crop, pixels: np.ndarray) -> Crop:
     return replace(crop, pixels=np.clip(np.rint(pixels), 0, 255).astype(np.uint8))
 
 
 def blurred(crop: Crop, sigma: float) -> Crop:
-    return _with(crop, cv2.GaussianBlur(crop.pixels.astype(np.float32), (0, 0), sigma))
+    return with_pixels(crop, cv2.GaussianBlur(crop.pixels.astype(np.float32), (0, 0), sigma))
 
 
 def pattern(rng: Generator, sigma: float, strength: float) -> np.ndarray:
@@ -26,7 +29,7 @@ def pattern(rng: Generator, sigma: float, strength: float) -> np.ndarray:
 
 def overlaid(crop: Crop, overlay: np.ndarray) -> Crop:
     """Adds a fixed pattern of the camera, and marks the crop as cut by the user."""
-    return replace(_with(crop, crop.pixels + overlay), given=True)
+    return replace(with_pixels(crop, crop.pixels + overlay), given=True)
 
 
 def slid(overlay: np.ndarray, rng: Generator, reach: int) -> np.ndarray:
@@ -62,7 +65,7 @@ def held_still(crop: Crop, rng: Generator) -> Crop:
     """The next frame of a hand that hardly moves."""
     nudge = np.c_[np.eye(2), rng.normal(0, rng.uniform(0, 1), 2)]
     pixels = cv2.warpAffine(crop.pixels, nudge, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
-    return _with(crop, pixels + rng.normal(0, rng.uniform(0, 2), (SIZE, SIZE)))
+    return with_pixels(crop, pixels + rng.normal(0, rng.uniform(0, 2), (SIZE, SIZE)))
 
 
 def random_camera(rng: Generator) -> Spoiler:
@@ -84,7 +87,22 @@ def random_camera(rng: Generator) -> Spoiler:
         if softness and rng.random() < 0.7:
             crop = blurred(crop, softness)
         if noise:
-            crop = _with(crop, crop.pixels + rng.normal(0, noise, (SIZE, SIZE)))
+            crop = with_pixels(crop, crop.pixels + rng.normal(0, noise, (SIZE, SIZE)))
         return crop if overlay is None else overlaid(crop, slid(overlay, rng, reach))
+
+    return spoil
+
+
+def drifting_pattern(rng: Generator) -> Spoiler:
+    """A pattern that slides, and may turn and scale, with a crop that was cut elsewhere."""
+    overlay = _overlay(rng).astype(np.float32)
+    unsteadiness = rng.uniform(0, 1) if rng.random() < 0.5 else 0
+
+    def spoil(crop: Crop) -> Crop:
+        turn, scale = rng.normal(0, 3 * unsteadiness), rng.normal(1, 0.03 * unsteadiness)
+        warp = cv2.getRotationMatrix2D((SIZE / 2, SIZE / 2), turn, scale)
+        warp = warp + np.c_[np.zeros((2, 2)), rng.normal(0, 3, 2)]
+        moved = cv2.warpAffine(overlay, warp, (SIZE, SIZE), None, cv2.INTER_CUBIC, cv2.BORDER_WRAP)
+        return overlaid(crop, moved)
 
     return spoil

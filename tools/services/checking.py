@@ -8,7 +8,6 @@ from tools.services.actor import Actor
 from tools.site.db import salvage
 from tools.site.palms import checksums, frames
 from tools.site.palms.frames import DamagedFrame
-from tools.site.people import people
 from tools.site.people.newcomers import Newcomers
 from tools.site.privacy import audit, backup
 
@@ -106,11 +105,5 @@ def _fill_caches(actor: Actor) -> None:
     store = actor.store
     load_model(store, actor.feedback)
     for palm, state in actor.feedback.track(list(summaries.states(store).items()), "Preparing"):
-        unchecked = templates.without_checksum(store, palm)
-        made = {template.to_bytes() for template in templates.of_palm(store, palm)}
-        if unchecked - made:  # another processor may round differently, so this proves no damage
-            owner = people.get(store, state.person)
-            actor.feedback.note(
-                f"Replaced a template of {owner} that did not agree with its image."
-            )
+        templates.of_palm(store, palm)
         summaries.load(store, palm, state, actor.feedback)

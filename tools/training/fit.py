@@ -13,10 +13,14 @@ from device.pipeline.match.calibration import Calibration, threshold
 from device.pipeline.match.decision import weigh
 from device.pipeline.match.model import Model
 from device.pipeline.recipe import RECIPE
-from tools.training.table import Table
+from tools.training.table import Table, View
 
 UNSPOILT_WEIGHT = 4  # of a member as captured, against one seen through an imagined camera
 STRANGER_WEIGHT = 20  # where members and strangers look alike, the door stays shut
+DRIFTING_WEIGHT = 5  # less, as patterns that turn with a crop are far commoner here than at a door
+# Just under what a match needs. Weaker strangers cannot pass, and would only teach the forest to
+# refuse the weakest members who can.
+FITTED_EVIDENCE = 0.21
 TAIL = 0.1  # the strongest share of strangers' searches, to which the tail is fitted
 LEAST_SEARCHES = 100  # of one camera, to say where its tail starts
 
@@ -24,10 +28,12 @@ LEAST_SEARCHES = 100  # of one camera, to say where its tail starts
 def fit_forest(table: Table, seed: int = 0) -> ExtraTreesClassifier:
     """Random split points give a smoother vote than the best ones, and turn fewer members away."""
     forest = ExtraTreesClassifier(
-        n_estimators=60, min_samples_leaf=4, max_leaf_nodes=256, max_features=12, random_state=seed
+        n_estimators=60, min_samples_leaf=2, max_leaf_nodes=400, max_features=28, random_state=seed
     )
-    member = np.where(table["spoilt"], 1, UNSPOILT_WEIGHT)
-    weights = np.where(table["genuine"], member, STRANGER_WEIGHT)
+    table = table.where(table.evidence >= FITTED_EVIDENCE)
+    member = np.where(table["view"] == View.AS_CAPTURED, UNSPOILT_WEIGHT, 1)
+    stranger = np.where(table["view"] == View.SHARED_PATTERN, DRIFTING_WEIGHT, STRANGER_WEIGHT)
+    weights = np.where(table["genuine"], member, stranger)
     with parallel_config("threading", n_jobs=-1):  # the trees are the same on any number of cores
         return forest.fit(table.features, table["genuine"], weights)
 
@@ -40,7 +46,8 @@ def passes(table: Table, votes: np.ndarray, calibration: Calibration) -> np.ndar
 
 def tail_starts(table: Table) -> dict[str, tuple[float, float]]:
     """For each camera: the evidence at which its tail starts, and the score that this deserves."""
-    best = table.where(~table["genuine"] & ~table["spoilt"] & (table["rank"] == 0))
+    strangers = table.captured_strangers
+    best = strangers.where(strangers["rank"] == 0)
     starts = {}
     for source in np.unique(best["source"]):
         own = best.where(best["source"] == source)

@@ -1,7 +1,7 @@
 """Makes labelled comparisons from palms whose owners are known, by searching as a door would."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from device.pipeline.arrays import Floats
 from device.pipeline.extractor import Sample
 from device.pipeline.locate.crop import Crop
 from device.pipeline.locate.quality import inspect
-from device.pipeline.match.comparison import compare
-from device.pipeline.match.decision import RUNNER_UP
+from device.pipeline.match.comparison import FEATURES, Comparison, compare, pursue_close_calls
+from device.pipeline.match.decision import RUNNER_UP, VOTED_EVIDENCE
 from device.pipeline.match.gallery import MAX_TEMPLATES, Gallery, Palm
 from device.pipeline.match.recogniser import SHORTLIST
 from device.pipeline.retry import RetryError
-from tools.training.table import ROW, Table
+from tools.training.table import ROW, Table, View
 
 Spoiler = Callable[[Crop], Crop]  # degrades a crop, as a poor camera would
 
@@ -27,11 +27,20 @@ class KnownPalm:
     probes: Sequence[Crop]
 
 
-def usable(crops: Sequence[Crop], spoil: Spoiler | None = None) -> Iterator[Sample]:
+@dataclass(frozen=True)
+class Camera:
+    """An imagined one."""
+
+    view: View
+    spoil: Spoiler
+
+
+def usable(crops: Sequence[Crop], camera: Camera | None = None) -> Iterator[Sample]:
     """The samples of those crops that would not get a retry."""
     for crop in crops:
         try:
-            yield load_extractor().describe(inspect(spoil(crop) if spoil else crop))
+            seen = camera.spoil(replace(crop, surround=None)) if camera else crop
+            yield load_extractor().describe(inspect(seen))
         except RetryError:
             continue
 
@@ -40,31 +49,47 @@ def harvest(
     palms: Sequence[KnownPalm],
     source: str,
     part: int,
-    spoil: Spoiler | None = None,
+    camera: Camera | None = None,
     advance: Callable[[], None] = lambda: None,
 ) -> Table:
     """Compare each probe with its own palm, and with the strangers that the shortlist offers."""
     enrolled = {}
     for index, known in enumerate(palms):
-        templates = tuple(s.template for s in usable(known.enrolled[:MAX_TEMPLATES], spoil))
+        templates = tuple(s.template for s in usable(known.enrolled[:MAX_TEMPLATES], camera))
         if templates:
             enrolled[index] = Palm(index, known.person, templates)
     gallery, rows = Gallery(enrolled.values()), []
     for index, known in enumerate(palms):
         searched = sum(palm.person != known.person for palm in enrolled.values())
-        labels = (searched, spoil is not None, source, part)
-        for probe in usable(known.probes, spoil):
+        labels = (searched, camera.view if camera else View.AS_CAPTURED, source, part)
+        for probe in usable(known.probes, camera):
             if index in enrolled:
-                rows.append((_features(probe, enrolled[index]), True, 0, *labels))
-            nearest = gallery.nearest(probe.posed, SHORTLIST + 2)
-            strangers = [palm for palm in nearest if palm.person != known.person][:SHORTLIST]
-            found = sorted((_features(probe, p) for p in strangers), key=lambda f: -f[0])
-            # The strongest stranger is what must be refused; the next sets what is usual.
-            for rank, features in enumerate(found[: RUNNER_UP + 1]):
-                rows.append((features, False, rank, *labels))
+                (own,) = pursue_close_calls([compare(probe, enrolled[index])])
+                rows.append((_features(own), True, 0, *labels))
+            # The strongest stranger sets the scale, the next what is usual, and any may pass.
+            for rank, one in enumerate(_strangers(probe, gallery, known.person, not camera)):
+                if rank <= RUNNER_UP or one.evidence >= VOTED_EVIDENCE:
+                    rows.append((_features(one), False, rank, *labels))
         advance()
     return Table(np.array(rows, ROW))
 
 
-def _features(probe: Sample, palm: Palm) -> Floats:
-    return compare(probe, palm, thorough=True).features
+def _strangers(probe: Sample, gallery: Gallery, person: int, thorough: bool) -> list[Comparison]:
+    """Strongest first.
+
+    A calibration needs the first pursued to the end. A door does that only for the closest calls,
+    so the tail of what it does for all would say too little about them.
+    """
+    offered = (palm for some in gallery.shortlists(probe.posed, SHORTLIST + 2) for palm in some)
+    quick = [compare(probe, palm) for palm in offered if palm.person != person]
+    quick.sort(key=lambda one: -one.evidence)
+    found = pursue_close_calls(quick)
+    if thorough and quick:
+        found[0] = quick[0].pursue(recut_from=0)
+    return sorted(found, key=lambda one: -one.evidence)
+
+
+def _features(comparison: Comparison) -> Floats:
+    if comparison.evidence >= VOTED_EVIDENCE:
+        return comparison.features
+    return np.pad(np.array([comparison.evidence], np.float32), (0, len(FEATURES) - 1))

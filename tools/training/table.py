@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,23 @@ from device.pipeline.recipe import RECIPE
 
 REFERENCE = Path(__file__).with_name("reference.npz")
 
+
+class View(IntEnum):
+    """How the images of a comparison were seen."""
+
+    AS_CAPTURED = 0
+    FAULTY_CAMERA = 1  # one for both sides, most often with a pattern
+    OTHER_CAMERAS = 2  # one for each side, with its own light and pose
+    SHARED_PATTERN = 3  # on top of other lights, or turning with the crop
+
+
 ROW = np.dtype(
     [
-        ("features", np.float16, (len(FEATURES),)),
+        ("features", np.float16, (len(FEATURES),)),  # only the evidence, if too weak for a vote
         ("genuine", np.bool_),
         ("rank", np.int8),  # among the strangers of its search, by evidence, from 0
         ("searched", np.int32),  # other people's palms in that search's gallery
-        ("spoilt", np.bool_),  # seen through an imagined camera
+        ("view", np.int8),
         ("source", "U12"),  # the data set, or "site"
         ("part", np.int8),  # no person is in two parts, on either side of a comparison
     ]
@@ -50,6 +61,11 @@ class Table:
 
     def where(self, keep: NDArray[np.bool_]) -> "Table":
         return Table(self.rows[keep])
+
+    @property
+    def captured_strangers(self) -> "Table":
+        """The comparisons that a calibration rests on."""
+        return self.where(~self["genuine"] & (self["view"] == View.AS_CAPTURED))
 
     @property
     def features(self) -> Floats:

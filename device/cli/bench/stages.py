@@ -1,7 +1,8 @@
 """Timing each stage from a frame to a decision, as the daemon runs them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from time import perf_counter
 
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from device.cli.bench import BenchError
 from device.daemon.state.gallery_manager import InstalledGallery
 from device.models.load import load_extractor
-from device.pipeline.arrays import Grey, Words
+from device.pipeline.arrays import Grey
 from device.pipeline.locate.quality import inspect
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.retry import RetryError
+from device.pipeline.shortlist.posed import Posed
 
 STAGES = ("locate", "quality", "describe", "shortlist", "compare", "total")
 
@@ -32,7 +34,7 @@ class Searches:
 
 
 class _Watched(Gallery):
-    """Stands for a gallery, and notes when its shortlist was ready."""
+    """Stands for a gallery, and notes when its first shortlist was ready."""
 
     def __init__(self, gallery: Gallery) -> None:
         self._gallery, self.ready_at = gallery, 0.0
@@ -40,10 +42,10 @@ class _Watched(Gallery):
     def __len__(self) -> int:
         return len(self._gallery)
 
-    def nearest(self, posed: Words, count: int) -> list[Palm]:
-        shortlist = self._gallery.nearest(posed, count)
-        self.ready_at = perf_counter()
-        return shortlist
+    def shortlists(self, posed: Posed, count: int) -> Iterator[list[Palm]]:
+        lists = self._gallery.shortlists(posed, count)
+        first, self.ready_at = next(lists), perf_counter()
+        return chain([first], lists)
 
 
 def time_searches(installed: InstalledGallery, frames: Iterable[Grey]) -> Searches:

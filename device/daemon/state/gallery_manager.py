@@ -3,6 +3,7 @@
 import hashlib
 import threading
 import weakref
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -16,9 +17,9 @@ from device.daemon.state.warmup import warm_up
 from device.formats.envelope import Edition, GalleryError, check_size, unseal
 from device.formats.gallery import Contents, check_every_palm, unpack
 from device.formats.keys import parse_site_key, show_key
-from device.pipeline.arrays import Words
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.match.recogniser import Recogniser
+from device.pipeline.shortlist.posed import Posed
 
 UNPAIRED = "this door is not paired with a site: run `palmgate-door pair`"
 EMPTY = "no gallery is installed: run `palmgate-door install`"
@@ -30,9 +31,9 @@ class StoredGallery(Gallery):
 
     damage: str | None = None
 
-    def nearest(self, posed: Words, count: int) -> list[Palm]:
+    def shortlists(self, posed: Posed, count: int) -> Iterator[list[Palm]]:
         try:
-            return super().nearest(posed, count)
+            yield from super().shortlists(posed, count)
         except (GalleryError, OSError) as error:
             self.damage = str(error)
             raise

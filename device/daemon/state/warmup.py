@@ -1,4 +1,4 @@
-"""Runs one search early, so that the first hand does not wait for libraries to set up."""
+"""Runs a search early, so that the first hand does not wait for libraries to set up."""
 
 from functools import cache
 
@@ -13,6 +13,7 @@ from device.pipeline.match.recogniser import Recogniser
 def warm_up(recogniser: Recogniser, gallery: Gallery) -> None:
     """The hand is a drawing, and the decision is thrown away."""
     recogniser.identify(_drawn(), gallery)
+    recogniser.same_palm(_drawn(), _drawn().template)  # only a close call goes to the forest
 
 
 @cache

@@ -10,6 +10,7 @@ from device.pipeline.arrays import Floats, Grey, Mask
 from device.pipeline.locate.sides import Shown
 
 SIZE = 128
+SURROUND = 24  # pixels beyond each side, which a probe may be cut again from
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Crop:
     corners: Floats  # (x, y) in the frame, clockwise from the crop's top left
     given: bool = False  # the image was a crop already
     shown: Shown = field(default_factory=Shown)
+    surround: Grey | None = None  # the same view of the frame, SURROUND wider on each side
 
     def filled(self) -> Floats:
         """The pixels, with what is not skin painted over smoothly so that it leaves no edge."""
@@ -32,6 +34,14 @@ class Crop:
         weight = self.skin.astype(np.float32) + np.float32(1e-4)
         smooth = cv2.GaussianBlur(pixels * weight, (0, 0), 4) / cv2.GaussianBlur(weight, (0, 0), 4)
         return np.where(self.skin, pixels, smooth).astype(np.float32)
+
+    def surrounded(self) -> tuple[Floats, Mask]:
+        """The filled pixels and the skin, SURROUND wider. What the frame shows there is usable."""
+        seen, inside = self.surround is not None, slice(SURROUND, -SURROUND)
+        wide = mirrored(self.pixels, SURROUND) if self.surround is None else self.surround
+        pixels, skin = wide.astype(np.float32), np.full(wide.shape, seen)
+        pixels[inside, inside], skin[inside, inside] = self.filled(), self.skin
+        return pixels, skin
 
     def placement(self) -> Floats:
         """The affine map from the crop's (x, y) to the camera's, as far as that is known."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from device.pipeline.arrays import Floats, Grey, Mask
 from device.pipeline.kernel import kernel
-from device.pipeline.locate.crop import SIZE, Crop
+from device.pipeline.locate.crop import SIZE, SURROUND, Crop
 from device.pipeline.locate.find import find
 from device.pipeline.locate.levels import share
 from device.pipeline.locate.network import Network
@@ -54,8 +54,11 @@ class Locator:
             is_back = sighting.odds >= ODDS_FOR_HAND and shown.back >= SURE_OF_BACK
             raise RetryError(Reason.BACK if is_back else fault)
         # Repeating the frame's edge draws no false crease along it.
-        pixels = view(frame, to_frame, SIZE, cv2.BORDER_REPLICATE)
-        return Crop(pixels, in_frame & _skin(sighting, to_frame), corners(pose), shown=shown)
+        wide = SIZE + 2 * SURROUND
+        surround = view(frame, chain(pose, window(wide, wide / SIZE)), wide, cv2.BORDER_REPLICATE)
+        pixels = surround[SURROUND:-SURROUND, SURROUND:-SURROUND].copy()
+        skin = in_frame & _skin(sighting, to_frame)
+        return Crop(pixels, skin, corners(pose), shown=shown, surround=surround)
 
     def sight(self, frame: Grey) -> Sighting | None:
         """The likeliest palm, however badly it is held, with the odds of both networks."""

@@ -6,25 +6,28 @@ stranger's similar crease, a blur or a stripe agrees just as well a few pixels a
 nothing.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from device.pipeline.arrays import Floats, Words
 from device.pipeline.kernel import kernel, popcount
-from device.pipeline.match.alignment import (
-    BLOCK_CELLS,
-    BLOCKS,
-    SHIFT_X,
-    SHIFT_Y,
-    WINDOW,
-    Shifts,
-    window_corner,
-)
+from device.pipeline.match.alignment import SHIFT_X, SHIFT_Y, SIDE, WINDOW, Shifts, cell_places
+from device.pipeline.match.net import BLOCKS, Net
 from device.pipeline.texture.code import CELLS, FINE_BITS
 
 ELSEWHERE = 3  # pixels from a block's shift, where its own peak has died away
 
 GEOMETRY = ("similarity", "spread", "distinct_blocks", "weakest_half", "roughness")
-BITS = ("fine_agreement", "coarse_agreement", "overlap")
+
+
+class Bits(NamedTuple):
+    fine_agreement: float  # the share of the sure bits that agree
+    coarse_agreement: float
+    overlap: float  # the share of the bits that are sure on both sides
+    # How much of the probe's deepest creases is dark in the template, less how much is bright.
+    fine_creases: float
+    coarse_creases: float
 
 
 @kernel("Tuple((f4[:, ::1], f8))(f4[:, :, :, ::1], i8[:, :, ::1])", fastmath=True)
@@ -70,27 +73,30 @@ def geometry(surfaces: Floats, shifts: Shifts, evidence: Floats) -> tuple[float,
 
 
 @kernel(
-    "UniTuple(f8, 3)(u8[:, ::1], u8[:, ::1], u8[:, ::1], u8[:, ::1], f4[:, ::1], i8[:, :, ::1])"
+    "UniTuple(f8, 5)(u8[:, ::1], u8[:, ::1], u8[:, ::1], u8[:, ::1], u8[:, ::1], f4[:, :, ::1])"
 )
 def bits(
-    signs: Words, sure: Words, its_signs: Words, its_sure: Words, warp: Floats, shifts: Shifts
+    signs: Words, sure: Words, deep: Words, its_signs: Words, its_sure: Words, net: Net
 ) -> tuple[float, ...]:
-    """The values that BITS names: agreeing shares of the sure bits, and the share that is sure."""
-    fine = np.uint64(FINE_BITS)
-    compared = agreeing = fine_compared = fine_agreeing = 0.0
+    """The fields of `Bits`."""
+    places, masks = cell_places(net), (np.uint64(FINE_BITS), ~np.uint64(FINE_BITS))
+    compared, agreeing, creases, found = np.zeros(2), np.zeros(2), np.zeros(2), np.zeros(2)
     for row in range(CELLS):
         for column in range(CELLS):
-            x, y = window_corner(warp, row, column)
-            x += shifts[row // BLOCK_CELLS, column // BLOCK_CELLS, 0]
-            y += shifts[row // BLOCK_CELLS, column // BLOCK_CELLS, 1]
-            both = sure[y, x] & its_sure[row, column]
-            same = both & ~(signs[y, x] ^ its_signs[row, column])
-            compared += popcount(both)
-            agreeing += popcount(same)
-            fine_compared += popcount(both & fine)
-            fine_agreeing += popcount(same & fine)
+            y, x = divmod(places[row, column], SIDE)
+            theirs, known = its_signs[row, column], its_sure[row, column]
+            for band, mask in enumerate(masks):
+                both, crease = sure[y, x] & known & mask, deep[y, x] & mask
+                compared[band] += popcount(both)
+                agreeing[band] += popcount(both & ~(signs[y, x] ^ theirs))
+                if known:
+                    creases[band] += popcount(crease)
+                    found[band] += popcount(crease & known & theirs)
+                    found[band] -= popcount(crease & known & ~theirs)
     return (
-        fine_agreeing / max(fine_compared, 1),
-        (agreeing - fine_agreeing) / max(compared - fine_compared, 1),
-        compared / (64 * CELLS**2),
+        agreeing[0] / max(compared[0], 1),
+        agreeing[1] / max(compared[1], 1),
+        (compared[0] + compared[1]) / (64 * CELLS**2),
+        found[0] / max(creases[0], 1),
+        found[1] / max(creases[1], 1),
     )

@@ -3,46 +3,54 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from device.pipeline.arrays import Floats, Words
+from device.pipeline.arrays import Floats, Indices, Words
 from device.pipeline.kernel import kernel
 from device.pipeline.lanes import WORD_LANES, byte_counts, byte_sums, each, load, store
 from device.pipeline.locate.crop import SIZE
-from device.pipeline.texture.code import CELL, CELLS, MARGIN, STEP
+from device.pipeline.match.net import BLOCK_CELLS, BLOCKS, CELL_CENTRES, Net, interpolation
+from device.pipeline.texture.code import CELLS, MARGIN, STEP
 
-BLOCK_CELLS = 3
-BLOCKS = CELLS // BLOCK_CELLS  # a side: 7 blocks of 18 pixels
 REACH = 6  # pixels that a block is tried either way
 WINDOW = 2 * REACH + 1
 BLOCK_BITS = 64 * BLOCK_CELLS**2
 SIDE = SIZE + 2 * MARGIN  # of a probe's words
 STIFFNESS = 0.002  # similarity that a block must gain, per squared pixel and neighbour, to stray
-CENTRES = (1 + STEP / 2 + CELL * (BLOCK_CELLS * np.arange(BLOCKS) + 1)).astype(np.float32)
 # The x and the y of each shift in a window, row after row.
 SHIFT_Y, SHIFT_X = np.indices((WINDOW, WINDOW), np.float32).reshape(2, -1)
 _BIAS = 0x0101_0101_0101_0101 * BLOCK_BITS // 8  # keeps each byte's sum from going below zero
+_TO_CELLS = interpolation(CELL_CENTRES)
 
 Shifts = NDArray[np.int64]  # BLOCKS × BLOCKS × (x, y), as indices into a block's window
 
 
-@kernel("UniTuple(i8, 2)(f4[:, ::1], i8, i8)")
-def window_corner(warp: Floats, row: int, column: int) -> tuple[int, int]:
-    """Where in the probe's words the search for one of the template's cells begins."""
-    x, y = 1 + CELL * column + STEP / 2, 1 + CELL * row + STEP / 2
-    offset, last = MARGIN - REACH - STEP / 2 + 0.5, SIDE - WORD_LANES
-    left = int(warp[0, 0] * x + warp[0, 1] * y + warp[0, 2] + offset)
-    top = int(warp[1, 0] * x + warp[1, 1] * y + warp[1, 2] + offset)
-    return min(max(left, 0), last), min(max(top, 0), last)
+@kernel("i8[:, ::1](f4[:, :, ::1])", fastmath=True)
+def cell_places(net: Net) -> Indices:
+    """For each of the template's cells, the flat index of the probe's word that it lies on."""
+    found, along = np.empty((CELLS, CELLS), np.int64), np.empty((BLOCKS, 2), np.float32)
+    first, last = REACH, SIDE - WORD_LANES + REACH  # so that no window runs off the words
+    for row in range(CELLS):
+        along[:] = 0
+        for by in range(BLOCKS):
+            for bx in range(BLOCKS):
+                for axis in range(2):
+                    along[bx, axis] += _TO_CELLS[row, by] * net[by, bx, axis]
+        for column in range(CELLS):
+            x = y = np.float32(MARGIN - STEP / 2 + 0.5)
+            for bx in range(BLOCKS):
+                x += _TO_CELLS[column, bx] * along[bx, 0]
+                y += _TO_CELLS[column, bx] * along[bx, 1]
+            left, top = min(max(int(x), first), last), min(max(int(y), first), last)
+            found[row, column] = top * SIDE + left
+    return found
 
 
-@kernel("f4[:, :, :, ::1](u8[:, ::1], u8[:, ::1], u8[:, ::1], u8[:, ::1], f4[:, ::1])")
-def similarities(
-    signs: Words, sure: Words, its_signs: Words, its_sure: Words, warp: Floats
-) -> Floats:
-    """For each block and shift about the warp: sure bits that agree less those that differ."""
+@kernel("f4[:, :, :, ::1](u8[:, ::1], u8[:, ::1], u8[:, ::1], u8[:, ::1], f4[:, :, ::1])")
+def similarities(signs: Words, sure: Words, its_signs: Words, its_sure: Words, net: Net) -> Floats:
+    """For each block and shift about the net: sure bits that agree less those that differ."""
     if not signs.shape == sure.shape == (SIDE, SIDE):
         raise ValueError("not a probe's code")
     surfaces = np.empty((BLOCKS, BLOCKS, WINDOW, WINDOW), np.float32)
-    cells = BLOCK_CELLS**2
+    cells, places = BLOCK_CELLS**2, cell_places(net)
     start, sums = np.empty(cells, np.int64), np.empty((WINDOW, WORD_LANES), np.uint64)
     wanted, known = np.empty(cells, np.uint64), np.empty(cells, np.uint64)
     for by in range(BLOCKS):
@@ -50,8 +58,7 @@ def similarities(
             for cell in range(cells):
                 row = by * BLOCK_CELLS + cell // BLOCK_CELLS
                 column = bx * BLOCK_CELLS + cell % BLOCK_CELLS
-                left, top = window_corner(warp, row, column)
-                start[cell] = top * SIDE + left
+                start[cell] = places[row, column] - REACH * (SIDE + 1)
                 wanted[cell], known[cell] = its_signs[row, column], its_sure[row, column]
             for dy in range(WINDOW):  # a row of the window fits one vector
                 lead = each(_BIAS)
@@ -62,8 +69,8 @@ def similarities(
                 store(sums, dy * WORD_LANES, byte_sums(lead))
             for dy in range(WINDOW):
                 for dx in range(WINDOW):
-                    net = np.float32(np.int32(sums[dy, dx]) - BLOCK_BITS)
-                    surfaces[by, bx, dy, dx] = net * np.float32(2 / BLOCK_BITS)
+                    total = np.float32(np.int32(sums[dy, dx]) - BLOCK_BITS)
+                    surfaces[by, bx, dy, dx] = total * np.float32(2 / BLOCK_BITS)
     return surfaces
 
 
@@ -106,27 +113,21 @@ def smooth_shifts(surfaces: Floats) -> Shifts:
     return shifts
 
 
-@kernel("f4[:, ::1](f4[:, :, :, ::1], i8[:, :, ::1], f4[:, ::1])")
-def refit(surfaces: Floats, shifts: Shifts, warp: Floats) -> Floats:
-    """The warp plus the affine part of the shifts, by least squares that favours good blocks."""
-    refined, middle = warp.copy(), CENTRES[BLOCKS // 2]
-    for axis in range(2):
-        mean = by_x = by_y = 0.0
-        for _ in range(4):  # coordinate descent: the three terms are nearly orthogonal
-            for term in range(3):
-                moment, weights = 0.0, 1e-3
-                for by in range(BLOCKS):
-                    for bx in range(BLOCKS):
-                        x, y = CENTRES[bx] - middle, CENTRES[by] - middle
-                        miss = shifts[by, bx, axis] - REACH - mean - by_x * x - by_y * y
-                        good = max(surfaces[by, bx, shifts[by, bx, 1], shifts[by, bx, 0]], 0) ** 2
-                        basis = (1.0, np.float64(x), np.float64(y))[term]
-                        moment += good * basis * miss
-                        weights += good * basis**2
-                mean += (term == 0) * moment / weights
-                by_x += (term == 1) * moment / weights
-                by_y += (term == 2) * moment / weights
-        refined[axis, 0] += by_x
-        refined[axis, 1] += by_y
-        refined[axis, 2] += mean - (by_x + by_y) * middle
-    return refined
+@kernel("Tuple((f4[:, :, ::1], f4[:, ::1]))(f4[:, :, :, ::1], i8[:, :, ::1])")
+def summits(surfaces: Floats, shifts: Shifts) -> tuple[Floats, Floats]:
+    """Each block's displacement to a fraction of a pixel, and its similarity there."""
+    moves = np.empty((BLOCKS, BLOCKS, 2), np.float32)
+    heights = np.empty((BLOCKS, BLOCKS), np.float32)
+    for by in range(BLOCKS):
+        for bx in range(BLOCKS):
+            x, y = shifts[by, bx, 0], shifts[by, bx, 1]
+            heights[by, bx] = surfaces[by, bx, y, x]
+            for axis in range(2):
+                moves[by, bx, axis] = shifts[by, bx, axis] - REACH
+                if 0 < shifts[by, bx, axis] < WINDOW - 1:  # the top of a parabola through three
+                    before = surfaces[by, bx, y - axis, x - 1 + axis]
+                    after = surfaces[by, bx, y + axis, x + 1 - axis]
+                    bulge = 2 * heights[by, bx] - before - after
+                    if bulge > 1e-3:
+                        moves[by, bx, axis] += min(max((after - before) / (2 * bulge), -0.7), 0.7)
+    return moves, heights

@@ -1,106 +1,118 @@
-"""Compare a probe with one palm, and say how in numbers that the forest can judge."""
+"""Compare a probe with palms, and say how in numbers that the forest can judge.
 
-import math
-from dataclasses import dataclass
+Each palm gets a quick comparison. Only the close calls among them are pursued.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from device.pipeline.arrays import Floats
+from device.pipeline.arrays import Floats, Indices
 from device.pipeline.extractor import Sample
 from device.pipeline.lines.compare import LINE_FEATURES, line_features
 from device.pipeline.match import agreement
-from device.pipeline.match.alignment import Shifts, refit, similarities, smooth_shifts
+from device.pipeline.match.following import STIFFNESSES, SUPPLE, Alignment, follow, recut, start
 from device.pipeline.match.gallery import Palm
-from device.pipeline.match.still import discount, still_warp
-from device.pipeline.shortlist import POSES, WORDS, closest_pose, distance_at
+from device.pipeline.match.guard import discord, guarded
+from device.pipeline.match.net import net_of
+from device.pipeline.shortlist.parts import elastic_scan
+from device.pipeline.shortlist.sketch import WORDS
 from device.pipeline.template import Template
 from device.pipeline.texture.summary import texture_distances
 
+PURSUED = 2  # palms of one shortlist, at most
 TEMPLATES_TRIED = 3
-# Share of the sketch's bits. A palm's further templates are not worth aligning beyond this, which
-# is where most strangers lie.
-PLAUSIBLE = 0.385
-# Evidence of a palm's closest template, at the first try. Five in six shortlisted strangers stay
-# below the first, which is a third of what a match needs, and further work seldom adds 0.04. The
-# second is over twice what it needs.
-EARLY_REJECT_EVIDENCE, EARLY_ACCEPT_EVIDENCE = 0.055, 0.35
+# The evidence from which a palm is followed, and from which the probe is cut again. Four in five
+# strangers' searches stop below the first, and hardly a member who could still pass stops at
+# either. From the last, which is half as much again as a match needs, one step is enough.
+FOLLOW_EVIDENCE, RECUT_EVIDENCE, AMPLE_EVIDENCE = 0.075, 0.105, 0.32
 
 CODE_FEATURES = (
     "evidence",
     "sketch_distance",
     "aligned_sketch_distance",  # high where a fine pattern, not the palm, has led the alignment
-    "still_similarity",
     *agreement.GEOMETRY,
-    *agreement.BITS,
+    *agreement.Bits._fields,
+    "discord",
+    "rigid_share",
+    "stretch_gain",
+    "bending",  # pixels from the nearest affine map: a pattern that turns with a crop has few
+    "pattern_share",  # that was taken out
 )
 FEATURES = (*CODE_FEATURES, *LINE_FEATURES, "fractal", "bsif", "spiral")
 
 
 @dataclass(frozen=True, eq=False)
-class Alignment:
-    template: Template
-    warp: Floats  # affine, from the template's (x, y) to the probe's
-    shifts: Shifts  # each block's further displacement, plus REACH
-    blocks: Floats  # each block's evidence
-    evidence: float  # their mean
-    surfaces: Floats
-    still_similarity: float
-
-
-@dataclass(frozen=True, eq=False)
 class Comparison:
-    features: Floats  # as FEATURES names them
+    palm: Palm
     alignment: Alignment
+    distances: Indices  # to each of the palm's sketches, in bits
 
     @property
     def evidence(self) -> float:
-        return float(self.features[0])
+        return self.alignment.evidence
+
+    @cached_property
+    def pursued(self) -> "Comparison":
+        return self.pursue(RECUT_EVIDENCE)
+
+    def pursue(self, recut_from: float) -> "Comparison":
+        """Follow the skin. If that leaves doubt, try other templates, and cut the probe again."""
+        first = self.alignment
+        steps = STIFFNESSES if first.evidence < AMPLE_EVIDENCE else STIFFNESSES[1:2]
+        best = guarded(follow(first, steps))
+        if best.evidence < AMPLE_EVIDENCE:
+            order = np.argsort(self.distances, kind="stable")[1:TEMPLATES_TRIED]
+            others = [_first_try(first.probe, self.palm.templates[index]) for index in order]
+            if (other := _best(first, *others)) is not first:
+                best = _best(best, guarded(follow(other)))
+        if recut_from <= best.evidence < AMPLE_EVIDENCE:
+            best = _best(best, guarded(recut(follow(best, SUPPLE))))
+        return replace(self, alignment=best)
+
+    @cached_property
+    def features(self) -> Floats:
+        """As FEATURES names them."""
+        found = self.alignment
+        ours, warp = found.probe.template, found.warp
+        features = (
+            found.evidence,
+            self.distances.min() / (64 * WORDS),
+            found.sketch_distance,
+            *agreement.geometry(found.surfaces, found.shifts, found.blocks),
+            *found.bits,
+            discord(found),
+            found.rigid.evidence / max(found.evidence, FOLLOW_EVIDENCE),
+            found.stretch_gain,
+            np.abs(found.net - net_of(warp)).mean(),
+            found.pattern.shares.mean() if found.pattern else 0,
+            *line_features(ours.lines, self.palm.lines, warp).tolist(),
+            *texture_distances(ours.texture, found.template.texture),
+        )
+        return np.array(features, np.float32)
 
 
-def compare(probe: Sample, palm: Palm, *, thorough: bool = False) -> Comparison:
-    """Models are fitted to `thorough` ones: stopping early would bend the strangers' tail."""
-    stops = (-math.inf, math.inf) if thorough else (EARLY_REJECT_EVIDENCE, EARLY_ACCEPT_EVIDENCE)
-    best, distance = _best_alignment(probe, palm, *stops)
-    code, template = probe.code, best.template
-    features = (
-        best.evidence,
-        distance,
-        distance_at(code.rough, best.warp, template.sketch),
-        best.still_similarity,
-        *agreement.geometry(best.surfaces, best.shifts, best.blocks),
-        *agreement.bits(
-            code.signs, code.sure, template.signs, template.sure, best.warp, best.shifts
-        ),
-        *line_features(probe.template.lines, palm.lines, best.warp).tolist(),
-        *texture_distances(probe.template.texture, template.texture),
-    )
-    return Comparison(np.array(features, np.float32), best)
+def compare(probe: Sample, palm: Palm) -> Comparison:
+    """The quick comparison: one try of the palm's closest template."""
+    counts, rows = np.array([len(palm.sketches)]), np.zeros(1, np.int64)
+    distances = elastic_scan(probe.posed.shifted, palm.sketches[None], counts, rows)[0]
+    return Comparison(palm, _first_try(probe, palm.templates[distances.argmin()]), distances)
 
 
-def _best_alignment(
-    probe: Sample, palm: Palm, reject_below: float, accept_above: float
-) -> tuple[Alignment, float]:
-    """With the sketch distance of its template."""
-    found = [closest_pose(probe.posed, sketch) for sketch in palm.sketches]
-    ranked = sorted((bits / (64 * WORDS), index, pose) for index, (bits, pose) in enumerate(found))
-    tried: list[tuple[Alignment, float]] = []
-    for distance, index, pose in ranked[:TEMPLATES_TRIED]:
-        if tried and (
-            distance >= PLAUSIBLE or not reject_below < tried[0][0].evidence < accept_above
-        ):
-            break
-        tried.append((_align(probe, palm.templates[index], POSES[pose], distance), distance))
-    first, distance = max(tried, key=lambda one: one[0].evidence)
-    if first.evidence <= reject_below:
-        return first, distance
-    warp = refit(first.surfaces, first.shifts, first.warp)
-    return _align(probe, first.template, warp, distance), distance
+def pursue_close_calls(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """The same comparisons, with the strongest few pursued unless they are hopeless."""
+    ranked = sorted(comparisons, key=lambda one: -one.evidence)
+    return [
+        one.pursued if rank < PURSUED and one.evidence >= FOLLOW_EVIDENCE else one
+        for rank, one in enumerate(ranked)
+    ]
 
 
-def _align(probe: Sample, template: Template, warp: Floats, sketch_distance: float) -> Alignment:
-    surfaces = similarities(probe.code.signs, probe.code.sure, template.signs, template.sure, warp)
-    still = still_warp(template.placement, probe.template.placement)
-    still_similarity = discount(surfaces, warp, still, sketch_distance)
-    shifts = smooth_shifts(surfaces)
-    blocks, evidence = agreement.block_evidence(surfaces, shifts)
-    return Alignment(template, warp, shifts, blocks, evidence, surfaces, still_similarity)
+def _first_try(probe: Sample, template: Template) -> Alignment:
+    return guarded(start(probe, template), followed=False)
+
+
+def _best(*alignments: Alignment) -> Alignment:
+    return max(alignments, key=lambda one: one.evidence)

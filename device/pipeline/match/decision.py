@@ -8,9 +8,11 @@ from device.pipeline.match.comparison import Comparison
 from device.pipeline.match.gallery import Palm
 
 # The forest can only take evidence away, so no forest lets in whom the geometry alone would refuse.
-# Between these votes the weight rises from one at which no evidence passes, to 1. An even vote
-# must cost much: it is what a stranger gets behind a pattern, while few members get under 0.7.
-DOUBT, BELIEF, LEAST_WEIGHT = 0.3, 0.7, 0.15
+# Between these votes the weight rises from one at which no evidence passes, to 1. They are high,
+# as a stranger behind a strong pattern can have any evidence, and often gets most of the votes.
+DOUBT, BELIEF, LEAST_WEIGHT = 0.8, 0.87, 0.15
+# Below this, which is far below any threshold, the forest is not asked and the weight is the least.
+VOTED_EVIDENCE = 0.12
 RUNNER_UP = 1  # which of the other people's palms, from 0: the strongest may be a duplicate
 
 
@@ -18,7 +20,7 @@ RUNNER_UP = 1  # which of the other people's palms, from 0: the strongest may be
 class Candidate:
     palm: Palm
     score: float
-    vote: float
+    vote: float  # 0 if the forest was not asked
     comparison: Comparison
     evidence: float  # the comparison's, less what the runners-up share; before the forest's vote
 
@@ -48,7 +50,7 @@ class Decision:
 
 def weigh(evidence: float, vote: float) -> float:
     """The evidence, as far as the forest believes it."""
-    belief = min(max((vote - DOUBT) / (BELIEF - DOUBT), 0), 1)
+    belief = min(max((vote - DOUBT) / (BELIEF - DOUBT), 0), 1) * (evidence >= VOTED_EVIDENCE)
     return evidence * (LEAST_WEIGHT + (1 - LEAST_WEIGHT) * belief)
 
 

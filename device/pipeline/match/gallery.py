@@ -1,6 +1,6 @@
 """The enrolled palms, laid out for searching."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import InitVar, dataclass, field
 from functools import partial
@@ -12,20 +12,22 @@ import numpy as np
 from device.pipeline.arrays import Indices, Words
 from device.pipeline.lines.curve import Lines
 from device.pipeline.lines.mean import mean_lines
-from device.pipeline.shortlist import (
+from device.pipeline.shortlist.coarse import (
     COARSE_TEMPLATES,
     COARSE_WORDS,
-    WORDS,
     coarse_scan,
     coarse_sketch,
-    scan,
 )
+from device.pipeline.shortlist.parts import elastic_scan
+from device.pipeline.shortlist.posed import Posed
+from device.pipeline.shortlist.sketch import WORDS
 from device.pipeline.template import Template
 
 MAX_TEMPLATES = 10  # per palm: each one costs search time
 # The coarse scan passes on so many palms beyond the shortlist, and this share of the gallery. Among
 # real palms it seldom ranks the true one below the first hundredth.
 SPARE, SPARE_SHARE = 20, 0.03
+FURTHER = 64  # palms more, when none of those is a clear match: a bent hand ranks lower
 WORTH_A_CORE = 1000  # palms: about a millisecond, against a tenth of one to wake a thread
 
 Item = TypeVar("Item")
@@ -116,12 +118,21 @@ class Gallery:
                 self._rows[last.id] = row
                 self.put(last)
 
-    def nearest(self, posed: Words, count: int) -> list[Palm]:
-        """The shortlist: the palms whose sketches are closest to a probe's, closest first."""
+    def shortlists(self, posed: Posed, count: int) -> Iterator[list[Palm]]:
+        """The palms whose sketches are closest to a probe's, closest first.
+
+        If a second list is asked for, the elastic scan reads further down the coarse scan's order,
+        and gives those palms that it would have put on the first.
+        """
         kept = count + SPARE + int(SPARE_SHARE * len(self))
-        rows = _lowest(self._coarse_scan(posed), kept) if kept < len(self) else np.arange(len(self))
-        rows = rows[_lowest(scan(posed, self._sketches, self._counts, rows), count)]
-        return [self._entries[row].open() for row in rows]
+        rows = np.arange(len(self))
+        if kept < len(self):
+            rows = _lowest(self._coarse_scan(posed.coarse), kept + FURTHER)
+        bits = np.empty(0, np.int64)
+        for read, more in (0, rows[:kept]), (kept, rows[kept:]):
+            scanned = elastic_scan(posed.shifted, self._sketches, self._counts, more)
+            bits = np.concatenate([bits, scanned.min(axis=1)])
+            yield [self._entries[rows[at]].open() for at in _lowest(bits, count) if at >= read]
 
     def _coarse_scan(self, posed: Words) -> Indices:
         coarse_sketches = self._coarse_sketches[: len(self)]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from device.pipeline.extractor import Sample
-from device.pipeline.match.comparison import compare
-from device.pipeline.match.decision import Candidate, Decision, decide
+from device.pipeline.match.comparison import Comparison, compare, pursue_close_calls
+from device.pipeline.match.decision import VOTED_EVIDENCE, Candidate, Decision, decide
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.match.model import Model
 from device.pipeline.template import Template
@@ -20,7 +20,13 @@ class Recogniser:
     model: Model
 
     def identify(self, probe: Sample, gallery: Gallery) -> Decision:
-        return self._judge(probe, gallery.nearest(probe.posed, SHORTLIST), len(gallery))
+        """The shortlist is lengthened once if nobody on it passes."""
+        comparisons: list[Comparison] = []
+        for shortlist in gallery.shortlists(probe.posed, SHORTLIST):
+            comparisons += pursue_close_calls([compare(probe, palm) for palm in shortlist])
+            if (decision := self.judge(comparisons, len(gallery))).passing:
+                break
+        return decision
 
     def rivals(self, probe: Sample, gallery: Gallery) -> list[Candidate]:
         """Every enrolled palm that the probe passes as, best first."""
@@ -28,14 +34,19 @@ class Recogniser:
 
     def score(self, probe: Sample, palm: Palm) -> float:
         """The score against one palm, with no runners-up."""
-        return self._judge(probe, [palm], 1).candidates[0].score
+        return self._alone(probe, palm).candidates[0].score
 
     def same_palm(self, probe: Sample, template: Template) -> bool:
-        return self._judge(probe, [Palm(0, 0, (template,))], 1).matched
+        return self._alone(probe, Palm(0, 0, (template,))).matched
 
-    def _judge(self, probe: Sample, shortlist: Sequence[Palm], palms: int) -> Decision:
-        comparisons = [compare(probe, palm) for palm in shortlist]
-        rows = [comparison.features for comparison in comparisons]
-        votes = self.model.votes(np.stack(rows)).tolist() if rows else []
-        judged = list(zip(shortlist, comparisons, votes, strict=True))
+    def judge(self, comparisons: Sequence[Comparison], palms: int) -> Decision:
+        """Decide on some comparisons, drawn from a gallery of so many palms."""
+        voted = [one for one in comparisons if one.evidence >= VOTED_EVIDENCE]
+        rows = [one.features for one in voted]
+        shares = self.model.votes(np.stack(rows)).tolist() if rows else []
+        votes = dict(zip(voted, shares, strict=True))
+        judged = [(one.palm, one, votes.get(one, 0.0)) for one in comparisons]
         return decide(judged, self.model.calibration, palms)
+
+    def _alone(self, probe: Sample, palm: Palm) -> Decision:
+        return self.judge(pursue_close_calls([compare(probe, palm)]), 1)

@@ -6,25 +6,27 @@ pixels, STEP apart in a square, share one 64-bit word. A probe keeps the word of
 template only one per cell, so that any shift or gentle warp between them is a plain look-up.
 """
 
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from device.pipeline.arrays import Floats, Grey, Words
+from device.pipeline.arrays import Floats, Grey, Mask, Words
 from device.pipeline.kernel import kernel
-from device.pipeline.locate.crop import SIZE, Crop, mirrored
+from device.pipeline.locate.crop import SIZE, mirrored
 
 ORIENTATIONS = 8
-FINE, COARSE, ROUGH = 6.5, 11.0, 16.0  # wavelengths in pixels: wrinkles, lines, the shortlist's
+FINE, COARSE, ROUGH = 5.5, 9.5, 14.0  # wavelengths in pixels: wrinkles, lines, the shortlist's
 FINE_BITS = 0x00FF_00FF_00FF_00FF
-STEP = 3  # just under half the finest wavelength
+STEP = 3  # about half the finest wavelength
 CELL = 2 * STEP
 CELLS = SIZE // CELL
 MARGIN = 40  # unsure words around the crop, so that a search may run over its edge
 
-SURE = 0.55  # of the neighbourhood's RMS response: near the best three-level quantiser's 0.61
+SURE = 0.5  # of the neighbourhood's RMS response: near the best three-level quantiser's 0.61
+DEEP = 2.2  # times the whole crop's RMS response, which little but the main creases reaches
 NEIGHBOURHOOD = 21  # pixels
 SILENCE = 0.04  # grey levels; a response below this is rounding error, as in a flat area
 _BORDER = 16  # mirrored pixels around the crop, so that the FFT does not wrap lines round
@@ -36,17 +38,20 @@ _AREA = SIZE * SIZE
 class Code:
     signs: Words  # (SIZE + 2 MARGIN)²
     sure: Words  # the same
-    rough: Grey  # SIZE²: the 8 signs at the rough wavelength
+    deep: Words  # the same: the signs of the deepest creases alone
 
 
-def _filter_bank(wavelength: float, step: int) -> NDArray[np.complex64]:
+def _filter_bank(
+    wavelength: float, across: float, along: float, step: int
+) -> NDArray[np.complex64]:
     """Frequency responses, two to a plane: the real and the imaginary output are one filter each.
 
-    They are for an output at every `step`th pixel, centred so that resizing restores the rest.
+    `across` and `along` are the envelope's σ about a line, in wavelengths. The responses
+    are for an output at every `step`th pixel, centred so that resizing restores the rest.
     """
     frequency = np.fft.fftfreq(_PADDED // step, step)
     v, u = np.meshgrid(frequency, frequency, indexing="ij")
-    across, along = 0.40 * wavelength, 0.55 * wavelength  # the envelope's σ: 1.5 octaves
+    across, along = across * wavelength, along * wavelength
     bank = []
     for angle in np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS:
         a, b = u * np.cos(angle) + v * np.sin(angle), v * np.cos(angle) - u * np.sin(angle)
@@ -59,7 +64,9 @@ def _filter_bank(wavelength: float, step: int) -> NDArray[np.complex64]:
 
 
 # The longer wavelengths lose nothing at half the resolution, and take a quarter of the time.
-_FINE, _COARSE, _ROUGH = _filter_bank(FINE, 1), _filter_bank(COARSE, 2), _filter_bank(ROUGH, 2)
+_FINE = _filter_bank(FINE, 0.45, 0.8, 1)
+_COARSE = _filter_bank(COARSE, 0.42, 0.65, 2)
+_ROUGH = _filter_bank(ROUGH, 0.4, 0.55, 2)
 _LOW = np.r_[: _PADDED // 4, -_PADDED // 4 : 0]  # the frequencies that half the resolution keeps
 
 
@@ -109,22 +116,37 @@ def _words(fine: Grey, coarse: Grey) -> Words:
     return words
 
 
-def encode(crop: Crop) -> Code:
-    padded = mirrored(crop.filled(), _BORDER)
-    spectrum = cv2.dft(padded - cv2.mean(padded)[0], flags=cv2.DFT_COMPLEX_OUTPUT)
-    low = spectrum.take(_LOW, axis=0).take(_LOW, axis=1)
-    usable = cv2.erode(crop.skin.astype(np.uint8), np.ones((5, 5), np.uint8))
+def encode(pixels: Floats, skin: Mask) -> Code:
+    """`pixels` are a crop's, with what is not skin filled in."""
+    spectrum, low = _spectra(pixels)
+    usable = np.asarray(cv2.erode(skin.astype(np.uint8), np.ones((5, 5), np.uint8)), np.uint8)
     responses = np.empty((ORIENTATIONS // 2, SIZE, SIZE, 2), np.float32)
-    signs, sure = [], []
+    signs, sure, deep = [], [], []
     for frequencies, bank in (spectrum, _FINE), (low, _COARSE):
         _respond(frequencies, bank, responses)
-        local = cv2.blur(_power(responses), (NEIGHBOURHOOD, NEIGHBOURHOOD))
+        power = _power(responses)
+        local = cv2.blur(power, (NEIGHBOURHOOD, NEIGHBOURHOOD))
         floor = np.sqrt(np.maximum(SURE**2 * local, SILENCE**2), dtype=np.float32)
         dark, bright = _below(responses, -floor), ~_below(responses, floor)
         signs.append(dark)
         sure.append((dark | bright) * usable)
-    _respond(low, _ROUGH, responses)
-    return Code(_words(*signs), _words(*sure), _below(responses, np.zeros_like(floor)))
+        depth = DEEP * math.sqrt(cv2.mean(power, usable)[0]) + SILENCE
+        deep.append(_below(responses, np.full_like(floor, -depth)) * usable)
+    return Code(_words(*signs), _words(*sure), _words(*deep))
+
+
+def rough_code(pixels: Floats) -> Grey:
+    """Each pixel's 8 signs at the rough wavelength, which the shortlist's sketches are cut from."""
+    responses = np.empty((ORIENTATIONS // 2, SIZE, SIZE, 2), np.float32)
+    _respond(_spectra(pixels)[1], _ROUGH, responses)
+    return _below(responses, np.zeros((SIZE, SIZE), np.float32))
+
+
+def _spectra(pixels: Floats) -> tuple[np.ndarray, np.ndarray]:
+    """At full and at half resolution."""
+    padded = mirrored(pixels, _BORDER)
+    spectrum = cv2.dft(padded - cv2.mean(padded)[0], flags=cv2.DFT_COMPLEX_OUTPUT)
+    return spectrum, spectrum.take(_LOW, axis=0).take(_LOW, axis=1)
 
 
 def cells(words: Words) -> Words:

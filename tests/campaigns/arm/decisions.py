@@ -20,7 +20,8 @@ from device.formats.keys import show_key
 from device.models.load import load_extractor
 from device.pipeline.match.gallery import Palm
 from device.pipeline.retry import RetryError
-from device.pipeline.shortlist import coarse_scan, scan
+from device.pipeline.shortlist.coarse import coarse_scan
+from device.pipeline.shortlist.parts import part_distances
 from tests.support.galleries import sealed
 from tools.research.datasets import COEP, HANDS_11K, TONGJI, list_palms
 
@@ -81,14 +82,14 @@ def check(folder):
     differing = [pair for pair in pairs if pair[0][0] != pair[1][0]]
     apart = [abs(there - here) for (_, there), (_, here) in pairs if None not in (there, here)]
     matches = sum(verdict.startswith("match") for verdict, _ in theirs)
-    counts = [popcounts(kernel) for kernel in (coarse_scan, scan)]
+    counts = [popcounts(kernel) for kernel in (coarse_scan, part_distances)]
     for there, here in differing:
         print(f"{there} on {machine}, but {here} here")
     print(
         f"\nA gallery from {machine}, searched on {platform.machine()}: "
         f"{len(pairs) - len(differing)} of {len(pairs)} decisions are the same; {matches} are "
         f"matches. Scores differ by a median of {np.median(apart):.3f}, at most {max(apart):.3f}."
-        f"\nVector popcounts (cnt v.16b): {counts[0]} in the coarse scan, {counts[1]} in the scan."
+        f"\nVector popcounts (cnt v.16b): {counts[0]} in the coarse scan, {counts[1]} in the other."
     )
     return int(bool(differing) or not all(counts) or not 0 < matches < len(pairs))
 

@@ -16,16 +16,12 @@ import numpy as np
 
 from device.pipeline.lanes import WORD_LANES, byte_counts, each, load, store
 from device.pipeline.locate.crop import whole
-from device.pipeline.match.gallery import SPARE, SPARE_SHARE, Gallery
+from device.pipeline.match.gallery import FURTHER, SPARE, SPARE_SHARE, Gallery
 from device.pipeline.match.recogniser import SHORTLIST
-from device.pipeline.shortlist import (
-    COLUMNS,
-    coarse_scan,
-    coarse_sketch,
-    posed_sketches,
-    sketch,
-)
-from device.pipeline.texture.code import encode
+from device.pipeline.shortlist.coarse import COLUMNS, coarse_scan, coarse_sketch
+from device.pipeline.shortlist.posed import Posed
+from device.pipeline.shortlist.sketch import sketch
+from device.pipeline.texture.code import rough_code
 from tests.campaigns.benchmarks import distractors
 from tools.evaluation.rates import Rate
 from tools.research.datasets import TONGJI, list_palms
@@ -44,7 +40,7 @@ class Listed:
 
 
 def rough(pixels):
-    return encode(whole(pixels)).rough
+    return rough_code(whole(pixels).filled())
 
 
 @numba.njit
@@ -77,17 +73,19 @@ def main(data):
         Gallery(listed),
         np.array([coarse_sketch(palm.sketches) for palm in listed]),
     )
-    passed_on = (SHORTLIST + SPARE) / PALMS + SPARE_SHARE
+    passed_on = (SHORTLIST + SPARE + FURTHER) / PALMS + SPARE_SHARE
     lost = outranked = Rate(0, 0)
     for index, palm in enumerate(real):
         for crop in distractors.crops(palm.probes, np.asarray):
-            posed = posed_sketches(rough(crop))
-            lost += Rate(int(index not in gallery.nearest(posed, SHORTLIST)), 1)
-            bits = coarse_scan(posed, coarse_sketches[: len(real)])
+            posed = Posed(rough(crop))
+            lost += Rate(int(all(index not in s for s in gallery.shortlists(posed, SHORTLIST))), 1)
+            bits = coarse_scan(posed.coarse, coarse_sketches[: len(real)])
             outranked += Rate(int(np.sum(bits <= bits[index]) - 1 > passed_on * (len(real) - 1)), 1)
 
     words = np.ones(1024, np.uint64)
-    scanned = gigabits(lambda: coarse_scan(posed, coarse_sketches), coarse_sketches.size * COLUMNS)
+    scanned = gigabits(
+        lambda: coarse_scan(posed.coarse, coarse_sketches), coarse_sketches.size * COLUMNS
+    )
     limit = gigabits(lambda: count_only(words, 50_000), 50_000 * len(words))
     print(
         f"The coarse scan compares {scanned:.0f} Gbit/s: {scanned / limit:.0%} of the {limit:.0f}"

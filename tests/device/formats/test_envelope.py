@@ -117,8 +117,7 @@ def test_a_key_survives_pasting_and_a_typing_error_does_not():
         parse_site_key(text)
 
 
-def test_format_1_can_always_be_opened(monkeypatch):
-    monkeypatch.setattr(envelope, "RECIPE", 1)
+def test_a_gallery_of_format_1_is_refused_for_its_recipe():
     file = base64.b64decode(
         "UEFMTUdBVEUBAAAAAQAAAAcAAAAAAAAAO2onvM62pC1io6jQKm8Nc2UyFXcd4kOmOsBIoYtZ2ikv5X2j"
         "R81iQxUo2qxfuykHMP/2hK/Ez8LtkJlfWMs7dBJ2DTg4QnHcG4z25zHDDYBqYNOXa90Tx4kG7MlRP4F1"
@@ -126,5 +125,5 @@ def test_format_1_can_always_be_opened(monkeypatch):
         "Jf1e+OH3QjleszwmQKwuITYrBIjtM3FC490MBg=="
     )
     site = Ed25519PrivateKey.from_private_bytes(bytes(32)).public_key()
-    inside = unsealed(file, site, X25519PrivateKey.from_private_bytes(bytes(32)))
-    assert (inside.edition.number, inside.index) == (7, b"contents")
+    with pytest.raises(VersionError, match="recipe 1"):
+        unsealed(file, site, X25519PrivateKey.from_private_bytes(bytes(32)))

@@ -152,16 +152,6 @@ def test_a_push_that_meets_a_damaged_image_names_its_owner_and_goes_on(palmgate,
     assert [front.present(ADA), front.present(BO)] == [None, None]
 
 
-def test_check_names_the_owner_of_an_old_template_that_it_replaces(palmgate, site):
-    before = palmgate.sql("SELECT * FROM templates")
-    palmgate.sql("UPDATE templates SET checksum = NULL")
-    zero(palmgate, "SELECT data FROM templates", page_start=False)
-    said = palmgate("check").err
-    assert "Replaced a template of Ada" in said
-    assert "Bo" not in said
-    assert palmgate.sql("SELECT * FROM templates") == before
-
-
 def test_a_damaged_forest_is_dropped(palmgate):
     with Store(palmgate.site) as store:
         save_model(store, default_model())

@@ -7,7 +7,7 @@ from device.pipeline.arrays import Grey
 from device.pipeline.extractor import Sample
 from device.pipeline.frame import to_frame
 from device.pipeline.locate.crop import Crop
-from device.pipeline.match.decision import Decision, weigh
+from device.pipeline.match.decision import VOTED_EVIDENCE, Decision, weigh
 from device.pipeline.retry import Reason, RetryError
 from tools.site.palms.search import Search, is_unknown_back
 from tools.site.people import people
@@ -97,8 +97,12 @@ def _reasons(finding: Finding) -> list[str]:
         f"{(blocks > 0).sum()} of {blocks.size} blocks fit best just where their neighbours put "
         f"them, for evidence of {best.comparison.evidence:.2f}.",
         f"{best.vote:.0%} of the forest votes for the same palm, "
-        f"which keeps {weigh(1, best.vote):.0%} of that evidence.",
+        f"which keeps {weigh(1, best.vote):.0%} of that evidence."
+        if best.comparison.evidence >= VOTED_EVIDENCE
+        else f"That is too little to put to the forest, so {weigh(1, 0):.0%} of it counts.",
     ]
+    if best.comparison.alignment.pattern:
+        reasons.append("The two images share a pattern, such as dust, which was taken out first.")
     if round(discount := best.comparison.evidence - best.evidence, 2) > 0:
         reasons.append(f"Other palms resemble it too, which costs {discount:.2f} evidence.")
     others = [

@@ -10,8 +10,7 @@ from device.pipeline.lines.elastic import geodesic
 from device.pipeline.lines.overlap import MEASURES, best_overlap, measure, spaced
 from device.pipeline.lines.ridges import find_ridges
 from device.pipeline.locate.crop import SIZE, Crop
-from device.pipeline.match.alignment import CENTRES, REACH
-from device.pipeline.match.comparison import Alignment
+from device.pipeline.match.following import Alignment
 from device.pipeline.texture.code import MARGIN, ORIENTATIONS, Code
 from device.pipeline.texture.fractal import fractal_grid
 from tools.reports.explain.explanation import Finding
@@ -134,9 +133,7 @@ def draw_blocks(axes: Axes, crop: Crop, alignment: Alignment) -> None:
     """The template's blocks where they were found in this crop. One palm gives an even net."""
     axes.set(title="Block alignment", xlabel="dots: evidence; crosses: none")
     draw_backdrop(axes, crop)
-    centres = np.dstack(np.meshgrid(CENTRES, CENTRES))
-    found = centres @ alignment.warp[:, :2].T + alignment.warp[:, 2] + alignment.shifts - REACH
-    x, y = found[..., 0], found[..., 1]
+    x, y = alignment.places.transpose(2, 0, 1)
     axes.plot(x, y, x.T, y.T, color="black", linewidth=0.6, zorder=1)
     good = alignment.blocks > 0
     axes.scatter(x[good], y[good], 130 * (alignment.blocks[good] / CLEAR_BLOCK) ** 2, GREEN)

@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from tools.research.accuracy import locating, matching, ratings, sides
+from tools.research.accuracy import crossing, locating, matching, ratings, sides
 from tools.research.parallel import run_all
 
 # The slowest comes first, so that the cores finish together.
@@ -13,6 +13,10 @@ STUDIES = {
     for study in (
         matching.small_galleries,
         matching.tongji_other_patterns,
+        matching.tongji_every_image,
+        crossing.tongji_everything,
+        crossing.tongji_cupped,
+        crossing.tongji_mottled,
         matching.tongji,
         matching.tongji_bursts,
         matching.tongji_blurred,
@@ -23,6 +27,8 @@ STUDIES = {
         ratings.enrolment_ratings,
         locating.coep_hands,
         locating.coep_new_camera,
+        crossing.coep_blue_to_red,
+        matching.harshest_patterns,
         locating.unfitted_frames,
     )
 }

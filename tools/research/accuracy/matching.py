@@ -12,14 +12,15 @@ from device.models.load import load_extractor
 from device.pipeline.extractor import Sample
 from device.pipeline.locate.crop import Crop, whole
 from device.pipeline.match.burst import Burst
-from device.pipeline.match.comparison import compare
-from device.pipeline.match.decision import Decision, decide
+from device.pipeline.match.comparison import FEATURES, compare, pursue_close_calls
+from device.pipeline.match.decision import Decision
 from device.pipeline.match.gallery import Gallery
 from device.pipeline.match.model import Model
-from device.pipeline.match.recogniser import SHORTLIST
+from device.pipeline.match.recogniser import SHORTLIST, Recogniser
 from tools.common.images import read_image
 from tools.evaluation.rates import Rate
-from tools.research.accuracy.crossfit import ModelFor, unseen_people
+from tools.research.ablation import cross_fitted_votes, wrong_in
+from tools.research.accuracy.crossfit import ModelFor, unseen_camera, unseen_people
 from tools.research.accuracy.open_set import (
     Check,
     Errors,
@@ -32,9 +33,11 @@ from tools.research.accuracy.open_set import (
 )
 from tools.research.datasets import TONGJI, PalmFolder, list_palms
 from tools.research.spoil import blurred, overlaid, pattern, slid
+from tools.training.table import Table, View
 
 ONE_IN_4000 = 1 / 4000
 STATED_RATE = 1 / 10_000
+SLIDING_MISSED = 0.02
 
 BURST_LENGTHS = (2, PresentationSettings().frames, 10)
 
@@ -75,17 +78,18 @@ def tongji_patterned(data: Path) -> list[Check]:
 def tongji_pattern_sliding(data: Path) -> list[Check]:
     """The same pattern at an unknown place, up to 6 px off, as in crops that were cut elsewhere."""
     errors = open_set(list_palms(data, TONGJI), _sliding(2))
-    return _checks("Tongji, that pattern sliding", errors, None)
+    return _checks("Tongji, that pattern sliding", errors, SLIDING_MISSED)
 
 
 def tongji_other_patterns(data: Path) -> list[Check]:
-    """Only the forest stops these. A site's forest differs from ours, so each has its own seed."""
+    """A site's forest differs from ours, so each pattern is judged by one of its own seed."""
     palms, name = list_palms(data, TONGJI), "Tongji, three other patterns and forests"
     runs = [open_set(palms, _sliding(n), partial(unseen_people, seed=n)) for n in (20, 21, 22)]
     matched = sum((errors.strangers_matched for errors in runs), Rate(0, 0))
+    missed = sum((errors.missed for errors in runs), Rate(0, 0))
     return [
         Check(name, "strangers matched", matched, STATED_RATE),
-        Check(name, "members missed", sum((errors.missed for errors in runs), Rate(0, 0))),
+        Check(name, "members missed", missed, SLIDING_MISSED),
     ]
 
 
@@ -108,6 +112,29 @@ def _checks(name: str, errors: Errors, missed: float | None) -> list[Check]:
         Check(name, "strangers matched", errors.strangers_matched, ONE_IN_4000),
         Check(name, "members taken for another", errors.mistaken, ONE_IN_4000),
         Check(name, "members missed", errors.missed, missed),
+    ]
+
+
+def tongji_every_image(data: Path) -> list[Check]:
+    """Each image among all other people's palms, by a model that was fitted without the set."""
+    palms, matched = list_palms(data, TONGJI), Rate(0, 0)
+    enrolled = [*enrol(palms, 0).palms, *enrol(palms, 1).palms]
+    for palm in palms:
+        others = Gallery(one for one in enrolled if palms[one.id].person != palm.person)
+        identify = Recogniser(unseen_camera(palm, 0)).identify
+        for image in palm.images:
+            if sample := attempt(read, palm, image):
+                matched += Rate(int(bool(identify(sample, others).passing)), 1)
+    return [Check("Tongji, every image among all others", "strangers matched", matched, 0)]
+
+
+def harshest_patterns(_data: Path) -> list[Check]:
+    """The faulty cameras' comparisons that `make models` has stored, with no runners-up."""
+    table, name = Table.reference(), "Faulty cameras"
+    missed, passed = wrong_in(table, cross_fitted_votes(table, FEATURES), View.FAULTY_CAMERA)
+    return [
+        Check(name, "strangers passed", passed, 5 / 10_533),
+        Check(name, "members missed", missed, 0.12),
     ]
 
 
@@ -185,16 +212,14 @@ def search_many(
     probe: Sample | None, enrolled: Gallery, galleries: Sequence[frozenset[int]], model: Model
 ) -> list[Decision]:
     """What `Recogniser.identify` decides in each subset of a gallery, comparing no palm twice."""
+    judge = Recogniser(model).judge
     if probe is None:
-        return [decide([], model.calibration, len(gallery)) for gallery in galleries]
-    ranked = enrolled.nearest(probe.posed, len(enrolled))
+        return [judge([], len(gallery)) for gallery in galleries]
+    ranked = next(enrolled.shortlists(probe.posed, len(enrolled)))
     place = {palm.id: index for index, palm in enumerate(ranked)}
     shortlists = [sorted(place[i] for i in ids if i in place)[:SHORTLIST] for ids in galleries]
-    needed = sorted({index for shortlist in shortlists for index in shortlist})
-    comparisons = [compare(probe, ranked[index]) for index in needed]
-    votes = model.votes(np.stack([comparison.features for comparison in comparisons])).tolist()
-    judged = {i: (ranked[i], c, v) for i, c, v in zip(needed, comparisons, votes, strict=True)}
+    quick = {index: compare(probe, ranked[index]) for index in set().union(*shortlists)}
     return [
-        decide([judged[index] for index in shortlist], model.calibration, len(ids))
+        judge(pursue_close_calls([quick[index] for index in shortlist]), len(ids))
         for shortlist, ids in zip(shortlists, galleries, strict=True)
     ]

@@ -19,8 +19,7 @@ def load_model(store: Store, feedback: Feedback) -> Model:
     fault = "was made by another version of the recogniser"
     if recipe == RECIPE:
         try:
-            # Zeros in a forest can leave it readable. Format 2 kept no checksum.
-            if forest and stored not in (checksum(recipe, forest), None):
+            if forest and stored != checksum(recipe, forest):  # zeros can leave it readable
                 raise ValueError
             # `erase` takes the forest away, but must not undo a stricter calibration.
             model = Model(forest or default_model().to_bytes())

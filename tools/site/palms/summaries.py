@@ -9,7 +9,7 @@ import numpy as np
 from device.pipeline.arrays import Words
 from device.pipeline.lines.curve import LINES_SHAPE, Lines
 from device.pipeline.match.gallery import MAX_TEMPLATES, Palm, spread
-from device.pipeline.shortlist import WORDS
+from device.pipeline.shortlist.sketch import WORDS
 from tools.common.errors import Remedy, SiteError
 from tools.common.progress import Feedback
 from tools.site.db.salvage import despite_corruption

@@ -40,13 +40,6 @@ def of_palm(store: Store, palm: int) -> list[Template]:
     return [template for frame in frames if (template := found.get(frame) or made.get(frame))]
 
 
-def without_checksum(store: Store, palm: int) -> set[bytes]:
-    """A palm's templates of this recipe as format 2 stored them. They are never used."""
-    select = """SELECT data FROM templates JOIN frames ON frame = id
-        WHERE palm = ? AND recipe = ? AND checksum IS NULL AND data IS NOT NULL"""
-    return {data for (data,) in store.db.execute(select, (palm, RECIPE))}
-
-
 def sample_of(frame: Frame) -> Sample | None:
     """Describe a stored frame afresh. None if this recipe finds no palm in it."""
     try:

@@ -162,18 +162,6 @@ def test_a_new_key_is_obeyed_only_with_a_good_gallery(bench):
         bench.ask(control.Install(), former)
 
 
-def test_a_door_keeps_serving_its_gallery_of_format_1(bench):
-    file = (Path(__file__).parents[2] / "formats" / "format-1.gallery").read_bytes()
-    site = Ed25519PrivateKey.from_private_bytes(bytes(32)).public_key()
-    bench.ask(control.Pair(site_key=show_key(site), replace=True))
-    (bench.folder / "door.key").write_bytes(bytes(32))
-    (bench.folder / "gallery").write_bytes(file)
-    bench.restart()
-    assert [bench.present(1), bench.present(2)] == [None, "no_match"]
-    assert bench.door.gallery_manager.current.contents.members == {1: Terms(card=7)}
-    assert (bench.folder / "gallery").read_bytes() == file
-
-
 def test_another_site_must_be_meant_and_starts_afresh(bench):
     theirs = bench.gallery({1: Terms()})
     assert bench.ask(control.Pair(site_key=show_key(bench.site.public_key())))["serving"]

@@ -9,21 +9,21 @@ from hypothesis.extra.numpy import arrays
 
 from device.models.load import load_extractor
 from device.pipeline.locate.crop import SIZE, whole
+from device.pipeline.match import comparison as module
 from device.pipeline.match.alignment import (
     BLOCK_BITS,
-    BLOCK_CELLS,
-    BLOCKS,
-    CENTRES,
     REACH,
     SIDE,
     WINDOW,
+    cell_places,
     peak,
     similarities,
-    window_corner,
 )
-from device.pipeline.match.comparison import FEATURES, compare
+from device.pipeline.match.comparison import FEATURES, PURSUED, compare, pursue_close_calls
+from device.pipeline.match.following import follow, recut, start
 from device.pipeline.match.gallery import Palm
-from device.pipeline.match.still import still_warp
+from device.pipeline.match.net import BLOCK_CELLS, BLOCKS, FLAT, net_of, smoothed
+from device.pipeline.match.pattern import still_warp
 from device.pipeline.texture.code import CELLS
 
 
@@ -39,15 +39,15 @@ def test_similarity_is_the_sure_bits_that_agree_less_those_that_differ(shift, fi
     its_signs, its_sure = rng.integers(0, 2**64, (2, CELLS, CELLS), np.uint64)
     if fill is not None:  # every bit agrees, or none: the most that a byte must count
         signs[:], sure[:], its_signs[:], its_sure[:] = fill, 2**64 - 1, 0, 2**64 - 1
-    warp = np.c_[np.eye(2), shift].astype(np.float32)
+    net = FLAT + np.float32(shift)
     expected = np.zeros((BLOCKS, BLOCKS, WINDOW, WINDOW))
     for row, column in np.ndindex(CELLS, CELLS):
-        x, y = window_corner(warp, row, column)
+        y, x = np.array(divmod(cell_places(net)[row, column], SIDE)) - REACH
         both = sure[y : y + WINDOW, x : x + WINDOW] & its_sure[row, column]
         differing = (signs[y : y + WINDOW, x : x + WINDOW] ^ its_signs[row, column]) & both
-        net = np.bitwise_count(both) - 2.0 * np.bitwise_count(differing)
-        expected[row // BLOCK_CELLS, column // BLOCK_CELLS] += net * 2 / BLOCK_BITS
-    assert np.allclose(similarities(signs, sure, its_signs, its_sure, warp), expected, atol=1e-6)
+        lead = np.bitwise_count(both) - 2.0 * np.bitwise_count(differing)
+        expected[row // BLOCK_CELLS, column // BLOCK_CELLS] += lead * 2 / BLOCK_BITS
+    assert np.allclose(similarities(signs, sure, its_signs, its_sure, net), expected, atol=1e-6)
 
 
 @given(st.integers(0, 999), st.floats(0, 12), st.floats(0, 12), st.floats(0, 0.07))
@@ -65,10 +65,40 @@ def test_alignment_recovers_a_known_warp(sample, degrees, scale, dx, dy):
     warp = cv2.getRotationMatrix2D((SIZE / 2, SIZE / 2), degrees, scale)
     warp[:, 2] += dx, dy
     moved = cv2.warpAffine(pixels, warp, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
-    found = compare(describe(moved), Palm(0, 0, (describe(pixels).template,))).alignment
-    centres = np.dstack([*np.meshgrid(CENTRES, CENTRES), np.ones((BLOCKS, BLOCKS))])
-    error = centres @ (found.warp - warp).T + found.shifts - REACH
-    assert np.median(np.linalg.norm(error, axis=2)) < 1
+    found = compare(describe(moved), Palm(0, 0, (describe(pixels).template,))).pursued.alignment
+    assert np.median(np.linalg.norm(found.places - net_of(warp), axis=2)) < 1
+
+
+def test_the_net_follows_skin_that_no_affine_map_fits(sample):
+    def bend(x, y):
+        return x + 5 * np.cos(y / 25), y + 4 * np.sin(x / 20)
+
+    pixels = sample(1).crop.pixels
+    y, x = np.indices(pixels.shape, np.float32)
+    template = describe(cv2.remap(pixels, *bend(x, y), cv2.INTER_CUBIC)).template
+    first = start(describe(pixels), template)
+    found = recut(follow(first))
+    assert np.median(np.linalg.norm(found.net - np.dstack(bend(*FLAT.T.mT)), axis=2)) < 1
+    assert found.evidence > first.evidence
+
+
+@given(arrays(np.float32, (2, 3), elements=st.floats(-0.125, 0.125, width=32)), st.integers(0, 48))
+def test_a_block_that_does_not_pull_is_put_where_the_others_say(change, block):
+    net = net_of(np.eye(2, 3) + change * [1, 1, 80])
+    places, weights = net.copy(), np.ones((BLOCKS, BLOCKS))
+    places[divmod(block, BLOCKS)] += 6
+    weights[divmod(block, BLOCKS)] = 0
+    assert np.abs(smoothed(places, weights, 1) - net).max() < 0.1
+
+
+def test_cutting_again_uses_the_skin_beyond_the_crop(sample):
+    crop = sample(1).crop
+    template = describe(crop.surround[4 : 4 + SIZE, 24 : 24 + SIZE].copy()).template
+    seen, unseen = (
+        recut(follow(start(load_extractor().describe(one), template)))
+        for one in (crop, replace(crop, surround=None))
+    )
+    assert unseen.blocks[0].mean() < 0.1 < seen.blocks[0].mean()
 
 
 @given(arrays(np.float32, (2, 2, 3), elements=st.floats(-0.25, 0.25, width=32)))
@@ -84,12 +114,11 @@ def test_the_best_of_a_palms_templates_is_used(sample):
     assert compare(sample(1, 1), palm).alignment.template is palm.templates[1]
 
 
-def test_only_a_thorough_comparison_goes_on_when_it_is_hopeless(sample, monkeypatch):
-    probe, palm = sample(1), Palm(0, 0, (sample(1, 1).template,))
-    whole_way = compare(probe, palm).features
-    monkeypatch.setattr("device.pipeline.match.comparison.EARLY_REJECT_EVIDENCE", 1.0)
-    assert not np.array_equal(compare(probe, palm).features, whole_way)
-    assert np.array_equal(compare(probe, palm, thorough=True).features, whole_way)
+def test_only_a_few_close_calls_are_pursued(sample, monkeypatch):
+    quick = [compare(sample(1), Palm(n, n, (sample(n, 1).template,))) for n in range(1, 6)]
+    for close_from, pursued in (0, PURSUED), (1, 0):
+        monkeypatch.setattr(module, "FOLLOW_EVIDENCE", close_from)
+        assert len(set(pursue_close_calls(quick)) - set(quick)) == pursued
 
 
 def test_what_is_masked_gives_no_evidence(sample):

@@ -1,13 +1,11 @@
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from device.pipeline.match.calibration import Calibration, threshold
-from device.pipeline.match.comparison import Comparison
-from device.pipeline.match.decision import decide, weigh
+from device.pipeline.match.decision import VOTED_EVIDENCE, decide, weigh
 
 SCALE = Calibration(origin=0.04, decade=0.02, usual=0.06)  # a score of 8 is evidence of 0.2
 
@@ -15,7 +13,7 @@ SCALE = Calibration(origin=0.04, decade=0.02, usual=0.06)  # a score of 8 is evi
 def decision(*entries, palms=10):
     """Each entry is (person, evidence, vote)."""
     judged = [
-        (SimpleNamespace(person=person), Comparison(np.array([evidence]), None), vote)
+        (SimpleNamespace(person=person), SimpleNamespace(evidence=evidence), vote)
         for person, evidence, vote in entries
     ]
     return decide(judged, SCALE, palms)
@@ -35,15 +33,20 @@ def test_the_forest_can_refuse_strong_evidence():
     assert not decision((1, 0.6, 0)).matched
 
 
-def test_an_even_vote_refuses_half_as_much_again_as_a_match_needs():
-    """As a stranger behind a sensor's pattern can have."""
-    assert not decision((1, 0.3, 0.5)).matched
-    assert decision((1, 0.3, 0.7)).matched
+def test_a_mere_majority_of_the_forest_lets_nobody_in():
+    """A stranger behind a sensor's pattern can have one, and the evidence of a member."""
+    assert not decision((1, 0.8, 0.75)).matched
+    assert decision((1, 0.21, 0.9)).matched
 
 
 @given(st.floats(0, 1), st.floats(0, 1))
 def test_no_vote_adds_evidence(evidence, vote):
     assert 0 <= weigh(evidence, vote) <= evidence
+
+
+def test_no_vote_counts_for_evidence_that_is_not_put_to_the_forest():
+    """So a logged frame scores the same with its features as without."""
+    assert weigh(0.99 * VOTED_EVIDENCE, 1) == weigh(0.99 * VOTED_EVIDENCE, 0)
 
 
 def test_passing_as_two_people_is_no_match_but_as_two_palms_of_one_is():

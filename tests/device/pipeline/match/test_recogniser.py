@@ -1,6 +1,7 @@
 """The whole pipeline with the shipped model: guards, on real palms where they need them."""
 
 from contextlib import suppress
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -10,10 +11,14 @@ from sklearn.datasets import load_sample_images
 
 from device.models.load import load_extractor
 from device.pipeline.locate.crop import SIZE, whole
+from device.pipeline.match.calibration import threshold
+from device.pipeline.match.comparison import compare
+from device.pipeline.match.following import follow, start
 from device.pipeline.match.gallery import Gallery, Palm
 from device.pipeline.retry import RetryError
 from tools.common.images import read_image
 from tools.demo.hands import Hand
+from tools.research.changes import other_light, other_pose
 from tools.research.datasets import COEP, TONGJI, list_palms
 from tools.research.spoil import held_still, overlaid, pattern, slid
 
@@ -83,8 +88,35 @@ def test_what_is_not_a_palm_never_matches(crops, recogniser):
 def test_a_hand_that_has_not_moved_matches(crops, recogniser):
     describe, rng = load_extractor().describe, np.random.default_rng(0)
     for crop, _ in crops:
-        for again in (crop, held_still(crop, rng)):
-            assert recogniser.same_palm(describe(again), describe(crop).template)
+        palm = Palm(0, 0, (describe(crop).template,))
+        for again in (crop, held_still(crop, rng), whole(np.roll(crop.pixels, (3, -5), (0, 1)))):
+            assert recogniser.score(describe(again), palm) > 2 * threshold(1)
+
+
+def test_the_very_photograph_that_was_enrolled_matches_well(sample, recogniser):
+    assert recogniser.score(sample(1), Palm(0, 0, (sample(1).template,))) > 3 * threshold(1)
+
+
+@pytest.mark.parametrize("change", [other_light, other_pose])
+def test_a_member_is_known_under_another_light_or_pose(crops, recogniser, change):
+    describe, rng = load_extractor().describe, np.random.default_rng(0)
+    gallery = gallery_of(describe(first) for first, _ in crops)
+    decisions = [recogniser.identify(describe(change(later, rng)), gallery) for _, later in crops]
+    found = [one.best.palm.id == index for index, one in enumerate(decisions) if one.matched]
+    assert all(found)
+    assert len(found) >= 17
+
+
+def test_a_pattern_is_taken_out_before_the_forest_is_asked(crops):
+    """It gives strangers a member's evidence, wherever it lies."""
+    describe, rng = load_extractor().describe, np.random.default_rng(1)
+    overlay = pattern(rng, 1, 3)
+    samples = [describe(overlaid(first, slid(overlay, rng, 6))) for first, _ in crops]
+    pairs = [(one, other.template) for one, other in pairwise(samples)]
+    unguarded = [follow(start(one, other)).evidence for one, other in pairs]
+    guarded = [compare(one, Palm(0, 0, (other,))).pursued.evidence for one, other in pairs]
+    assert max(unguarded) > 0.4
+    assert max(guarded) < 0.15
 
 
 @pytest.mark.parametrize(("sigma", "strength"), [(1.5, 2), (0.8, 4), (1.5, 4), (3, 3)])

@@ -7,9 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.pipeline.locate.crop import SIZE, whole
-from device.pipeline.texture.code import MARGIN, ORIENTATIONS, encode
+from device.pipeline.texture import code as module
+from device.pipeline.texture.code import MARGIN, ORIENTATIONS
 
 INSIDE = (slice(MARGIN, MARGIN + SIZE),) * 2
+
+
+def encode(crop):
+    return module.encode(crop.filled(), crop.skin)
 
 
 def texture(seed, size=SIZE):
@@ -53,3 +58,11 @@ def test_nothing_is_sure_where_there_is_no_skin_or_no_texture():
     assert not sure[:, :48].any()
     assert sure[:, 55:].all()
     assert not encode(whole(np.full((SIZE, SIZE), 90, np.uint8))).sure.any()
+
+
+def test_only_the_deepest_crease_is_deep():
+    pixels = texture(0) // 4 + 100
+    pixels[63:66] -= 30
+    deep = encode(whole(pixels)).deep[INSIDE] & np.uint64(0xFFFF)
+    assert deep[64].all()
+    assert (deep[10:45] > 0).mean() < 0.02

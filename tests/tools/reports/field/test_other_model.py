@@ -31,7 +31,8 @@ def test_an_event_holds_what_gives_its_scores_again_and_stays_small(shown):
     frames = same.rescore(event["frames"], event["recipe"])
     for frame, logged in zip(frames, event["frames"], strict=True):
         assert frame.least - 0.1 < logged["score"] < frame.most + 0.1
-    assert sum(frame.least == frame.most for frame in frames) == 2
+    exact = 2 if decision.matched else 5  # a stranger is too weak for any forest to matter
+    assert sum(frame.least == frame.most for frame in frames) == exact
     assert len(json.dumps(event, separators=(",", ":"))) < 950
     assert same.rescore([{"person": "P-0000000001", "score": 9}], event["recipe"]) is None
     assert same.rescore(event["frames"], event["recipe"] - 1) is None

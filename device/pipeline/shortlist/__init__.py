@@ -1,0 +1,1 @@
+"""Rank palms by small, rough sketches, so that only a few need to be compared."""
