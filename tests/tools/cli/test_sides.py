@@ -116,6 +116,13 @@ def test_nearly_identical_frames_enrol_with_advice(palmgate, photo, changed):
     assert "other poses" not in said.err
 
 
+def test_noise_is_no_new_pose(photo):
+    frame, random = np.array(Image.open(photo("1R"))), np.random.default_rng(0)
+    noisy = (frame / 3 + random.normal(0, 4, frame.shape) for _ in range(3))
+    views = [guidance.look(None, one.clip(0, 255).astype(np.uint8)) for one in noisy]
+    assert guidance.rate(views).poses == 1
+
+
 def test_a_denoised_image_is_searched_for_but_not_enrolled(palmgate, data, changed):
     sharp = data / COEP / "001" / "s1_01.jpg"
     webcam = changed(sharp, through_a_webcam, "webcam.png")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -20,19 +21,21 @@ from device.pipeline.retry import RetryError
 from tools.evaluation.rates import Rate
 from tools.research.accuracy.crossfit import unseen_people
 from tools.research.accuracy.open_set import Check
+from tools.research.changes import other_camera, other_pose
 from tools.research.datasets import TONGJI, PalmFolder, list_palms, read_frame
 from tools.site.palms.rating import LEAST_DETAIL, Grade, detail, rate
 
 CAMERAS, IMAGES = ("the reader", "a webcam"), ("three images", "one image", "one pose three times")
 KINDS = [(camera, images) for camera in CAMERAS for images in IMAGES]
-ROUNDS, PROBES = 2, 4  # kinds of enrolment for each palm, and probes of each
+ROUNDS, PROBES = 2, 3  # kinds of enrolment for each palm, and probes of each
 REFUSED = "refused"
+PLAIN, CHANGED = "at the reader", "with another light and pose"
 
 
 def enrolment_ratings(data: Path) -> list[Check]:
     """Each gallery mixes all kinds of enrolment. Those that would be refused are enrolled too."""
     palms, random = list_palms(data, TONGJI), np.random.default_rng(0)
-    misses: dict[str, list[bool]] = defaultdict(list)
+    misses: dict[tuple[str, str], list[bool]] = defaultdict(list)
     refusals: dict[str, list[bool]] = defaultdict(list)
     for fold in range(2):
         members = [palm for palm in palms if palm.fold == fold]
@@ -48,20 +51,27 @@ def enrolment_ratings(data: Path) -> list[Check]:
                     gallery.put(Palm(index, index, templates))
         for index, palm in enumerate(members):
             identify = Recogniser(unseen_people(palm, fold)).identify
-            for probe in _samples(_crops(palm.probes[::2][:PROBES])):
-                for turn, gallery in enumerate(galleries):
-                    passing = [one.palm.id for one in identify(probe, gallery).passing]
-                    misses[grades[index, turn]].append(passing != [index])
+            plain = _crops(palm.probes[::3][:PROBES])
+            changed = [other_pose(other_camera(crop, random), random) for crop in plain]
+            for how, crops in (PLAIN, plain), (CHANGED, changed):
+                for probe, turn in product(_samples(crops), range(ROUNDS)):
+                    passing = [one.palm.id for one in identify(probe, galleries[turn]).passing]
+                    misses[grades[index, turn], how].append(passing != [index])
     return [
         *(
-            Check(f"Enrolments {name}", "members missed", Rate(sum(missed), len(missed)))
-            for name, missed in ((_title(grade), misses[grade]) for grade in (*Grade, REFUSED))
+            Check(f"Enrolments {_title(grade)}", f"missed {how}", _rate(misses[grade, how]))
+            for how in (PLAIN, CHANGED)
+            for grade in (*Grade, REFUSED)
         ),
         *(
-            Check(f"Enrolments from {camera}", REFUSED, Rate(sum(refused), len(refused)))
+            Check(f"Enrolments from {camera}", REFUSED, _rate(refused))
             for camera, refused in refusals.items()
         ),
     ]
+
+
+def _rate(faults: list[bool]) -> Rate:
+    return Rate(sum(faults), len(faults))
 
 
 def _title(grade: str) -> str:

@@ -19,6 +19,7 @@ LEAST_DETAIL, FAIR_DETAIL, GOOD_DETAIL = 0.17, 0.20, 0.23
 SAME_POSE = 0.92  # correlation of two crops. Frames of a hand that is held still reach about 0.95.
 POSE_REACH = 12  # pixels by which one crop may be shifted against the other
 SAME_PLACE = 0.12  # of the crop's side: how far a hand that is held still drifts in the frame
+UNMOVED, SAME_SKIN = 0.05, 0.5  # a hand that has not moved has one pose, however noisy its frames
 ADVISED_POSES = 3  # with fewer, a slightly different pose is often turned away
 
 BETTER_CAMERA = "use a reader, or a phone's main camera in good light"
@@ -84,11 +85,16 @@ def detail(crop: Crop) -> float:
 
 def is_new_pose(crop: Crop, others: Sequence[Crop]) -> bool:
     """Whether, since each of the others, the hand has moved or its skin has changed shape."""
-    reach = SAME_PLACE * math.dist(*crop.corners[:2])
-    others = [one for one in others if np.hypot(*(one.corners - crop.corners).T).mean() < reach]
     middle = _creases(crop)[POSE_REACH:-POSE_REACH, POSE_REACH:-POSE_REACH]
-    fits = (cv2.matchTemplate(_creases(other), middle, cv2.TM_CCOEFF_NORMED) for other in others)
-    return all(fit.max() < SAME_POSE for fit in fits)
+
+    def is_same(other: Crop) -> bool:
+        moved = np.hypot(*(other.corners - crop.corners).T).mean() / math.dist(*crop.corners[:2])
+        if moved > SAME_PLACE:
+            return False
+        likeness = cv2.matchTemplate(_creases(other), middle, cv2.TM_CCOEFF_NORMED).max()
+        return bool(likeness >= (SAME_POSE if crop.given or moved > UNMOVED else SAME_SKIN))
+
+    return not any(map(is_same, others))
 
 
 def _coherence(pixels: Floats) -> Floats:
