@@ -12,7 +12,7 @@ from device.pipeline.retry import Reason, RetryError
 from device.pipeline.shortlist.posed import Posed
 from device.pipeline.shortlist.sketch import sketch
 from device.pipeline.template import Template
-from device.pipeline.texture.code import Code, cells, encode, rough_code
+from device.pipeline.texture.code import Code, Spectrum, cells, encode, rough_code
 from device.pipeline.texture.summary import summarise
 
 SMALLEST_CROP = 32  # pixels a side
@@ -59,5 +59,6 @@ class Extractor:
         return whole(frame)
 
     def describe(self, crop: Crop) -> Sample:
-        code, rough = encode(crop.filled(), crop.skin), rough_code(crop.filled())
+        spectrum = Spectrum(crop.filled())
+        code, rough = encode(spectrum, crop.skin), rough_code(spectrum)
         return Sample(crop, code, rough, Posed(rough), crop.placement(), self.bsif_filters)

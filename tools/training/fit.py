@@ -21,6 +21,7 @@ DRIFTING_WEIGHT = 5  # less, as patterns that turn with a crop are far commoner 
 # Just under what a match needs. Weaker strangers cannot pass, and would only teach the forest to
 # refuse the weakest members who can.
 FITTED_EVIDENCE = 0.21
+SLACK = 0.08  # of a vote
 TAIL = 0.1  # the strongest share of strangers' searches, to which the tail is fitted
 LEAST_SEARCHES = 100  # of one camera, to say where its tail starts
 
@@ -75,11 +76,18 @@ def export(forest: ExtraTreesClassifier) -> bytes:
 
 
 def stricter_of(one: bytes, other: bytes) -> bytes:
-    """A document that runs two exported forests, and gives the lower of their votes."""
+    """A document that runs two exported forests. `one` can only lower the vote of `other`.
+
+    It must be lower by SLACK to do so. Any two forests differ by chance, and the plain lesser of
+    their votes would turn away more of the members who come from another camera.
+    """
     document = onnx.compose.add_prefix(onnx.load_from_string(one), "one ", rename_inputs=False)
     second = onnx.compose.add_prefix(onnx.load_from_string(other), "two ", rename_inputs=False)
-    graph, votes = document.graph, ["one probabilities", "two probabilities"]
-    graph.node.extend([*second.graph.node, onnx.helper.make_node("Min", votes, ["probabilities"])])
+    graph, make_node = document.graph, onnx.helper.make_node
+    graph.initializer.append(onnx.numpy_helper.from_array(np.array(SLACK, np.float32), "slack"))
+    lenient = make_node("Add", ["one probabilities", "slack"], ["lenient"])
+    lesser = make_node("Min", ["lenient", "two probabilities"], ["probabilities"])
+    graph.node.extend([*second.graph.node, lenient, lesser])
     del graph.output[0]  # the label
     graph.output[0].name = "probabilities"
     return bytes(document.SerializeToString())

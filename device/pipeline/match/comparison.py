@@ -15,8 +15,9 @@ from device.pipeline.lines.compare import LINE_FEATURES, line_features
 from device.pipeline.match import agreement
 from device.pipeline.match.following import STIFFNESSES, SUPPLE, Alignment, follow, recut, start
 from device.pipeline.match.gallery import Palm
-from device.pipeline.match.guard import discord, guarded
+from device.pipeline.match.guard import discord, guarded, unshared_evidence
 from device.pipeline.match.net import net_of
+from device.pipeline.match.pattern import Rigid
 from device.pipeline.shortlist.parts import elastic_scan
 from device.pipeline.shortlist.sketch import WORDS
 from device.pipeline.template import Template
@@ -38,6 +39,8 @@ CODE_FEATURES = (
     "discord",
     "rigid_share",
     "stretch_gain",
+    *Rigid.FEATURES,
+    "unshared_evidence",
     "bending",  # pixels from the nearest affine map: a pattern that turns with a crop has few
     "pattern_share",  # that was taken out
 )
@@ -86,6 +89,8 @@ class Comparison:
             discord(found),
             found.rigid.evidence / max(found.evidence, FOLLOW_EVIDENCE),
             found.stretch_gain,
+            *found.rigid.features(),
+            unshared_evidence(found),
             np.abs(found.net - net_of(warp)).mean(),
             found.pattern.shares.mean() if found.pattern else 0,
             *line_features(ours.lines, self.palm.lines, warp).tolist(),
@@ -96,8 +101,7 @@ class Comparison:
 
 def compare(probe: Sample, palm: Palm) -> Comparison:
     """The quick comparison: one try of the palm's closest template."""
-    counts, rows = np.array([len(palm.sketches)]), np.zeros(1, np.int64)
-    distances = elastic_scan(probe.posed.shifted, palm.sketches[None], counts, rows)[0]
+    distances = elastic_scan(probe.posed.shifted, palm.sketches)
     return Comparison(palm, _first_try(probe, palm.templates[distances.argmin()]), distances)
 
 

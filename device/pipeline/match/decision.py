@@ -10,7 +10,7 @@ from device.pipeline.match.gallery import Palm
 # The forest can only take evidence away, so no forest lets in whom the geometry alone would refuse.
 # Between these votes the weight rises from one at which no evidence passes, to 1. They are high,
 # as a stranger behind a strong pattern can have any evidence, and often gets most of the votes.
-DOUBT, BELIEF, LEAST_WEIGHT = 0.8, 0.87, 0.15
+DOUBT, BELIEF, LEAST_WEIGHT = 0.77, 0.84, 0.15
 # Below this, which is far below any threshold, the forest is not asked and the weight is the least.
 VOTED_EVIDENCE = 0.12
 RUNNER_UP = 1  # which of the other people's palms, from 0: the strongest may be a duplicate

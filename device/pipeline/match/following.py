@@ -25,7 +25,7 @@ from device.pipeline.match.pattern import Pattern, Rigid, best_rigid
 from device.pipeline.shortlist.parts import part_distances
 from device.pipeline.shortlist.sketch import distance
 from device.pipeline.template import Template
-from device.pipeline.texture.code import Code, encode
+from device.pipeline.texture.code import Code, Spectrum, encode
 
 # The net is stiff at first, so that the blocks that have been found lead the others to their place.
 STIFFNESSES, SUPPLE = (3, 1, 0.5), (0.3, 0.3, 0.3)
@@ -104,7 +104,7 @@ def recut(alignment: Alignment) -> Alignment:
     pixels, skin = probe.crop.surrounded()
     x, y = spread_over(net + np.float32(SURROUND), _TO_PIXELS)
     pixels = np.asarray(cv2.remap(pixels, x, y, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE))
-    code = encode(pixels, cv2.remap(skin.view(np.uint8), x, y, cv2.INTER_NEAREST) > 0)
+    code = encode(Spectrum(pixels), cv2.remap(skin.view(np.uint8), x, y, cv2.INTER_NEAREST) > 0)
     return replace(_align(probe, code, alignment.template, FLAT, alignment.pattern), net=net)
 
 

@@ -13,21 +13,21 @@ from device.pipeline.arrays import Indices, Words
 from device.pipeline.lines.curve import Lines
 from device.pipeline.lines.mean import mean_lines
 from device.pipeline.shortlist.coarse import (
-    COARSE_TEMPLATES,
     COARSE_WORDS,
+    RARE_POSES,
+    USUAL_POSES,
     coarse_scan,
     coarse_sketch,
 )
 from device.pipeline.shortlist.parts import elastic_scan
 from device.pipeline.shortlist.posed import Posed
-from device.pipeline.shortlist.sketch import WORDS
+from device.pipeline.shortlist.sketch import SCANNED, WORDS, scanned
 from device.pipeline.template import Template
 
 MAX_TEMPLATES = 10  # per palm: each one costs search time
-# The coarse scan passes on so many palms beyond the shortlist, and this share of the gallery. Among
-# real palms it seldom ranks the true one below the first hundredth.
-SPARE, SPARE_SHARE = 20, 0.03
-FURTHER = 64  # palms more, when none of those is a clear match: a bent hand ranks lower
+# For each shortlist: the coarse scan's poses, how many more palms than the list holds it passes on,
+# and what share of the gallery besides. Only a bent hand ranks below the first hundredth.
+ROUNDS = (USUAL_POSES, 10, 0.01), (RARE_POSES, 74, 0.03)
 WORTH_A_CORE = 1000  # palms: about a millisecond, against a tenth of one to wake a thread
 
 Item = TypeVar("Item")
@@ -80,9 +80,8 @@ class Gallery:
         given = list(palms)
         self._entries: list[Entry] = []
         self._rows: dict[int, int] = {}  # by a palm's id
-        self._sketches = np.zeros((len(given), MAX_TEMPLATES, WORDS), np.uint64)
-        self._coarse_sketches = np.zeros((len(given), COARSE_TEMPLATES, COARSE_WORDS), np.uint64)
-        self._counts = np.zeros(len(given), np.int64)
+        self._sketches = np.zeros((len(given), SCANNED, WORDS), np.uint64)
+        self._coarse_sketches = np.zeros((len(given), SCANNED, COARSE_WORDS), np.uint64)
         for palm in given:
             self.put(palm)
 
@@ -96,17 +95,12 @@ class Gallery:
     def put(self, palm: Entry) -> None:
         """Add a palm, or replace the one with its id."""
         row = self._rows.get(palm.id, len(self))
-        if row == len(self._counts):
-            self._sketches = np.resize(self._sketches, (2 * row + 1, MAX_TEMPLATES, WORDS))
-            self._coarse_sketches = np.resize(
-                self._coarse_sketches, (2 * row + 1, COARSE_TEMPLATES, COARSE_WORDS)
-            )
-            self._counts = np.resize(self._counts, 2 * row + 1)
-        self._sketches[row, : len(palm.sketches)] = palm.sketches
-        self._coarse_sketches[row], self._counts[row] = (
-            coarse_sketch(palm.sketches),
-            len(palm.sketches),
-        )
+        if row == len(self._sketches):
+            room = 2 * row + 1
+            self._sketches = np.resize(self._sketches, (room, SCANNED, WORDS))
+            self._coarse_sketches = np.resize(self._coarse_sketches, (room, SCANNED, COARSE_WORDS))
+        self._sketches[row] = scanned(palm.sketches)
+        self._coarse_sketches[row] = coarse_sketch(self._sketches[row])
         self._rows[palm.id] = row
         self._entries[row : row + 1] = [palm]
 
@@ -121,17 +115,22 @@ class Gallery:
     def shortlists(self, posed: Posed, count: int) -> Iterator[list[Palm]]:
         """The palms whose sketches are closest to a probe's, closest first.
 
-        If a second list is asked for, the elastic scan reads further down the coarse scan's order,
-        and gives those palms that it would have put on the first.
+        If a second list is asked for, the coarse scan tries the rarer poses too, and the elastic
+        scan reads further down its order. That list has the palms that the first should have had.
         """
-        kept = count + SPARE + int(SPARE_SHARE * len(self))
-        rows = np.arange(len(self))
-        if kept < len(self):
-            rows = _lowest(self._coarse_scan(posed.coarse), kept + FURTHER)
-        bits = np.empty(0, np.int64)
-        for read, more in (0, rows[:kept]), (kept, rows[kept:]):
-            scanned = elastic_scan(posed.shifted, self._sketches, self._counts, more)
-            bits = np.concatenate([bits, scanned.min(axis=1)])
+        coarse = np.full(len(self), 64 * COARSE_WORDS)
+        rows, bits = np.empty(
+            (2, 0), np.int64
+        )  # that the elastic scan has read, and their distance
+        for poses, spare, share in ROUNDS:
+            read, wanted = len(rows), count + spare + int(share * len(self))
+            if wanted < len(self):
+                coarse = np.minimum(coarse, self._coarse_scan(posed.coarse(poses)))
+            coarse[rows] = 64 * COARSE_WORDS + 1  # last of all
+            more = _lowest(coarse, min(wanted, len(self)) - read)
+            each = elastic_scan(posed.shifted, self._sketches[more].reshape(-1, WORDS))
+            rows = np.concatenate([rows, more])
+            bits = np.concatenate([bits, each.reshape(-1, SCANNED).min(axis=1)])
             yield [self._entries[rows[at]].open() for at in _lowest(bits, count) if at >= read]
 
     def _coarse_scan(self, posed: Words) -> Indices:

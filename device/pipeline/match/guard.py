@@ -4,8 +4,9 @@ from device.pipeline.match.following import STIFFNESSES, Alignment, align, follo
 from device.pipeline.match.pattern import Pattern
 
 GUARDED_EVIDENCE = 0.09  # below it nothing can pass, and a pattern cannot be told from chance
+SAME_SKETCH = 0.15  # share of the bits: only one palm comes so close, whatever lies over it
 # An alignment is rigid if one shift has this share of its evidence, and its net gains less than
-# this in similarity. Every pattern met in fitting was both.
+# this in similarity. A pattern that keeps its angle and size is both.
 RIGID_SHARE, RIGID_GAIN = 0.3, 0.065
 # A pattern lifts the code's agreement and leaves the coarse lines and deep creases behind. Another
 # light lowers all three. The weights are a logistic fit's, and the limit spares nearly every member
@@ -30,6 +31,14 @@ def without_pattern(found: Alignment) -> Alignment:
     pattern = Pattern.of(probe, template, found.rigid)
     tried = start(probe, template, pattern), align(probe, template, found.net, pattern)
     return max(tried, key=lambda one: one.evidence)
+
+
+def unshared_evidence(found: Alignment) -> float:
+    """What would be left if a rigid alignment's agreement were a pattern's. For the forest."""
+    rigid = found.rigid.evidence >= RIGID_SHARE * found.evidence and found.stretch_gain < RIGID_GAIN
+    if found.pattern or not rigid or found.sketch_distance < SAME_SKETCH:
+        return found.evidence
+    return follow(without_pattern(found)).evidence
 
 
 def discord(found: Alignment) -> float:

@@ -83,5 +83,5 @@ _FROM_PARTS = _from_parts()
 
 def first_net(distances: parts.Distances) -> Net:
     """Through the places that a sketch's parts have found."""
-    _, warp, strays = parts.fit_parts(distances)
+    warp, strays = parts.fit_parts(distances)
     return net_of(warp) + (_FROM_PARTS @ strays).reshape(FLAT.shape)

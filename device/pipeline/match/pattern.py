@@ -6,14 +6,31 @@ too, but then so do its creases. Nothing here needs another palm, or anything le
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from device.pipeline.arrays import Floats, Words
 from device.pipeline.extractor import Sample
+from device.pipeline.locate.crop import SIZE
 from device.pipeline.match import agreement
-from device.pipeline.match.alignment import BLOCK_BITS, REACH, WINDOW, cell_places, similarities
-from device.pipeline.match.net import BLOCK_CELLS, BLOCKS, FLAT, Net, net_of, sketch_along
+from device.pipeline.match.alignment import (
+    BLOCK_BITS,
+    REACH,
+    WINDOW,
+    cell_places,
+    similarities,
+    summits,
+)
+from device.pipeline.match.net import (
+    BLOCK_CELLS,
+    BLOCKS,
+    FLAT,
+    Net,
+    affine_of,
+    net_of,
+    sketch_along,
+)
 from device.pipeline.shortlist import parts
 from device.pipeline.shortlist.sketch import distance
 from device.pipeline.template import Template
@@ -26,9 +43,18 @@ LEAST_LEFT = 0.5  # of a block's code that is put down to skin: enlarging less w
 class Rigid:
     """How a template agrees with the probe under the best mere shift of the camera's frame."""
 
+    FEATURES: ClassVar = ("rigid_slope", "rigid_scatter", "rigid_unevenness")
+
     net: Net
+    moves: Floats  # to each block's own peak, by a fraction of a pixel
     heights: Floats  # each block's similarity
     evidence: float
+
+    def features(self) -> tuple[float, float, float]:
+        """Even a hand on pegs turns and stretches by a part of a pixel. A pattern does not."""
+        slopes = affine_of(self.moves)[:, :2] * SIZE
+        scatter = np.abs(self.moves - self.moves.mean(axis=(0, 1))).mean()
+        return float(np.linalg.norm(slopes)), float(scatter), float(self.heights.std())
 
 
 def still_warp(template: Floats, probe: Floats) -> Floats:
@@ -49,8 +75,9 @@ def best_rigid(probe: Sample, template: Template, places: Net, blocks: Floats) -
     net = still + np.rint(offsets[len(offsets) // 2])
     surfaces = similarities(probe.code.signs, probe.code.sure, template.signs, template.sure, net)
     y, x = divmod(int(surfaces.sum(axis=(0, 1)).argmax()), WINDOW)
-    _, evidence = agreement.block_evidence(surfaces, np.full(FLAT.shape, (x, y)))
-    return Rigid(net + np.array([x, y], np.float32) - REACH, surfaces[:, :, y, x], evidence)
+    shifts = np.full(FLAT.shape, (x, y))
+    (moves, heights), shift = summits(surfaces, shifts), np.array([x, y], np.float32) - REACH
+    return Rigid(net + shift, moves - shift, heights, agreement.block_evidence(surfaces, shifts)[1])
 
 
 @dataclass(frozen=True, eq=False)

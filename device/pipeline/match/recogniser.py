@@ -19,18 +19,18 @@ SHORTLIST = 6
 class Recogniser:
     model: Model
 
-    def identify(self, probe: Sample, gallery: Gallery) -> Decision:
-        """The shortlist is lengthened once if nobody on it passes."""
+    def identify(self, probe: Sample, gallery: Gallery, *, every_rival: bool = False) -> Decision:
+        """The second shortlist is used if nobody on the first passes, or to find every rival."""
         comparisons: list[Comparison] = []
         for shortlist in gallery.shortlists(probe.posed, SHORTLIST):
-            comparisons += pursue_close_calls([compare(probe, palm) for palm in shortlist])
-            if (decision := self.judge(comparisons, len(gallery))).passing:
+            comparisons += _compare_all(probe, shortlist)
+            if (decision := self.judge(comparisons, len(gallery))).passing and not every_rival:
                 break
         return decision
 
     def rivals(self, probe: Sample, gallery: Gallery) -> list[Candidate]:
         """Every enrolled palm that the probe passes as, best first."""
-        return self.identify(probe, gallery).passing
+        return self.identify(probe, gallery, every_rival=True).passing
 
     def score(self, probe: Sample, palm: Palm) -> float:
         """The score against one palm, with no runners-up."""
@@ -49,4 +49,8 @@ class Recogniser:
         return decide(judged, self.model.calibration, palms)
 
     def _alone(self, probe: Sample, palm: Palm) -> Decision:
-        return self.judge(pursue_close_calls([compare(probe, palm)]), 1)
+        return self.judge(_compare_all(probe, [palm]), 1)
+
+
+def _compare_all(probe: Sample, shortlist: Sequence[Palm]) -> list[Comparison]:
+    return pursue_close_calls([compare(probe, palm) for palm in shortlist])

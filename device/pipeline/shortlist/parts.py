@@ -96,21 +96,19 @@ def _best_bend(distances: Distances) -> tuple[int, int, int]:
     return best
 
 
-@kernel("i8[:, ::1](u1[:, ::1], u8[:, :, ::1], i8[::1], i8[::1])")
-def elastic_scan(shifted: Grey, sketches: Words, counts: Indices, palms: Indices) -> Indices:
-    """The distance in bits to each of some palms' sketches, of which each has `counts`."""
-    found = np.full((len(palms), sketches.shape[1]), 64 * WORDS, np.int64)
-    for at, palm in enumerate(palms):
-        for template in range(counts[palm]):
-            distances = part_distances(shifted, sketches[palm, template])
-            found[at, template] = _best_bend(distances)[0]
+@kernel("i8[::1](u1[:, ::1], u8[:, ::1])")
+def elastic_scan(shifted: Grey, sketches: Words) -> Indices:
+    """The distance to each sketch, in bits."""
+    found = np.empty(len(sketches), np.int64)
+    for at in range(len(sketches)):
+        found[at] = _best_bend(part_distances(shifted, sketches[at]))[0]
     return found
 
 
-@kernel("Tuple((f8, f4[:, ::1], f4[:, ::1]))(u1[:, ::1])")
-def fit_parts(distances: Distances) -> tuple[float, Floats, Floats]:
-    """The share of bits that differ, the affine map to the probe, and each part's way from it."""
-    bits, bend, middle = _best_bend(distances)
+@kernel("Tuple((f4[:, ::1], f4[:, ::1]))(u1[:, ::1])")
+def fit_parts(distances: Distances) -> tuple[Floats, Floats]:
+    """The best affine map from the template to the probe, and each part's way from it."""
+    _, bend, middle = _best_bend(distances)
     warp, strays = np.empty((2, 3), np.float32), np.empty((PARTS**2, 2), np.float32)
     for part in range(PARTS**2):
         at, lowest, steps = _PAD + middle + _OFFSETS[bend, part], 1 << 16, (0, 0)
@@ -127,4 +125,4 @@ def fit_parts(distances: Distances) -> tuple[float, Floats, Floats]:
         for term in range(2):
             warp[axis, term] = BENDS[bend, axis, term] + (axis == term)
         warp[axis, 2] = _SHIFTS[middle, axis] + CENTRE * (1 - warp[axis, 0] - warp[axis, 1])
-    return bits / (64 * WORDS), warp, strays
+    return warp, strays

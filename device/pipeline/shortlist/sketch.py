@@ -9,6 +9,7 @@ from device.pipeline.locate.crop import SIZE
 
 GRID, SPACING = 16, 6.5  # samples a side, and pixels between them
 WORDS = GRID * GRID // 8
+SCANNED = 3  # sketches of a palm, so that a scan costs the same however many it has
 CENTRE = (SIZE - 1) / 2
 _AXIS = np.floor(CENTRE + SPACING * (np.arange(GRID) - (GRID - 1) / 2) + 0.5)
 POINTS = np.dstack(np.meshgrid(_AXIS, _AXIS)).astype(np.float32)  # GRID × GRID × (x, y)
@@ -41,6 +42,11 @@ def sketch(rough: Grey) -> Words:
 def sketch_at(rough: Grey, points: Floats) -> Words:
     """From other places than POINTS."""
     return gather(rough, places(points))
+
+
+def scanned(sketches: Words) -> Words:
+    """Those of a palm's sketches that the scans read: the oldest, the middle one and the newest."""
+    return sketches[[turn * (len(sketches) - 1) // (SCANNED - 1) for turn in range(SCANNED)]]
 
 
 def distance(one: Words, other: Words) -> float:

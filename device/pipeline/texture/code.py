@@ -116,13 +116,20 @@ def _words(fine: Grey, coarse: Grey) -> Words:
     return words
 
 
-def encode(pixels: Floats, skin: Mask) -> Code:
-    """`pixels` are a crop's, with what is not skin filled in."""
-    spectrum, low = _spectra(pixels)
+class Spectrum:
+    """Of a crop's pixels, with what is not skin filled in: at full and at half resolution."""
+
+    def __init__(self, pixels: Floats) -> None:
+        padded = mirrored(pixels, _BORDER)
+        self.full = cv2.dft(padded - cv2.mean(padded)[0], flags=cv2.DFT_COMPLEX_OUTPUT)
+        self.half = self.full.take(_LOW, axis=0).take(_LOW, axis=1)
+
+
+def encode(spectrum: Spectrum, skin: Mask) -> Code:
     usable = np.asarray(cv2.erode(skin.astype(np.uint8), np.ones((5, 5), np.uint8)), np.uint8)
     responses = np.empty((ORIENTATIONS // 2, SIZE, SIZE, 2), np.float32)
     signs, sure, deep = [], [], []
-    for frequencies, bank in (spectrum, _FINE), (low, _COARSE):
+    for frequencies, bank in (spectrum.full, _FINE), (spectrum.half, _COARSE):
         _respond(frequencies, bank, responses)
         power = _power(responses)
         local = cv2.blur(power, (NEIGHBOURHOOD, NEIGHBOURHOOD))
@@ -135,18 +142,11 @@ def encode(pixels: Floats, skin: Mask) -> Code:
     return Code(_words(*signs), _words(*sure), _words(*deep))
 
 
-def rough_code(pixels: Floats) -> Grey:
+def rough_code(spectrum: Spectrum) -> Grey:
     """Each pixel's 8 signs at the rough wavelength, which the shortlist's sketches are cut from."""
     responses = np.empty((ORIENTATIONS // 2, SIZE, SIZE, 2), np.float32)
-    _respond(_spectra(pixels)[1], _ROUGH, responses)
+    _respond(spectrum.half, _ROUGH, responses)
     return _below(responses, np.zeros((SIZE, SIZE), np.float32))
-
-
-def _spectra(pixels: Floats) -> tuple[np.ndarray, np.ndarray]:
-    """At full and at half resolution."""
-    padded = mirrored(pixels, _BORDER)
-    spectrum = cv2.dft(padded - cv2.mean(padded)[0], flags=cv2.DFT_COMPLEX_OUTPUT)
-    return spectrum, spectrum.take(_LOW, axis=0).take(_LOW, axis=1)
 
 
 def cells(words: Words) -> Words:

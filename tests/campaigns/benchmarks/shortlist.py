@@ -16,12 +16,12 @@ import numpy as np
 
 from device.pipeline.lanes import WORD_LANES, byte_counts, each, load, store
 from device.pipeline.locate.crop import whole
-from device.pipeline.match.gallery import FURTHER, SPARE, SPARE_SHARE, Gallery
+from device.pipeline.match.gallery import ROUNDS, Gallery
 from device.pipeline.match.recogniser import SHORTLIST
-from device.pipeline.shortlist.coarse import COLUMNS, coarse_scan, coarse_sketch
+from device.pipeline.shortlist.coarse import coarse_scan, coarse_sketch
 from device.pipeline.shortlist.posed import Posed
-from device.pipeline.shortlist.sketch import sketch
-from device.pipeline.texture.code import rough_code
+from device.pipeline.shortlist.sketch import scanned, sketch
+from device.pipeline.texture.code import Spectrum, rough_code
 from tests.campaigns.benchmarks import distractors
 from tools.evaluation.rates import Rate
 from tools.research.datasets import TONGJI, list_palms
@@ -40,7 +40,7 @@ class Listed:
 
 
 def rough(pixels):
-    return rough_code(whole(pixels).filled())
+    return rough_code(Spectrum(whole(pixels).filled()))
 
 
 @numba.njit
@@ -71,25 +71,24 @@ def main(data):
     ]
     gallery, coarse_sketches = (
         Gallery(listed),
-        np.array([coarse_sketch(palm.sketches) for palm in listed]),
+        np.array([coarse_sketch(scanned(palm.sketches)) for palm in listed]),
     )
-    passed_on = (SHORTLIST + SPARE + FURTHER) / PALMS + SPARE_SHARE
+    passed_on = (SHORTLIST + ROUNDS[-1][1]) / PALMS + ROUNDS[-1][2]
     lost = outranked = Rate(0, 0)
     for index, palm in enumerate(real):
         for crop in distractors.crops(palm.probes, np.asarray):
             posed = Posed(rough(crop))
             lost += Rate(int(all(index not in s for s in gallery.shortlists(posed, SHORTLIST))), 1)
-            bits = coarse_scan(posed.coarse, coarse_sketches[: len(real)])
+            every_pose = np.hstack([posed.coarse(poses) for poses, *_ in ROUNDS])
+            bits = coarse_scan(every_pose, coarse_sketches[: len(real)])
             outranked += Rate(int(np.sum(bits <= bits[index]) - 1 > passed_on * (len(real) - 1)), 1)
 
     words = np.ones(1024, np.uint64)
-    scanned = gigabits(
-        lambda: coarse_scan(posed.coarse, coarse_sketches), coarse_sketches.size * COLUMNS
+    speed = gigabits(
+        lambda: coarse_scan(every_pose, coarse_sketches), coarse_sketches.size * every_pose.shape[1]
     )
     limit = gigabits(lambda: count_only(words, 50_000), 50_000 * len(words))
-    print(
-        f"The coarse scan compares {scanned:.0f} Gbit/s: {scanned / limit:.0%} of the {limit:.0f}"
-    )
+    print(f"The coarse scan compares {speed:.0f} Gbit/s: {speed / limit:.0%} of the {limit:.0f}")
     print("that this core counts with nothing else to do.")
     print(
         f"The coarse scan would lose it if all {PALMS:,} were as alike as real palms: {outranked}"

@@ -9,7 +9,8 @@ from tools.common.images import read_image
 from tools.research.datasets import TONGJI, list_palms
 from tools.training import adapt as module
 from tools.training.adapt import SitePalm
-from tools.training.table import Table
+from tools.training.fit import passes
+from tools.training.table import Table, View
 
 
 @pytest.fixture(scope="module")
@@ -45,9 +46,13 @@ def test_the_adapted_model_knows_members_from_strangers(palms, folders):
     assert [recogniser.identify(p, gallery).matched for p in probes] == [True] * 9 + [False] * 3
 
 
-def test_a_small_site_never_loosens_a_vote(palms):
-    features = Table.reference().features
-    assert (adapt(palms).model.votes(features) <= default_model().votes(features)).all()
+def test_a_small_site_never_loosens_a_vote_and_still_knows_other_cameras(palms):
+    table, default = Table.reference(), default_model()
+    votes = adapt(palms).model.votes(table.features), default.votes(table.features)
+    assert (votes[0] <= votes[1]).all()
+    members = table["genuine"] & (table["view"] == View.OTHER_CAMERAS)
+    ours, theirs = (passes(table, each, default.calibration)[members].mean() for each in votes)
+    assert ours > theirs - 0.01
 
 
 def test_duplicates_are_named_and_left_out(palms, folders, monkeypatch):

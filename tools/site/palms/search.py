@@ -67,13 +67,13 @@ class Search:
                 self._reported.add(frame.id)
                 self.feedback.note(f"{frame}, and set aside", Remedy.REPAIR)
 
-    def decide(self, sample: Sample) -> Decision:
+    def decide(self, sample: Sample, *, every_rival: bool = False) -> Decision:
         try:
-            return self.recogniser.identify(sample, self._gallery)
+            return self.recogniser.identify(sample, self._gallery, every_rival=every_rival)
         except GoneError:
             self._loaded, self._writes = {}, None
             self.refresh()
-            return self.decide(sample)
+            return self.decide(sample, every_rival=every_rival)
 
     def identify(self, sample: Sample) -> Answer:
         """Raises RetryError for the back of a hand."""
@@ -87,5 +87,6 @@ class Search:
 
     def owners(self, sample: Sample) -> list[Person]:
         """Everyone, revoked or not, under whom this palm is enrolled."""
-        ids = dict.fromkeys(rival.palm.person for rival in self.decide(sample).passing)
+        rivals = self.decide(sample, every_rival=True).passing
+        ids = dict.fromkeys(rival.palm.person for rival in rivals)
         return [person for id in ids if (person := people.get(self.store, id))]

@@ -14,7 +14,7 @@ INSIDE = (slice(MARGIN, MARGIN + SIZE),) * 2
 
 
 def encode(crop):
-    return module.encode(crop.filled(), crop.skin)
+    return module.encode(module.Spectrum(crop.filled()), crop.skin)
 
 
 def texture(seed, size=SIZE):
