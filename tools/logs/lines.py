@@ -10,8 +10,6 @@ from tools.common.errors import InvalidError
 
 Event = dict[str, Any]  # a LoggedEvent, with the further keys of its kind
 LONGEST = 2 * PAGE
-DECIDING = ("presentation", "credential")  # the kinds that have a `decision`
-SIGNALLING = ("input", "panel", "keypad_link")  # and those that have an `event`
 
 
 def parse(line: bytes) -> Event | None:
@@ -25,13 +23,6 @@ def parse(line: bytes) -> Event | None:
         refuse_newer(error, "these events")
         return None
     return event
-
-
-def outcome_of(event: Event) -> str | None:
-    """An event's decision or its signal, by which it can be searched."""
-    if event["kind"] in DECIDING:
-        return event.get("decision")
-    return str(event.get("event")) if event["kind"] in SIGNALLING else None
 
 
 def refuse_newer(error: ValidationError, what: str) -> None:

@@ -13,6 +13,7 @@ from device.formats.events import Event
 from device.outputs import events as signals
 from tools.common.errors import InvalidError, NotFoundError, Remedy
 from tools.common.names import clean_name, parse_id, show_id
+from tools.logs import indexes
 from tools.logs.store import door_names
 from tools.site.db.store import Store
 from tools.site.privacy.merged import every_id
@@ -112,14 +113,14 @@ def known_decision(text: str) -> str:
 def find(store: Store, choice: Choice, *, by_time: bool = True) -> Sequence[int]:
     """The events' rows; otherwise in the order in which they were taken in, which reads faster."""
     where, values = _where(store, choice)
-    select = f"""SELECT id FROM events INDEXED BY {_index(store, choice)} WHERE {where}
+    select = f"""SELECT id FROM events {_way(store, choice)} WHERE {where}
         ORDER BY {"time, id" if by_time else "+id"}"""
     return array("q", (row for (row,) in store.db.execute(select, values)))
 
 
 def count(store: Store, choice: Choice) -> int:
     where, values = _where(store, choice)
-    select = f"SELECT count(*) FROM events INDEXED BY {_index(store, choice)} WHERE {where}"
+    select = f"SELECT count(*) FROM events {_way(store, choice)} WHERE {where}"
     return int(store.db.execute(select, values).fetchone()[0])
 
 
@@ -131,7 +132,7 @@ def page(store: Store, choice: Choice, most: int, before: Place | None = None) -
             f"time <= ? AND (time, id) < (?, ?) AND {where}",
             [before.time, *before, *values],
         )
-    select = f"""SELECT time, id FROM events INDEXED BY {_index(store, choice)} WHERE {where}
+    select = f"""SELECT time, id FROM events {_way(store, choice)} WHERE {where}
         ORDER BY time DESC, id DESC LIMIT ?"""
     return [Place(*row) for row in store.db.execute(select, (*values, most))]
 
@@ -169,9 +170,6 @@ def _where(store: Store, choice: Choice) -> tuple[str, list[object]]:
     }
     where = [term for term, value in terms.items() if value is not None]
     values = [terms[term] for term in where]
-    for outcome in filter(None, (signal, choice.decision)):
-        where.append("outcome = ?")
-        values.append(outcome)
     if choice.person:
         ids = every_shown_id(store, choice.person)
         where.append(f"person IN ({_marks(ids)})")
@@ -180,7 +178,15 @@ def _where(store: Store, choice: Choice) -> tuple[str, list[object]]:
         readers = choice.readers(door_names(store))
         where.append(f"log IN (SELECT id FROM logs WHERE reader IN ({_marks(readers)}))")
         values += readers
+    # Last, since without the indexes it has to parse the event.
+    for outcome in filter(None, (signal, choice.decision)):
+        where.append(f"{indexes.OUTCOME} = ?")
+        values.append(outcome)
     return " AND ".join(where) or "1", values
+
+
+def _way(store: Store, choice: Choice) -> str:
+    return "" if indexes.missing(store) else f"INDEXED BY {_index(store, choice)}"
 
 
 def _index(store: Store, choice: Choice) -> str:

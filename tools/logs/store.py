@@ -12,7 +12,7 @@ from device.formats.keys import door_id, parse_door_key
 from tools.common.errors import InvalidError
 from tools.common.names import show_id
 from tools.logs.chain import Chain, Gap
-from tools.logs.lines import Event, outcome_of, parse
+from tools.logs.lines import Event, parse
 from tools.site.db.store import Store
 from tools.site.doors.doors import Door
 
@@ -176,8 +176,8 @@ class _Log:
         latest = min(event["time"], self._now) if event.get("time_trusted") else self._now
         person = event["person"] if isinstance(event.get("person"), str) else None
         row = (self._id, seq, digest[:DIGEST], event["time"], latest, event["kind"], person, line)
-        insert = "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        if self._db.execute(insert, (*row, outcome_of(event))).rowcount:
+        insert = "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
+        if self._db.execute(insert, row).rowcount:
             self._intake.new += 1
             if row[:3] not in self._lost:
                 self._chain.add(event)

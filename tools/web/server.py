@@ -10,7 +10,9 @@ from dataclasses import replace
 import uvicorn
 
 from tools.common.errors import ConflictError, InvalidError, Remedy
+from tools.common.progress import Feedback
 from tools.services.console import accounts
+from tools.services.history import browsing
 from tools.web.app import create_app
 from tools.web.core.console import Console
 
@@ -21,9 +23,10 @@ GRACE_FOR_JOBS = 10
 class Server:
     """Making one takes the port. Port 0 stands for any that is free."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, feedback: Feedback | None = None) -> None:
         self.console, address = console, console.address
-        with console.open_site("console") as actor:
+        with console.open_site("console", feedback) as actor:
+            browsing.prepare(actor)
             if accounts.has_admin(actor):
                 console.setup_secret = None
         family = socket.AF_INET6 if ":" in address.listen else socket.AF_INET

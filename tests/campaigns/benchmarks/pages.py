@@ -61,7 +61,7 @@ def make_site(folder):
         for weeks in range(EVENTS // WRITTEN - 1, 0, -1):
             store.db.execute(
                 """INSERT INTO events SELECT NULL, log, seq, digest || ?1, time - ?1 * 604800,
-                latest, kind, person, line, outcome FROM events WHERE id <= ?2""",
+                latest, kind, person, line FROM events WHERE id <= ?2""",
                 (weeks, WRITTEN),
             )
         old = MONDAY - 400 * DAY

@@ -1,5 +1,6 @@
 """Damage as a disk makes it: a sector of the real file is zeroed."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -9,7 +10,10 @@ from device.models.load import default_model
 from tests.support import benched
 from tests.support.benched import ADA, BO, CY
 from tools.common.errors import ConflictError
+from tools.common.progress import Feedback
+from tools.logs import indexes
 from tools.site.db import salvage
+from tools.site.db.migrations import format_4
 from tools.site.db.store import DATABASE, Store
 from tools.site.palms import templates
 from tools.site.palms.model import save_model
@@ -216,3 +220,23 @@ def test_a_repair_never_undoes_what_another_command_did_meanwhile(palmgate, tmp_
     with Store(palmgate.site) as store, pytest.raises(ConflictError, match="meanwhile"):
         salvage.rewrite(store, ["frames"], tmp_path / "scratch")
     assert list(palmgate.palms()) == ["Latecomer"]
+
+
+def test_a_broken_log_stops_neither_an_upgrade_nor_a_revocation(palmgate, fleet):
+    front = fleet.door("front")
+    palmgate("sync")
+    with closing(sqlite3.connect(palmgate.site / DATABASE)) as db:
+        for table in re.findall(r"CREATE TABLE (\w+)", "".join(format_4.STATEMENTS)):
+            db.execute(f"DROP TABLE {table}")
+        db.execute("PRAGMA user_version = 3")
+    zero_root(palmgate, "events")
+    palmgate("revoke", "Ada")
+    assert not front.present(ADA)
+    with Store(palmgate.site) as store:
+        indexes.make(store, Feedback())
+        assert indexes.missing(store)
+        palmgate("check", "--repair")
+        indexes.make(store, Feedback())
+        assert not indexes.missing(store)
+    palmgate("sync")
+    palmgate("check")

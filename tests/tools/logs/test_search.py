@@ -1,16 +1,14 @@
 import itertools
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from tests.support.logbook import MONDAY, Logbook
 from tools.common.errors import InvalidError
-from tools.logs import search
+from tools.common.progress import Feedback
+from tools.logs import indexes, search
 from tools.logs.search import Choice, Place
 from tools.logs.store import take_in
-from tools.site.db import schema
-from tools.site.db.store import DATABASE, Store
+from tools.site.db.store import Store
 from tools.site.doors import doors
 
 ADA = "P-00000000A1"
@@ -46,6 +44,9 @@ def store(tmp_path):
 
 
 def test_pages_give_every_chosen_event_once_and_newest_first(store):
+    without_indexes = [search.find(store, choice) for choice in CHOICES]
+    indexes.make(store, Feedback())
+    assert [search.find(store, choice) for choice in CHOICES] == without_indexes
     for choice in CHOICES:
         rows, before = [], None
         while places := search.page(store, choice, 3, before):
@@ -57,14 +58,17 @@ def test_pages_give_every_chosen_event_once_and_newest_first(store):
 
 def test_no_filter_reads_events_that_it_does_not_show(store):
     asked = []
+    indexes.make(store, Feedback())
     store.db.set_trace_callback(asked.append)
     for choice in CHOICES:
         search.page(store, choice, 3, Place(MONDAY + 3, 9))
     store.db.set_trace_callback(None)
-    plans = [store.db.execute(f"EXPLAIN QUERY PLAN {one}").fetchall() for one in asked]
-    steps = [step for plan in plans for *_, step in plan if " events " in step]
-    assert len(steps) >= len(CHOICES)
-    assert all(step.startswith("SEARCH events USING COVERING INDEX") for step in steps)
+    searches = [one for one in asked if "FROM events" in one]
+    assert len(searches) >= len(CHOICES)
+    for one in searches:
+        plan = store.db.execute(f"EXPLAIN QUERY PLAN {one}").fetchall()
+        assert all(step.startswith("SEARCH") for *_, step in plan if " events " in step)
+        assert "json_" not in str(store.db.execute(f"EXPLAIN {one}").fetchall())
 
 
 @pytest.mark.parametrize("text", ["", "nan_1", "1.5", "1.5_" + "9" * 30])
@@ -73,15 +77,7 @@ def test_a_place_that_is_none_is_refused(text):
         Place.parse(text)
 
 
-def test_events_of_an_earlier_format_can_be_searched_too(store, tmp_path):
-    rows = store.db.execute("SELECT * FROM events").fetchall()
-    (old := tmp_path / "old").mkdir()
-    with closing(sqlite3.connect(old / DATABASE)) as db, db:
-        for statement in itertools.chain(*schema.STEPS[:3]):
-            db.execute(statement)
-        db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-        db.execute("PRAGMA user_version = 3")
-        db.executemany("INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?)", [row[:9] for row in rows])
-        db.execute("UPDATE events SET line = 'damaged' WHERE id = 1")
-    with Store(old) as migrated:
-        assert migrated.db.execute("SELECT * FROM events").fetchall()[1:] == rows[1:]
+def test_a_damaged_line_does_not_stop_the_indexing(store):
+    store.db.execute("UPDATE events SET line = 'damaged' WHERE id = 1")
+    indexes.make(store, Feedback())
+    assert indexes.missing(store) == []

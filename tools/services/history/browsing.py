@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tools.common.names import parse_id, show_id
-from tools.logs import search
+from tools.logs import indexes, search
 from tools.logs import store as held
 from tools.logs.search import Choice as Choice
 from tools.logs.search import Place
@@ -29,6 +29,11 @@ class Entry(Happening):
 class LogPage:
     items: list[Entry]
     older: str | None  # where the next page begins, if there is one
+
+
+def prepare(actor: Actor) -> None:
+    """Index the log, unless that has been done. Without it, a page may read every event."""
+    indexes.make(actor.store, actor.feedback)
 
 
 def choose(actor: Actor, doors: tuple[str, ...], since: str, until: str) -> Choice:

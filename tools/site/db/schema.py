@@ -1,6 +1,7 @@
 """The site's database format, as the steps that build it.
 
 To change the format, append a step from `migrations`. Never edit one that has been released.
+A step reads no events or frames: a revocation would wait for it, and a broken page would stop it.
 """
 
 import sqlite3

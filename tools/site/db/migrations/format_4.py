@@ -1,17 +1,6 @@
 """From format 3 to 4."""
 
 STATEMENTS = (
-    # What a hand, a card or a PIN was answered, or the signal of an input, a panel or a keypad.
-    "ALTER TABLE events ADD COLUMN outcome TEXT",
-    """UPDATE events SET outcome = CASE WHEN NOT json_valid(line) THEN NULL
-        WHEN kind IN ('presentation', 'credential') THEN json_extract(line, '$.decision')
-        ELSE json_extract(line, '$.event') END
-    WHERE kind IN ('presentation', 'credential', 'input', 'panel', 'keypad_link')""",
-    # Each also holds the other filters, so that no search reads an event that it does not show.
-    "CREATE INDEX events_by_person ON events (person, time, outcome, kind, log)",
-    "CREATE INDEX events_by_outcome ON events (outcome, time, kind, log)",
-    "CREATE INDEX events_by_kind ON events (kind, time, outcome, log)",
-    "CREATE INDEX events_by_log ON events (log, time, outcome, kind)",
     # `password` is an argon2 hash. Until one is set, `link` is the SHA-256 of a one-time secret.
     """CREATE TABLE accounts (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
