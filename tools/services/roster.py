@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from tools.common.errors import ConflictError, InvalidError, Remedy
 from tools.common.names import fold
+from tools.common.roles import Permit
 from tools.common.spreadsheets.read import NoHeaderError, Sheet, heading_key, read_sheet
 from tools.common.spreadsheets.write import beginning, write_csv
 from tools.common.uploads import Upload
@@ -99,7 +100,7 @@ def apply(actor: Actor, previewed: Preview) -> Delivery | None:
         batch = Batch(store, current.plan)
         with batch.staged(), store.writing():
             if is_current := _still_holds(actor, current):
-                _remember(store, current.learnt)
+                _remember(actor, current.learnt)
                 if current.plan.edits:
                     batch.write()
         if is_current:
@@ -158,7 +159,10 @@ def _still_holds(actor: Actor, preview: Preview) -> bool:
     return basis.tables == was.tables and basis.barred >= was.barred and not basis.barred & added
 
 
-def _remember(store: Store, learnt: Memory) -> None:
-    remembered.remember(store, learnt)
+def _remember(actor: Actor, learnt: Memory) -> None:
+    """A remembered answer steers everyone's imports, and could keep a leaver in."""
+    if not actor.can(Permit.CONFIGURE):
+        return
+    remembered.remember(store := actor.store, learnt)
     if learnt.columns or learnt.statuses:
         audit.record(store, "import answers", columns=learnt.columns, statuses=learnt.statuses)

@@ -88,3 +88,17 @@ def test_a_bad_row_stops_the_file_but_not_its_leavers(web, desk, add):
     web.submit(rita, path, f"{path}/answers", {"leavers_only": "true"})
     web.submit(rita, path, f"{path}/apply", {"revision": 2})
     assert everyone(desk) == {"Bo Chen": "revoked"}
+
+
+@pytest.mark.parametrize(("role", "status"), [("reception", "revoked"), ("admin", "active")])
+def test_only_an_admins_answers_steer_later_imports(web, add, role, status):
+    def run(client, **answers):
+        file = {"file": ("staff.csv", b"staff number,name,status\n2,Bo Chen,Terminated\n")}
+        path = f"/api/imports/{web.finished(client, client.post('/api/imports', files=file))['id']}"
+        web.finished(client, client.post(f"{path}/answers", json=answers))
+        web.finished(client, client.post(f"{path}/apply", json={"revision": 2}))
+        return everyone(client)["Bo Chen"]
+
+    add("Bo Chen", staff_number="2")
+    assert run(web.api(role), statuses={"Terminated": "active"}) == "active"
+    assert run(web.api("admin")) == status

@@ -110,7 +110,7 @@ class ImportOut(BaseModel):
 
 
 class ImportAnswers(Body):
-    """They add to the earlier answers. The site remembers those about columns and statuses."""
+    """They add to the earlier answers. The site remembers an admin's for later imports."""
 
     columns: dict[str, str] = Field(
         default={}, description=f"{', '.join(drafts.FIELDS)} or ignore."
