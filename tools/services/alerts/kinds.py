@@ -55,5 +55,10 @@ KINDS = {
         "the lockdown is not yet in force",
         "the door is no longer waiting for a lockdown",
     ),
+    "push": Kind(
+        "Changes not reaching a door",
+        "the door answers, but has not taken the latest changes",
+        "the door has the latest changes",
+    ),
     "backup": Kind("Backup failed", "the nightly backup has failed", "backups no longer fail"),
 }

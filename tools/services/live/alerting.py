@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from tools.fleet.states import SyncState
 from tools.services.actor import Actor
 from tools.services.alerts import outbox, standing, targets
 from tools.services.live import backup_schedule
@@ -13,7 +14,7 @@ from tools.services.live.views import Connection, DoorView
 from tools.services.live.workers import Backoff, Errands
 
 # Seconds that each must last, so that a restart or a revocation on its way alerts nobody.
-GRACE = {"offline": 60.0, "out_of_service": 30.0, "revocation": 30.0, "lockdown": 10.0}
+GRACE = {"offline": 60, "out_of_service": 30, "revocation": 30, "lockdown": 10, "push": 600}
 FIRST_RETRY, LAST_RETRY = 2.0, 600.0
 BURST, PACE = 20, 20.0  # a target gets so many messages at once, and then one in so many seconds
 
@@ -33,7 +34,7 @@ class Watcher:
         for view in views:
             for kind in _known(view):
                 key = view.door.id, kind
-                if not any(concern.kind == kind for concern in view.concerns):
+                if not _holds(view, kind):
                     conditions[key] = False
                     continue
                 since[key] = self._since.get(key, now)
@@ -43,6 +44,12 @@ class Watcher:
         statuses = {view.door: view.status for view in views if view.status}
         if standing.review(actor.store, statuses, conditions):
             self._queued()
+
+
+def _holds(view: DoorView, kind: str) -> bool:
+    if kind == "push":  # its concerns also tell of lesser things, and miss a gallery that is unmade
+        return view.sync is not SyncState.CURRENT
+    return any(concern.kind == kind for concern in view.concerns)
 
 
 def _known(view: DoorView) -> set[str]:

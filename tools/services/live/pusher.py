@@ -99,7 +99,11 @@ class Pusher:
         }
         computer, behind = clocks.credit(online.values()), []
         for door in doors:
-            self.states[door.id] = state = states.sync_state(store, door, self._fingerprints)
+            try:
+                self.states[door.id] = state = states.sync_state(store, door, self._fingerprints)
+            except Exception:
+                self.states[door.id] = SyncState.UNKNOWN
+                raise
             if door.id in online and _needs_push(state, online[door.id], computer):
                 behind.append(door)
             else:

@@ -9,12 +9,12 @@ import pytest
 from device.formats import control
 from tests.support.live import Webhook
 from tests.support.rig import until
-from tools.common.errors import ConflictError
+from tools.common.errors import ConflictError, DoorError
 from tools.fleet import kept_session, link, local
 from tools.fleet.rounds import turn
 from tools.services import doors, groups, logs, orders, people
 from tools.services.alerts import targets
-from tools.services.live import alerting, chores
+from tools.services.live import alerting, chores, pusher, workers
 from tools.services.live.feed import Happening
 from tools.services.live.hub import Hub
 from tools.site.doors import lockdowns
@@ -75,6 +75,23 @@ def test_a_change_that_nobody_pushes_reaches_the_door(hub, actor, rig):
     until(lambda: rig.status()["gallery"]["people"] == 1)
 
 
+@pytest.mark.parametrize("step", ["link.Link.install", "states.sync_state"])
+def test_a_push_that_keeps_failing_is_alerted(hub, actor, webhook, monkeypatch, step):
+    def fail(*_):
+        raise DoorError("it cannot be done")
+
+    monkeypatch.setitem(alerting.GRACE, "push", 0.2)
+    monkeypatch.setattr(pusher, "FIRST_RETRY", 0.1)
+    monkeypatch.setattr(workers, "AFTER_FAILURE", 0.1)
+    with monkeypatch.context() as broken:
+        broken.setattr(f"tools.fleet.{step}", fail)
+        groups.drop(actor, "everyone", ["front"])
+        until(lambda: webhook.lines)
+    assert webhook.lines == ["front: the door answers, but has not taken the latest changes."]
+    groups.admit(actor, "everyone", ["front"])
+    until(lambda: webhook.lines[1:2] == ["front: the door has the latest changes."])
+
+
 def test_a_revocation_does_not_wait_for_a_gallery(hub, actor, rig):
     people.add(actor, "Bob", {}, namesake=True)
     before, bob = rig.status()["revoked"], people.find(actor, "Bob")
@@ -97,7 +114,7 @@ def test_a_revocation_needs_no_new_connection(hub, actor, rig, monkeypatch):
 def test_a_door_that_returns_gets_its_lockdown_and_revocation_but_no_unlock(
     hub, actor, rig, webhook, monkeypatch
 ):
-    monkeypatch.setattr(alerting, "GRACE", dict.fromkeys(alerting.GRACE, 0))
+    monkeypatch.setattr(alerting, "GRACE", dict.fromkeys(alerting.GRACE, 0) | {"push": 600})
     people.add(actor, "Cy Leaver", {}, namesake=True)
     before, pulses = rig.status()["revoked"], len(rig.pulses())
     rig.kill()
