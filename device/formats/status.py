@@ -38,6 +38,7 @@ class DoorStatus(BaseModel, frozen=True):
     accepts_prints: bool | None = None  # None from 0.2.0, which cannot tell them from hands
     lockdown: bool
     held_open: float
+    unlocked_for: float | None = None  # seconds that are left of an unlock for one person
     capturing: bool | None = None
     gallery: GalleryStatus | None
     latest_gallery: NonNegativeInt

@@ -74,8 +74,12 @@ class Wiring:
     @property
     def held_for(self) -> float:
         """The seconds that are left of a hold."""
-        left = self._until[_Release.HOLD] - self._clock.monotonic()
-        return max(0, left) if self._relay.energised else 0
+        return self._left(_Release.HOLD)
+
+    @property
+    def unlocked_for(self) -> float:
+        """The seconds that are left of an unlock for one person."""
+        return self._left(_Release.UNLOCK, _Release.LONG_UNLOCK)
 
     @property
     def door_alarms(self) -> set[Event]:
@@ -155,6 +159,10 @@ class Wiring:
             self._relay.release()
         finally:
             self._pins.close()
+
+    def _left(self, *releases: _Release) -> float:
+        left = max(self._until[one] for one in releases) - self._clock.monotonic()
+        return max(0, left) if self._relay.energised else 0
 
     def _release(self, why: _Release, seconds: float) -> bool:
         self._check()

@@ -29,7 +29,10 @@ BUSY = 0.5  # seconds that it waits for a command that is changing the site, bef
 FIRST_RETRY, LAST_RETRY = 0.25, 10.0  # seconds between attempts to connect
 RECORD = 300  # seconds between records of a status that has not changed
 # These change all day, and the site's record of a door does without them.
-FLEETING = {"time", "last_event", "last_event_at", "delay", "held_open", "door_open"}
+FLEETING = {
+    *("time", "last_event", "last_event_at", "delay"),
+    *("held_open", "unlocked_for", "door_open"),
+}
 _CONNECTIONS = count(1)
 
 logger = logging.getLogger(__name__)
@@ -92,6 +95,7 @@ class KeptSession:
             heard = {"status": status, "heard_at": datetime.now(UTC), "skew": states.skew(status)}
             self._update(connection=connection, offline=None, **heard)
             seconds = HEARTBEAT if self._store(store, link, status) else POLL
+            seconds = min(seconds, status.unlocked_for or seconds)  # relocking is no event
             if can_wait:
                 try:
                     status = link.wait(status.last_event, seconds, PATIENCE)

@@ -83,6 +83,7 @@ def _status(door: Door) -> DoorStatus:
         accepts_prints=door.config.accept_prints,
         lockdown=saved.lockdown,
         held_open=round(door.wiring.held_for, 1),
+        unlocked_for=round(door.wiring.unlocked_for, 1),
         capturing=door.enrolment is not None,
         gallery=gallery,
         latest_gallery=saved.latest.number,

@@ -17,6 +17,7 @@ STATE_WORDS = {
     "out_of_service": "Out of service",
     "held_open": "Held open",
     "unlocked": "Unlocked by its schedule",
+    "released": "Unlocked for a moment",
     "observing": "Only observing",
     "locked": "Locked",
 }
@@ -60,6 +61,7 @@ class DoorView:
             "lockdown": status.lockdown,
             "held_open": status.held_open,
             "unlocked": status.schedule == "unlocked",
+            "released": status.unlocked_for,
             "out_of_service": out_of_service(status) or not status.serving,
             "observing": status.observe_only,
         }

@@ -68,6 +68,13 @@ def test_what_happened_while_no_server_ran_is_stored_and_alerted_once(actor, rig
     assert ["forced open" in line for line in webhook.lines] == [True, False]
 
 
+def test_a_door_is_not_called_locked_while_it_is_released(hub, actor, monkeypatch):
+    monkeypatch.setattr(kept_session, "HEARTBEAT", 600)
+    give(actor, control.Unlock())
+    until(lambda: hub.door(actor, "front").state == "released")
+    until(lambda: hub.door(actor, "front").state == "locked")
+
+
 def test_a_change_that_nobody_pushes_reaches_the_door(hub, actor, rig):
     groups.drop(actor, "everyone", ["front"])
     until(lambda: rig.status()["gallery"]["people"] == 0)
