@@ -30,6 +30,12 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """For sorting names as people do: "Door 2" comes before "door 10"."""
+    parts = re.split(r"([0-9]+)", fold(name))
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
+
+
 def name_key(name: str) -> str:
     """The same for "Ada Lovelace" and "LOVELACE, Ada"."""
     last, _, first = name.replace("’", "'").partition(",")

@@ -15,6 +15,7 @@ from tools.services.console import accounts
 from tools.services.history import browsing
 from tools.web.app import create_app
 from tools.web.core.console import Console
+from tools.web.core.rendering import compile_templates
 
 GRACE = 2  # seconds that requests get to finish.
 GRACE_FOR_JOBS = 10
@@ -39,6 +40,7 @@ class Server:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         console.address = replace(address, port=self._socket.getsockname()[1])
         self.app = create_app(console)
+        compile_templates()
         config = uvicorn.Config(
             self.app,
             ssl_certfile=address.certificate,

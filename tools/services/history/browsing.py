@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tools.common.names import parse_id, show_id
+from tools.common.names import natural_key, parse_id, show_id
 from tools.logs import indexes, search
 from tools.logs import store as held
 from tools.logs.search import Choice as Choice
@@ -79,7 +79,7 @@ def callers(actor: Actor, most: int, door: str | None = None) -> list[Entry]:
 
 def logged_doors(actor: Actor) -> list[str]:
     """Those of which the site holds a log, removed doors too."""
-    return sorted(set(held.door_names(actor.store).values()), key=str.casefold)
+    return sorted(set(held.door_names(actor.store).values()), key=natural_key)
 
 
 def gap_count(actor: Actor) -> int:

@@ -9,7 +9,7 @@ from device.formats.config import Config
 from device.formats.keys import KeyTextError, parse_door_key, show_key
 from device.outputs.cards import FORMATS, CardFormat
 from tools.common.errors import ConflictError, InvalidError, NotFoundError, Remedy
-from tools.common.names import clean_name
+from tools.common.names import clean_name, natural_key
 from tools.site.db.store import Store, now
 from tools.site.doors.address import SOCKET, parse_address
 from tools.site.privacy import copies
@@ -55,7 +55,8 @@ class Door:
 
 
 def every_door(store: Store) -> list[Door]:
-    return [Door(*row) for row in store.db.execute(f"{SELECT} ORDER BY name")]
+    found = (Door(*row) for row in store.db.execute(SELECT))
+    return sorted(found, key=lambda door: natural_key(door.name))
 
 
 def get(store: Store, number: int) -> Door | None:

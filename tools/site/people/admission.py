@@ -6,6 +6,7 @@ from functools import cache
 
 from device.formats.members import Hours, Terms
 from device.formats.rules import DoorRules, Mode
+from tools.common.names import natural_key
 from tools.site.db.store import Store
 from tools.site.doors import holidays
 from tools.site.doors import rules as door_rules
@@ -101,10 +102,9 @@ def asks_for_pins(rules: DoorRules) -> bool:
 def doors_of(store: Store, person: int) -> dict[int, str]:
     """The doors, by id and name, that admit a person or a group of theirs, revoked or not."""
     if visitors.is_visitor(store, person):
-        select = """SELECT id, name FROM doors JOIN visitor_doors ON door = id
-            WHERE person = ? ORDER BY name"""
+        select = "SELECT id, name FROM doors JOIN visitor_doors ON door = id WHERE person = ?"
     else:
         select = f"""SELECT DISTINCT id, name FROM doors JOIN door_groups ON door = id
             WHERE group_id = {groups.EVERYONE}
-            OR group_id IN (SELECT group_id FROM memberships WHERE person = ?) ORDER BY name"""
-    return dict(store.db.execute(select, (person,)).fetchall())
+            OR group_id IN (SELECT group_id FROM memberships WHERE person = ?)"""
+    return dict(sorted(store.db.execute(select, (person,)), key=lambda row: natural_key(row[1])))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from device.formats.members import Hours
 from tools.common.errors import ConflictError, NotFoundError, Remedy
-from tools.common.names import clean_group, fold
+from tools.common.names import clean_group, fold, natural_key
 from tools.site.db.migrations.format_2 import EVERYONE as EVERYONE
 from tools.site.db.store import Store
 from tools.site.people.hours import load_hours, show_hours
@@ -127,8 +127,8 @@ def of_door(store: Store, door_id: int) -> list[str]:
 
 
 def doors_of(store: Store, group: int) -> list[str]:
-    select = "SELECT name FROM doors JOIN door_groups ON door = id WHERE group_id = ? ORDER BY name"
-    return [name for (name,) in store.db.execute(select, (group,))]
+    select = "SELECT name FROM doors JOIN door_groups ON door = id WHERE group_id = ?"
+    return sorted((name for (name,) in store.db.execute(select, (group,))), key=natural_key)
 
 
 def set_door_groups(store: Store, door_id: int, names: Iterable[str]) -> None:

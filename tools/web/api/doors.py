@@ -13,7 +13,7 @@ from tools.services.rules import door_rules
 from tools.services.rules.door_rules import Mode
 from tools.services.rules.hours import parse_hours, show_hours
 from tools.web import may
-from tools.web.core.problems import sentence
+from tools.web.core.problems import worded
 from tools.web.core.routing import api_router
 from tools.web.core.shapes import Body, Number, Page, Paging
 from tools.web.core.visit import Visit
@@ -124,7 +124,7 @@ def change_door(actor: Actor, number: int, body: DoorChange | Schedule | ModeCha
 
 def order(actor: Actor, number: int, what: orders.Order) -> Answer:
     outcome = orders.demand(actor, doors.get(actor, number), what)
-    remarks = [sentence(one.text) for one in outcome.remarks]
+    remarks = [worded(one).text for one in outcome.remarks]
     return Answer(door=outcome.door.name, done=True, remarks=remarks)
 
 
@@ -136,7 +136,7 @@ def lock_down(actor: Actor, number: int | None, *, on: bool) -> list[Answer]:
         Answer(
             door=one.door.name,
             done=one.door.id in done,
-            remarks=[sentence(remark.text) for remark in one.remarks]
+            remarks=[worded(remark).text for remark in one.remarks]
             + [PANEL] * bool(on and one.status and one.status.output == "osdp"),
         )
         for one in outcomes

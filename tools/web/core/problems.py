@@ -36,6 +36,14 @@ PROTOCOL = {
     405: ("wrong_method", "This address does not take that kind of request."),
     413: ("too_large", "That is more than the console takes at once. Send fewer or smaller files."),
 }
+# The words with which the services' own clauses begin.
+OPENING_WORDS = {
+    *("a", "an", "the", "this", "that", "these", "those", "there", "it", "its", "they", "their"),
+    *("no", "not", "none", "nobody", "nothing", "one", "only", "other", "another", "someone"),
+    *("both", "every", "too", "cannot", "could", "choose", "give", "keep", "say", "set", "wrong"),
+    *("alerts", "card", "hours", "line", "reading", "staff", "time", "unlocking", "warning:"),
+    *("is", "was", "has", "may", "stays", "keeps"),  # in a note about a row of an import
+}
 
 
 @dataclass(frozen=True)
@@ -64,16 +72,19 @@ class Problem(BaseModel):
 
 
 def sentence(text: str) -> str:
-    """Services write a message as a clause, which may begin with a door's name and a colon."""
-    if not text.partition(" ")[0].endswith(":"):
-        text = text[:1].upper() + text[1:]
-    return text if text.endswith((".", "?", "!")) else f"{text}."
+    """For a clause that is all in our own words."""
+    return _with_stop(text[:1].upper() + text[1:])
 
 
 def worded(notice: Notice, tone: Tone = "warn") -> Message:
-    if notice.remedy is None:
-        return Message(tone, sentence(notice.text))
-    return Message(tone, sentence(notice.text), *ADVICE[notice.remedy])
+    """A service's clause may begin with a name, a file or what was typed, which stays as it is."""
+    is_ours = notice.text.partition(" ")[0] in OPENING_WORDS
+    text = sentence(notice.text) if is_ours else _with_stop(notice.text)
+    return Message(tone, text, *ADVICE[notice.remedy]) if notice.remedy else Message(tone, text)
+
+
+def _with_stop(text: str) -> str:
+    return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
 def problem_of(error: Exception) -> Problem:

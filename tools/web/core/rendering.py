@@ -97,6 +97,12 @@ def render(template: str, view: View, context: Mapping[str, object]) -> str:
         _view.reset(mark)
 
 
+def compile_templates() -> None:
+    """Otherwise the first request for each page waits for its own."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 def when(moment: datetime | str | float) -> str:
     """A moment in the site's time, such as "Today 14:05" or "3 Mar 2030, 14:05"."""
     if isinstance(moment, str):

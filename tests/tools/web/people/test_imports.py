@@ -82,7 +82,7 @@ def test_a_bad_row_stops_the_file_but_not_its_leavers(web, desk, add):
         b"staff number,name,card,status\n1,Ada,x,\n2,Bo Chen,,Left\n",
     )
     page = web.submit(rita, "/import", "/import", files={"file": ("staff.csv", data)})
-    assert "x is not a card number" in page.text.replace("X is", "x is")
+    assert "x is not a card number" in page.text
     assert "who can still get in" in page.text
     path = page.url.path
     web.submit(rita, path, f"{path}/answers", {"leavers_only": "true"})

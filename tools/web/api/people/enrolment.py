@@ -76,7 +76,7 @@ class Enrolled(BaseModel):
             )
             for palm in done.palms
         ]
-        self.warnings += map(sentence, done.warnings)
+        self.warnings += (worded(Notice(one)).text for one in done.warnings)
         self.set_aside += [f"{path.name}: {why}" for path, why in done.set_aside]
 
 

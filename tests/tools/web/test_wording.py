@@ -1,0 +1,34 @@
+import pytest
+
+from tests.support.logbook import Logbook
+from tools.common.errors import Notice
+from tools.services import doors
+from tools.web.core import rendering
+from tools.web.core.problems import worded
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["front door takes no PIN", "staff.csv has no rows", "back door: it is offline", "de Vries is"],
+)
+def test_a_name_that_begins_a_message_stays_as_it_is(text):
+    assert worded(Notice(text)).text == f"{text}."
+    assert worded(Notice(f"the {text}")).text == f"The {text}."
+
+
+def test_doors_are_listed_as_people_count(web):
+    names = ["annex", "Door 2", "door 9", "Door 10", "Door ²"]
+    with web.actor() as actor:
+        for name in sorted(names):
+            doors.pair(actor, name, Logbook().key, replace=False)
+    desk = web.api("reception")
+    listed = [one["name"] for one in desk.get("/api/doors").json()["items"]]
+    assert [name for name in listed if name != names[-1]] == names[:-1]
+    assert desk.post("/api/people", json={"name": "Ada"}).json()["doors"] == listed
+
+
+def test_no_request_waits_for_a_template_to_be_compiled(web, monkeypatch):
+    rendering._environment.cache_clear()
+    with web.serving():
+        monkeypatch.setattr(rendering._environment(), "compile", None)
+        assert web.client("admin").get("/holidays").status_code == 200
