@@ -125,6 +125,10 @@ class StaleError(ConflictError):
     """Someone else has changed the record since the operator read it."""
 
 
+class StoppedError(ConflictError):
+    """The operator has stopped the work."""
+
+
 class ForbiddenError(SiteError):
     """The operator's role does not allow it."""
 

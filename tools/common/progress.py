@@ -24,6 +24,14 @@ class Feedback:
         """Yields a function to call with the steps done and their total."""
         yield lambda _done, _total: None
 
+    @contextmanager
+    def waiting(self, interrupt: Callable[[], None]) -> Iterator[None]:
+        """Around a wait for a person. If the operator ends it, this raises StoppedError.
+
+        The front end then calls `interrupt` from another thread, which must make the block end.
+        """
+        yield
+
     def track(self, items: Sequence[Item], task: str) -> Generator[Item, None, None]:
         return self.count(items, len(items), task)
 

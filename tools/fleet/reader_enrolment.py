@@ -15,7 +15,6 @@ from device.pipeline.frame import to_frame
 from device.pipeline.retry import RetryError
 from tools.fleet.link import connect
 from tools.logs.lines import Event, parse
-from tools.site.db.store import Store
 from tools.site.doors.doors import Door
 from tools.site.palms.frames import Frame
 from tools.site.palms.palm_clustering import group
@@ -38,7 +37,7 @@ def capture(
     """`tell` gets the door's `taken` or `advice` at each showing. No image touches the disk."""
     request = control.Capture(count=count, seconds=seconds)
     photos = []
-    with connect(search.store, door) as link:
+    with connect(search.store, door) as link, search.feedback.waiting(link.cut):
         reply, data = link.ask(request, seconds=seconds, tell=lambda news, _: tell(news))
         for number, (start, end) in enumerate(pairwise(accumulate(reply["sizes"], initial=0)), 1):
             frame = Frame(_pixels(data[start:end]), bool(reply["cropped"]), f"{label}-{number}.png")
@@ -56,10 +55,10 @@ def one_palm(search: Search, photos: list[Photo]) -> list[Photo]:
     return next((shown for shown in groups if len(shown) >= AGREEING), [])
 
 
-def presentations(store: Store, door: Door, after: int, seconds: float) -> Iterator[Event]:
+def presentations(search: Search, door: Door, after: int, seconds: float) -> Iterator[Event]:
     """As they happen, for this long."""
     deadline = time.monotonic() + seconds
-    with connect(store, door) as link:
+    with connect(search.store, door) as link, search.feedback.waiting(link.cut):
         while time.monotonic() < deadline:
             for event in filter(None, map(parse, link.events(after))):
                 after = event["seq"]

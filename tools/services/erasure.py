@@ -71,6 +71,14 @@ def delete(store: Store, person: Person, *, purged: bool = False) -> Erasure:
     return Erasure(person, withdrawal, events, dropped.rowcount > 0, held, lapsed)
 
 
+def erased_since(actor: Actor, entry: int) -> tuple[bool, int]:
+    """Whether any process has erased someone after this audit entry, and the last entry."""
+    select = """SELECT total(action IN ('erase', 'purge person')), coalesce(max(id), ?1)
+        FROM audit WHERE id > ?1"""
+    count, last = actor.store.db.execute(select, (entry,)).fetchone()
+    return count > 0, last
+
+
 def _scrub(store: Store) -> SiteError | None:
     """Rewrite the site's file, if anyone has been erased since that was last done."""
     if due := store.db.execute("SELECT value FROM settings WHERE name = 'scrub_due'").fetchone():

@@ -28,6 +28,7 @@ LEAST = [
         "reception",
         r"GET /(people\.csv|people/new|people/\*/(edit|enrol)|people/enrolled/\*|visitors/new)",
     ),
+    ("reception", r"POST /jobs/\*/stop"),
     ("reception", r"\w+ /(imports?|try|palms)(/.*)?"),
     ("reception", r"(POST|PUT|DELETE) /groups/\*/(join|leave|members/\*)"),
     ("reception", r"(POST|DELETE) /doors/\*/(unlock|hold-open|lock-today|clear-alarms)"),

@@ -2,7 +2,9 @@ import threading
 
 import pytest
 
+from tests.support.rig import until
 from tools.common.errors import BusyError, ConflictError, Remedy
+from tools.services import erasure, people
 from tools.web.core import jobs
 from tools.web.core.forms import Submission
 from tools.web.core.jobs import Job
@@ -57,3 +59,34 @@ def test_only_so_many_jobs_run_and_old_results_are_dropped(web, monkeypatch):
     web.console.jobs.wait(60)
     monkeypatch.setattr(jobs, "KEPT", 0)
     assert web.client("admin").get(f"/api/jobs/{running[0].id}").status_code == 404
+
+
+def test_the_server_forgets_jobs_that_may_name_someone_whom_a_command_erases(web, monkeypatch):
+    go_on = threading.Event()
+    with web.serving(), web.actor() as actor:
+        ada, _ = people.add(actor, "Ada", {}, namesake=False)
+        start(web, lambda _: "Ada is enrolled.").finished.wait()
+        running = start(web, lambda _: go_on.wait())
+        erasure.erase(actor, ada)
+        until(lambda: list(web.console.jobs._jobs) == [running.id])
+        go_on.set()
+        running.finished.wait()
+        assert web.client("admin").get(f"/api/jobs/{running.id}").json()["state"] == "done"
+        monkeypatch.setattr(jobs, "KEPT_AFTER_ERASURE", 0)
+        people.add(actor, "Bo", {}, namesake=False)
+        until(lambda: not web.console.jobs._jobs)
+
+
+def test_a_job_that_is_stopped_early_never_begins_to_wait(web):
+    def work(job):
+        go_on.wait()
+        with job.waiting(lambda: None):
+            return "It waited."
+
+    go_on, client = threading.Event(), web.client("admin")
+    willing, unwilling = start(web, work, can_stop=True), start(web, work)
+    stops = [client.post(f"/api/jobs/{job.id}/stop") for job in (willing, unwilling)]
+    assert [one.status_code for one in stops] == [202, 409]
+    go_on.set()
+    assert web.finished(client, stops[0])["problem"]["message"] == "It was stopped."
+    assert unwilling.result == "It waited."

@@ -57,14 +57,14 @@ class Hub:
         self._sender = Sender(folder)
         self.bridge = Bridge(folder, self.doors, lambda: publishing.wake())
         self._workers: list[Worker] = []
-        self._lookout = self._worker("follow the site", self._look, LOOK)
-        self._pushing = self._worker("update the doors", self._pusher.step, 1)
-        sending = self._worker("send alerts", self._sender.step, 0.5)
-        self._worker("raise alerts", Watcher(self.doors, sending.wake).step, 1)
-        self._worker("send revocations", self._withdrawals.step, 0.25)
-        self._worker("purge what is due", self._purger.step, 10)
-        self._worker("make backups", backup_schedule.back_up_if_due, 10)
-        publishing = self._worker("publish by MQTT", self.bridge.step, 1)
+        self._lookout = self.add_worker("follow the site", self._look, LOOK)
+        self._pushing = self.add_worker("update the doors", self._pusher.step, 1)
+        sending = self.add_worker("send alerts", self._sender.step, 0.5)
+        self.add_worker("raise alerts", Watcher(self.doors, sending.wake).step, 1)
+        self.add_worker("send revocations", self._withdrawals.step, 0.25)
+        self.add_worker("purge what is due", self._purger.step, 10)
+        self.add_worker("make backups", backup_schedule.back_up_if_due, 10)
+        publishing = self.add_worker("publish by MQTT", self.bridge.step, 1)
         self._version: object = None  # of the database, when it last looked
         self._stirred, self._looked_at, self._event = True, 0.0, 0
         self._shown: dict[int | None, object] = {}
@@ -111,7 +111,8 @@ class Hub:
         of_doors = [concern for view in self.doors(actor) for concern in view.concerns]
         return sorted(of_doors + self._site_concerns(actor), key=lambda one: not one.urgent)
 
-    def _worker(self, task: str, step: Step, seconds: float) -> Worker:
+    def add_worker(self, task: str, step: Step, seconds: float) -> Worker:
+        """Once the hub starts, `step` runs after each change, and at least every `seconds`."""
         self._workers.append(worker := Worker(self._folder, task, step, seconds))
         return worker
 

@@ -17,7 +17,7 @@ from tools.reports.explain.explanation import examine, why
 from tools.services.actor import Actor
 from tools.services.palms import guidance
 from tools.services.palms.guidance import View
-from tools.site.palms.search import Search
+from tools.services.palms.kept_search import KeptSearch
 from tools.site.people.people import Person
 
 POSE = np.dtype([("corners", "<i2", (4, 2)), ("pixels", "u1", (SIZE, SIZE))])
@@ -45,8 +45,10 @@ def look(actor: Actor, upload: Upload, poses: Sequence[bytes]) -> tuple[View, by
     return view, pose, guidance.is_new_pose(view, kept)
 
 
-def try_hand(actor: Actor, upload: Upload) -> Try:
-    found = examine(_pixels(upload), False, Search(actor.store, actor.feedback))
+def try_hand(actor: Actor, upload: Upload, kept: KeptSearch) -> Try:
+    pixels = _pixels(upload)
+    with kept.borrow(actor) as search:
+        found = examine(pixels, False, search)
     tried = Try(why(found), _png(found.crop.pixels) if found.crop else None)
     if found.retry:
         tried.decision, tried.advice = "retry", str(found.retry)

@@ -123,7 +123,7 @@ class ReaderEnrolment:
         self._note("Now try it: show either hand once.")
         misses = 0
         with about(self._door.name):
-            for event in reader.presentations(self._store, self._door, after, self._seconds):
+            for event in reader.presentations(self._search, self._door, after, self._seconds):
                 reason = str(event.get("reason") or "")
                 if event.get("person") == show_id(person.id):
                     return reason

@@ -33,6 +33,11 @@ def load_model(store: Store, feedback: Feedback) -> Model:
     return default_model()
 
 
+def model_stamp(store: Store) -> object:
+    """It changes whenever `load_model` would give another."""
+    return store.db.execute("SELECT calibration, checksum, forest IS NULL FROM model").fetchone()
+
+
 def save_model(store: Store, model: Model | None) -> None:
     """None goes back to the default."""
     with store.writing():

@@ -43,3 +43,10 @@ class JobOut(BaseModel):
 def get_job(visit: may.Read, job_id: str) -> JobOut:
     """Only whoever started a job can see it, until an hour after it ends."""
     return JobOut.of(visit.job(job_id))
+
+
+@router.post("/jobs/{job_id}/stop", status_code=202)
+def stop_job(visit: may.ChangePeople, job_id: str) -> JobOut:
+    """End an enrolment at a reader, so that the door serves again. A finished hand is kept."""
+    (job := visit.job(job_id)).stop()
+    return JobOut.of(job)

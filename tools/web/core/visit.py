@@ -115,10 +115,17 @@ class Visit:
         """Redirect to the page that held the form."""
         return self.redirect(self.submission.page if self.submission else otherwise, message)
 
-    def start_job(self, title: str, work: Callable[[Actor], object], then: str = "/") -> Job:
+    def start_job(
+        self,
+        title: str,
+        work: Callable[[Actor], object],
+        then: str = "/",
+        *,
+        can_stop: bool = False,
+    ) -> Job:
         """`work` gets an actor of its own. Read any upload before, as it closes with the route."""
         user, console = self.signed_in, self.console
-        job = Job(title, user.key, then, self.submission)
+        job = Job(title, user.key, then, self.submission, can_stop=can_stop)
 
         def run() -> object:
             with console.open_site(user.name, job) as actor:

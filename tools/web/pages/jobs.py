@@ -22,3 +22,9 @@ def job_page(visit: may.Read, job_id: str) -> Response:
         return visit.page("error.html", job.problem.status, problem=job.problem)
     news = job.result if isinstance(job.result, str) else None
     return visit.redirect(job.then.replace("{job}", job.id), news)
+
+
+@router.post("/jobs/{job_id}/stop")
+def stop_job(visit: may.ChangePeople, job_id: str) -> Response:
+    (job := visit.job(job_id)).stop()
+    return visit.watch(job)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support import camera, live
 from tests.support.browser import DESKTOP, PHONE, check
-from tests.support.rig import Rig
+from tests.support.rig import Rig, until
 from tests.support.web import PASSWORD
 from tools.demo.hands import Hand
 
@@ -226,6 +226,11 @@ def test_a_reader_guides_them_and_then_lets_them_in(web, window, add, tmp_path_f
             press(page, "Start")
             shows(page, "Show one hand")
             check(page, "reader-waiting")
+            press(page, "Stop")
+            shows(page, "it was stopped")
+            until(lambda: not rig.status()["capturing"])
+            press(page, "Start")
+            shows(page, "Show one hand")
             for file in files[:4]:
                 rig.stage.present([file])
             shows(page, "Now try it")

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from device.models.load import default_model
 from tests.support.camera import jpeg, photograph, through_a_webcam
 from tools.services.subject_export import audit_trail
+from tools.site.palms import summaries
+from tools.site.palms.model import save_model
 
 ADA, BO = 1, 2
 
@@ -98,3 +101,25 @@ def test_an_image_is_shown_only_as_its_owners_and_the_trail_says_who_looked(web,
         trail = audit_trail(actor, "Ada", None, None)
     assert [one["operator"] for one in trail if one["action"] == "view images"] == ["Alice Admin"]
     assert [desk.delete(f"/api{ada}/palms/{n}").status_code for n in (2, 1)] == [204, 409]
+
+
+def test_tries_share_one_gallery_which_follows_the_site(web, desk, add, enrol, monkeypatch):
+    def decision():
+        return send(desk, "try", photograph(ADA, 3)).json()["decision"]
+
+    ada = add("Ada")
+    assert decision() == "no_match"
+    enrol(ada, shots(ADA), consent=True)
+    assert decision() == "match"
+    with monkeypatch.context() as patch:
+        patch.setattr(summaries, "load", None)
+        desk.post(f"/api{ada}/revoke")
+        assert decision() == "revoked"
+    before = web.console.search._search
+    with web.actor() as actor:
+        save_model(actor.store, default_model())
+    assert decision() == "revoked"
+    assert web.console.search._search is not before
+    web.api("admin").delete(f"/api{ada}")
+    assert web.console.search._search is None
+    assert decision() == "no_match"

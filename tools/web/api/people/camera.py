@@ -64,7 +64,7 @@ def try_hand(visit: may.ChangePeople, image: UploadFile) -> TryOut:
     """Whose palm an image shows, and why. Unlike a door, it cannot tell a print from a hand."""
     from tools.services.palms import camera
 
-    tried = camera.try_hand(visit.actor, upload_of(image))
+    tried = camera.try_hand(visit.actor, upload_of(image), visit.console.search)
     return TryOut(
         decision=tried.decision,
         person=Named.of(tried.person) if tried.person else None,

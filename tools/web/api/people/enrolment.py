@@ -138,7 +138,7 @@ def start_at_reader(visit: Visit, person_id: str, asked: AtReader, then: str = "
             warn(Notice(f"the door knew them, but stayed shut: {reason.replace('_', ' ')}"))
         return enrolled
 
-    return visit.start_job("Enrolling at the reader", enrol, then)
+    return visit.start_job("Enrolling at the reader", enrol, then, can_stop=True)
 
 
 def _consenting(visit: Visit, person_id: str, terms: Terms) -> str:
