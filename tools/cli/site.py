@@ -17,6 +17,7 @@ from tools.common.names import show_id
 from tools.services import backups, checking
 from tools.services.actor import make_site
 from tools.services.checking import Findings
+from tools.services.console import accounts, tokens
 
 VARIABLE = "PALMGATE_PASSPHRASE"
 PassphraseFile = Annotated[
@@ -115,7 +116,15 @@ def restore(
     say(f"Restored {everyone} and {count(doors, 'door')} to {folder.absolute()}.")
     warn("Anyone erased since the backup is in this site again: erase them again.")
     context.obj = folder
-    if (findings := checking.inspect(open_site(context))).remedy:
+    actor = open_site(context)
+    for kind, found in (
+        ("account", accounts.every_account(actor)),
+        ("token", tokens.every_token(actor)),
+    ):
+        if names := ", ".join(one.name for one in found):
+            warn(f"These {kind}s work as they did then: {names}.")
+            warn(f"If you had removed any since, run `palmgate {kind} remove NAME` again.")
+    if (findings := checking.inspect(actor)).remedy:
         for fault in findings.faults:
             warn(fault)
         warn(f"{in_words(Notice('The backup holds this damage', findings.remedy))}.")

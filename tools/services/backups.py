@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from tools.common.errors import DamagedError
+from tools.common.progress import Feedback
 from tools.services import checking
 from tools.services.actor import Actor
+from tools.services.console import accounts
 from tools.site.db.store import Store
 from tools.site.doors.doors import every_door
 from tools.site.people import people
@@ -34,6 +36,7 @@ def restore(file: Path, folder: Path, operator: str, passphrase: str) -> tuple[i
     with Store(folder, actor=operator) as store, store.writing():
         store.renew_mark()  # the folder may have held the site before
         backup.drop_snapshots(store)
+        accounts.end_links(Actor(store, Feedback()))  # they may have been used since
         copies.remember(store, "backup", file)
         audit.record(store, "restore")
         return len(people.everyone(store)), len(every_door(store))

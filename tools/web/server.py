@@ -5,6 +5,7 @@ import signal
 import socket
 import ssl
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 
 import uvicorn
@@ -73,13 +74,17 @@ class Server:
     def started(self) -> bool:
         return self._uvicorn.started
 
-    def run(self) -> None:
-        """Returns after `stop`. In the main thread, Ctrl-C and SIGTERM stop it too."""
+    def run(self, announce: Callable[[], None] = lambda: None) -> None:
+        """Returns after `stop`. In the main thread, Ctrl-C and SIGTERM stop it too.
+
+        `announce` is called once it is certain that no other server is running the site.
+        """
         if threading.current_thread() is threading.main_thread():
             # uvicorn raises the signal again as it ends, which would skip all that follows.
             signal.signal(signal.SIGTERM, lambda *_: self.stop())
         try:
             with self.console.hub:
+                announce()
                 self._uvicorn.run([self._socket])
         finally:
             self.console.jobs.wait(GRACE_FOR_JOBS)

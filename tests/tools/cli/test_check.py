@@ -231,7 +231,7 @@ def test_a_broken_log_stops_neither_an_upgrade_nor_a_revocation(palmgate, fleet)
         db.execute("PRAGMA user_version = 3")
     zero_root(palmgate, "events")
     palmgate("revoke", "Ada")
-    assert not front.present(ADA)
+    assert front.present(ADA) == "revoked"
     with Store(palmgate.site) as store:
         indexes.make(store, Feedback())
         assert indexes.missing(store)

@@ -7,6 +7,12 @@ import subprocess
 import sys
 
 import httpx
+import pytest
+
+from tools.common.errors import NotFoundError
+from tools.common.progress import Feedback
+from tools.services.actor import open_site
+from tools.services.console import accounts, tokens
 
 
 def test_serve_prints_the_first_admins_link_takes_a_token_and_stops_cleanly(palmgate):
@@ -18,6 +24,8 @@ def test_serve_prints_the_first_admins_link_takes_a_token_and_stops_cleanly(palm
         try:
             link = next(line.strip() for line in server.stdout if "/setup/" in line)
             origin = re.match(r"http://127\.0\.0\.1:\d+", link)[0]
+            second = subprocess.run(command, capture_output=True, text=True)
+            assert (second.stdout, "another server" in second.stderr) == ("", True)
             with httpx.Client(base_url=origin, trust_env=False, timeout=60) as client:
                 assert "first admin" in client.get(link).text
                 client.headers["Authorization"] = f"Bearer {token}"
@@ -60,3 +68,18 @@ def test_the_list_of_commands_does_not_load_the_server():
         "import sys, tools.cli.console.serve; assert not {'fastapi', 'uvicorn'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_restore_names_who_can_sign_in_again_and_revives_no_link(palmgate, tmp_path, monkeypatch):
+    monkeypatch.setenv("PALMGATE_PASSPHRASE", "crème brûlée at noon")
+    token = palmgate("token", "add", "payroll", "--role", "viewer").out.split()[-1]
+    link = palmgate("account", "add", "grace", "--role", "admin").out.split("/")[-1].strip()
+    palmgate("backup", tmp_path / "site.backup")
+    said = palmgate("restore", tmp_path / "site.backup", tmp_path / "restored").err
+    assert all(words in said for words in ("then: grace.", "then: payroll.", "token remove"))
+    with open_site(palmgate.site, "test", Feedback()) as actor:
+        assert accounts.by_link(actor, link).name == "grace"
+    with open_site(tmp_path / "restored", "test", Feedback()) as actor:
+        assert tokens.authenticate(actor, token)
+        with pytest.raises(NotFoundError):
+            accounts.by_link(actor, link)

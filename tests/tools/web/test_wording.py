@@ -32,3 +32,9 @@ def test_no_request_waits_for_a_template_to_be_compiled(web, monkeypatch):
     with web.serving():
         monkeypatch.setattr(rendering._environment(), "compile", None)
         assert web.client("admin").get("/holidays").status_code == 200
+
+
+def test_json_that_is_sent_as_a_form_is_told_how_to_send_it(web):
+    as_curl_does = {"Content-Type": "application/x-www-form-urlencoded"}
+    answer = web.api("admin").post("/api/people", content='{"name": "Ada"}', headers=as_curl_does)
+    assert "application/json" in answer.json()["message"]

@@ -45,11 +45,14 @@ def serve(
     address = Address(listen, port, url, tls_cert, tls_key, proxy)
     open_site(context)  # while it is open, no request has to make the database's side files anew
     server = Server(console := Console(context.obj, address), Terminal())
-    say(f"The console is at {console.address.origin}. Ctrl-C stops it.")
-    if server.setup_link:
-        say("The site has no admin yet. To become the first, open this link, which works once:")
-        say(server.setup_link)
-    server.run()
+
+    def announce() -> None:
+        say(f"The console is at {console.address.origin}. Ctrl-C stops it.")
+        if server.setup_link:
+            say("The site has no admin yet. To become the first, open this link, which works once:")
+            say(server.setup_link)
+
+    server.run(announce)
 
 
 def serve_demo(port: int) -> None:

@@ -98,6 +98,10 @@ def accept_link(actor: Actor, secret: str, password: str) -> Account:
         return _set_password(actor, by_link(actor, secret), hashed)
 
 
+def end_links(actor: Actor) -> None:
+    actor.store.db.execute("UPDATE accounts SET link = NULL, link_expires = NULL")
+
+
 def authenticate(actor: Actor, name: str, password: str) -> Account | None:
     account = next(iter(_select(actor, "folded = ?", fold(name))), None)
     stored = account.password_hash if account else None

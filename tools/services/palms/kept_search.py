@@ -43,8 +43,9 @@ class KeptSearch:
             self._drop()
 
     def drop_if_idle(self) -> None:
-        if time.monotonic() - self._used_at > IDLE:
-            self.drop()
+        with self._lock:
+            if time.monotonic() - self._used_at > IDLE:
+                self._drop()
 
     def _drop(self) -> None:
         if self._search:

@@ -36,6 +36,7 @@ PROTOCOL = {
     405: ("wrong_method", "This address does not take that kind of request."),
     413: ("too_large", "That is more than the console takes at once. Send fewer or smaller files."),
 }
+UNPARSED = "There was an error parsing the body"  # FastAPI says no more
 # The words with which the services' own clauses begin.
 OPENING_WORDS = {
     *("a", "an", "the", "this", "that", "these", "those", "there", "it", "its", "they", "their"),
@@ -98,6 +99,9 @@ def problem_of(error: Exception) -> Problem:
             )
     if isinstance(error, RequestValidationError | ValidationError):
         return _invalid(error)
+    if isinstance(error, HTTPException) and error.detail == UNPARSED:
+        text = "The body cannot be read. Send JSON in UTF-8, as Content-Type: application/json."
+        return Problem(status=400, error="bad_request", message=text)
     if isinstance(error, HTTPException):
         name, text = PROTOCOL.get(error.status_code, ("bad_request", sentence(error.detail)))
         return Problem(status=error.status_code, error=name, message=text)

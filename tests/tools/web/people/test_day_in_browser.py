@@ -36,6 +36,14 @@ def window(web, browser, film):
     return open_
 
 
+@pytest.fixture
+def gate(web, tmp_path_factory):
+    with Rig(tmp_path_factory.mktemp("gate")) as rig:
+        rig.start()
+        live.attach(web.folder, "Side gate", rig)
+        yield rig
+
+
 def press(within, name):
     named = {"name": name, "exact": True}
     within.get_by_role("button", **named).or_(within.get_by_role("link", **named)).last.click()
@@ -103,6 +111,7 @@ def add_a_newcomer(page):
 
 def enrol_and_try(page, film):
     press(page, "Enrol")
+    press(page, "Camera")
     page.get_by_label("They agree").check()
     camera.film(film, drawn(1, [0]))
     press(page, "Start the camera")
@@ -136,6 +145,18 @@ def see_a_visitor_in_and_out(page):
     check(page, "visitors")
     confirm(page, "End the visit")
     shows(page, "No visitor is expected")
+
+
+def unlock_and_lock_down(page, rig):
+    page.goto("/")
+    press(page, "Unlock Side gate")
+    until(rig.pulses)
+    confirm(page, "Lock down all")
+    shows(page, "Locked down: Side gate")
+    shows(page, "Not locked down: front")
+    assert rig.status()["lockdown"]
+    shows(page, "Only an admin can lift a lockdown")
+    check(page, "lockdown")
 
 
 def look_into_a_refusal_and_revoke(page):
@@ -175,7 +196,7 @@ def reinstate_and_erase(page):
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(DESKTOP, "light"), (PHONE, "dark")])
-def test_from_the_first_login_to_an_erasure(web, window, film, front, width, scheme):
+def test_from_the_first_login_to_an_erasure(web, window, film, front, gate, width, scheme):
     with web.serving():
         with window(None, width, color_scheme=scheme) as page:
             page.on("dialog", lambda dialog: pytest.fail(f"a name ran as {dialog.message}"))
@@ -184,11 +205,15 @@ def test_from_the_first_login_to_an_erasure(web, window, film, front, width, sch
             add_a_newcomer(page)
             enrol_and_try(page, film)
             see_a_visitor_in_and_out(page)
+            unlock_and_lock_down(page, gate)
             look_into_a_refusal_and_revoke(page)
             ada = page.url
         with window("admin", width, color_scheme=scheme) as page:
             page.goto(ada)
             reinstate_and_erase(page)
+            page.goto("/")
+            confirm(page, "Lift all lockdowns")
+            shows(page, "The lockdown is over at Side gate")
 
 
 def test_a_real_hand_is_enrolled_but_not_through_a_poor_webcam(web, window, film, add, data):

@@ -51,7 +51,8 @@ def test_a_try_says_who_it_is_and_keeps_nothing(web, desk, add, enrol):
     def stored():
         with web.actor() as actor:
             tables = [line for line in actor.store.db.iterdump() if '"tokens"' not in line]
-        return tables, sorted(web.folder.rglob("*")), len(web.console.jobs._jobs)
+            files = sorted(web.folder.rglob("*"))
+        return tables, files, len(web.console.jobs._jobs)
 
     before = stored()
     ada, stranger = (send(desk, "try", photograph(seed, 3)).json() for seed in (ADA, BO))
