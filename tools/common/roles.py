@@ -34,7 +34,7 @@ PERMITS = {
 DESCRIPTIONS = {
     Role.VIEWER: "Sees doors, people and the log, and changes nothing.",
     Role.RECEPTION: "Looks after people and visitors, unlocks doors and locks them down.",
-    Role.ADMIN: "Also lifts a lockdown, reinstates, erases, sees images and changes the set-up.",
+    Role.ADMIN: "May do everything, such as lift a lockdown, erase, and change the set-up.",
 }
 
 

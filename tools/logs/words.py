@@ -53,7 +53,11 @@ def describe(event: Event) -> str:
         case {"kind": "input" | "panel" | "keypad_link", "event": what}:
             return term(what)
         case {"kind": "alarm", "alarm": what, "raised": raised}:
-            return f"{'raised' if raised else 'ended'}: {term(what)}"
+            return f"alarm {'raised' if raised else 'ended'}: {term(what)}"
+        case {"kind": "fault", "fault": "gallery", "raised": False}:
+            return "its list of people is in order"
+        case {"kind": "fault", "fault": "gallery", "detail": str() as detail}:
+            return f"a fault in its list of people: {detail}"
         case {"kind": "fault", "fault": what, "raised": raised}:
             return f"{term(what)}: {keys.get('detail') or 'failed' if raised else 'in order again'}"
         case {"kind": "start", "version": version}:
@@ -62,7 +66,7 @@ def describe(event: Event) -> str:
             return "stopped"
         case {"kind": "gallery", "gallery": number, "people": people}:
             size = "1 person" if people == 1 else f"{people} people"
-            return f"gallery {number}, with {size}" + ", not saved" * (keys.get("saved") is False)
+            return f"updated to {size} (gallery {number})" + ", not saved" * (keys.get("saved") is False)
         case {"kind": "gallery_refused", "detail": detail}:
             return str(detail)
         case {"kind": "revocation", "revoked": revoked}:
@@ -92,6 +96,10 @@ def _command(keys: dict[str, Any]) -> str:
             return "locked for the rest of today" if on else "back to the schedule"
         case {"command": "hold-open", "seconds": int() | float() as seconds}:
             return f"hold open for {seconds / 60:.3g} min" if seconds else "end of the hold"
+        case {"command": "unlock"}:
+            return "told to unlock"
+        case {"command": "capture"}:
+            return "an enrolment began"
         case {"command": "pair" | "rekey"}:
             return "paired with a site's key"
     return term(keys.get("command")).replace("-", " ")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import uvicorn
+from fastapi.routing import iter_route_contexts
 
 from tools.common.errors import ConflictError, InvalidError, Remedy
 from tools.common.progress import Feedback
@@ -41,6 +42,7 @@ class Server:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         console.address = replace(address, port=self._socket.getsockname()[1])
         self.app = create_app(console)
+        list(iter_route_contexts(self.app.routes))  # FastAPI would build each on its first use
         compile_templates()
         config = uvicorn.Config(
             self.app,

@@ -25,7 +25,11 @@ REFUSED = {"kind": "credential", "decision": "refused"}
         ),
         ({"kind": "keypad_link", "event": "keypad_offline"}, "keypad offline"),
         ({"kind": "command", "command": "lock-today", "on": False}, "back to the schedule"),
+        ({"kind": "command", "command": "unlock"}, "told to unlock"),
+        ({"kind": "alarm", "alarm": "forced_open", "raised": True}, "alarm raised: forced open"),
+        ({"kind": "gallery", "gallery": 7, "people": 4}, "updated to 4 people (gallery 7)"),
+        ({"kind": "fault", "fault": "gallery", "raised": False}, "its list of people is in order"),
     ],
 )
-def test_cards_pins_and_the_schedule_are_told_in_words(event, words):
+def test_events_are_told_in_words(event, words):
     assert describe(event) == words

@@ -3,6 +3,7 @@ import pytest
 from tests.support.logbook import Logbook
 from tools.common.errors import Notice
 from tools.services import doors
+from tools.site.privacy import audit
 from tools.web.core import rendering
 from tools.web.core.problems import worded
 
@@ -38,3 +39,12 @@ def test_json_that_is_sent_as_a_form_is_told_how_to_send_it(web):
     as_curl_does = {"Content-Type": "application/x-www-form-urlencoded"}
     answer = web.api("admin").post("/api/people", content='{"name": "Ada"}', headers=as_curl_does)
     assert "application/json" in answer.json()["message"]
+
+
+def test_the_audit_trail_shows_no_names_of_our_own_fields(web):
+    with web.actor() as actor:
+        audit.record(actor.store, "push", door="front_door", gallery=1, over=False)
+        audit.record(actor.store, "people set", changed=["staff_number"])
+    page = web.client("viewer").get("/audit").text
+    assert all(words in page for words in ("front_door", "Changed: staff number"))
+    assert not any(words in page for words in ("Gallery", "Over:"))

@@ -17,7 +17,7 @@ STATE_WORDS = {
     "out_of_service": "Out of service",
     "held_open": "Held open",
     "unlocked": "Unlocked by its schedule",
-    "released": "Unlocked for a moment",
+    "released": "Unlocked",
     "observing": "Only observing",
     "locked": "Locked",
 }

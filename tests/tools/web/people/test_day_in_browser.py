@@ -212,7 +212,8 @@ def test_from_the_first_login_to_an_erasure(web, window, film, front, gate, widt
             page.goto(ada)
             reinstate_and_erase(page)
             page.goto("/")
-            confirm(page, "Lift all lockdowns")
+            press(page, "Lift lockdown at Side gate")
+            press(page.get_by_role("dialog"), "Lift lockdown")
             shows(page, "The lockdown is over at Side gate")
 
 
