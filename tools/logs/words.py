@@ -66,7 +66,8 @@ def describe(event: Event) -> str:
             return "stopped"
         case {"kind": "gallery", "gallery": number, "people": people}:
             size = "1 person" if people == 1 else f"{people} people"
-            return f"updated to {size} (gallery {number})" + ", not saved" * (keys.get("saved") is False)
+            unsaved = ", not saved" * (keys.get("saved") is False)
+            return f"updated to {size} (gallery {number}){unsaved}"
         case {"kind": "gallery_refused", "detail": detail}:
             return str(detail)
         case {"kind": "revocation", "revoked": revoked}:
