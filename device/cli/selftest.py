@@ -117,6 +117,8 @@ def _check_state(config: Config) -> list[Check]:
 
 def _check_gallery_and_clock(config: Config, state: PersistentState) -> list[Check]:
     gallery_manager = GalleryManager(config.state, door_key(config.state), state)
+    if loaded := gallery_manager.current:  # a start reads no palm
+        loaded.gallery.check_next(len(loaded.gallery))
     time = Timekeeper(state, SystemClocks(), trust_system=config.clock.trust_system)
     if installed := gallery_manager.current:
         time.gallery_made = installed.contents.made_at.timestamp()

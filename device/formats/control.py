@@ -53,6 +53,26 @@ class Install(Record):
     replaces: Lineage | None = None  # refuse it if the door's latest is not one of these
 
 
+class InstallPart(Record):
+    """A part follows: what has changed since the gallery that `ListHoldings` described."""
+
+    command: Literal["install-part"] = "install-part"
+
+
+class ListHoldings(Record):
+    """The reply is followed by `Holdings`. It is refused if the door needs a whole gallery."""
+
+    command: Literal["holdings"] = "holdings"
+
+
+class Holdings(Record):
+    """The stamps that the site gave to what is in a door's gallery. Zero matches nothing."""
+
+    edition: Edition
+    model: int
+    members: dict[int, int]
+
+
 class Rekey(Record):
     """A gallery that this key has signed follows. With it, the door obeys this key alone."""
 
@@ -139,6 +159,8 @@ Request = (
     | Wait
     | Pair
     | Install
+    | InstallPart
+    | ListHoldings
     | Rekey
     | Revocations
     | Members

@@ -2,12 +2,15 @@
 
 header | records, each encrypted by itself | index, encrypted for one door | its length | signature
 
-It is written and checked as a stream, and a record is read only when it is needed.
+It is written and checked as a stream, and a record is read only when it is needed. The signature
+covers the records through their digest, which is in the index. So a door can check a file that it
+has stored without reading the records, and can overwrite those that are outdated.
 """
 
 import hashlib
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -19,14 +22,17 @@ from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from device.pipeline.recipe import RECIPE
 
-MAGIC, FORMAT = b"PALMGATE", 3
+MAGIC, FORMAT = b"PALMGATE", 4
 HEADER = struct.Struct("<8sIIQ32s32s")  # magic, format, recipe, number, site's key, door's key
-LENGTH_BYTES, KEY_BYTES, TAG_BYTES, SIGNATURE_BYTES = 8, 32, 16, 64
+LENGTH_BYTES, KEY_BYTES, DIGEST_BYTES, TAG_BYTES, SIGNATURE_BYTES = 8, 32, 32, 16, 64
+SMALLEST = HEADER.size + LENGTH_BYTES + SIGNATURE_BYTES
 MOST_PALMS = 20_000  # at one door: twice the size at which its speed and memory are held
 LARGEST = 2560 << 20  # bytes: so many palms with all the templates that a palm can have
+LARGEST_PART = 32 << 20  # bytes: a door checks one in memory
 CHUNK = 1 << 20
 SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.CHACHA20_POLY1305)
 PURPOSE = b"palmgate gallery\0"  # so that nothing else that a site signs can pass as a gallery
+BAD_SIGNATURE = "the gallery is damaged: its signature does not hold"
 
 Read = Callable[[int, int], bytes]  # so many bytes of the file, from an offset
 
@@ -45,6 +51,10 @@ class ForeignError(GalleryError):
 
 class RollbackError(GalleryError):
     """The door has had a later one."""
+
+
+class MismatchError(GalleryError):
+    """The part changes another gallery than the one that the door has in force."""
 
 
 class VersionError(GalleryError):
@@ -67,25 +77,28 @@ class Sealer:
     ) -> None:
         self._out, self._number, self._site, self._door = out, number, site, door
         self._key = ChaCha20Poly1305.generate_key()
-        self._cipher, self._digest, self._size = ChaCha20Poly1305(self._key), hashlib.sha256(), 0
+        self._cipher, self._records, self._size = ChaCha20Poly1305(self._key), hashlib.sha256(), 0
         keys = site.public_key().public_bytes_raw(), door.public_bytes_raw()
         self._header = HEADER.pack(MAGIC, FORMAT, RECIPE, number, *keys)
         self._write(self._header)
 
     def add(self, record: bytes) -> None:
-        self._write(self._cipher.encrypt(_nonce(self._size), record, None))
+        sealed = self._cipher.encrypt(_nonce(self._size), record, None)
+        self._records.update(sealed)
+        self._write(sealed)
 
     def finish(self, index: bytes) -> Edition:
-        sealed = SUITE.encrypt(self._key + index, self._door, info=self._header)
+        inside = self._key + self._records.digest() + index
+        sealed = SUITE.encrypt(inside, self._door, info=self._header)
+        sealed += len(sealed).to_bytes(LENGTH_BYTES, "little")
+        digest = hashlib.sha256(self._header + sealed).digest()
         self._write(sealed)
-        self._write(len(sealed).to_bytes(LENGTH_BYTES, "little"))
-        self._out.write(self._site.sign(PURPOSE + self._digest.digest()))
-        return Edition(self._number, self._digest.hexdigest())
+        self._out.write(self._site.sign(PURPOSE + digest))
+        return Edition(self._number, digest.hex())
 
     def _write(self, data: bytes) -> None:
         self._size += len(data)
         check_size(self._size + SIGNATURE_BYTES)
-        self._digest.update(data)
         self._out.write(data)
 
 
@@ -93,6 +106,7 @@ class Sealer:
 class Records:
     """They lie end to end, each longer by its tag. One that has changed or moved cannot be read."""
 
+    number: int  # of the gallery or part that holds them
     span: range  # of the file
     file: Read
     cipher: ChaCha20Poly1305
@@ -101,23 +115,60 @@ class Records:
         try:
             return self.cipher.decrypt(_nonce(offset), self.file(length + TAG_BYTES, offset), None)
         except InvalidTag:
-            raise DamagedError("the gallery is damaged: a palm cannot be decrypted") from None
+            raise DamagedError("the gallery is damaged: a record cannot be decrypted") from None
+
+
+@dataclass(slots=True, eq=False)
+class StoredRecord:
+    """One record, which stays in the file until it is read."""
+
+    records: Records
+    offset: int
+    length: int
+    _kept: bytes | None = None
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.length + TAG_BYTES
+
+    def read(self) -> bytes:
+        try:
+            return self.records.read(self.length, self.offset)
+        except DamagedError:
+            if self._kept is None:
+                raise
+            return self._kept
+
+    def keep(self) -> None:
+        """Copy it to memory before it is overwritten, for a search that is still under way."""
+        with suppress(DamagedError, OSError):
+            self._kept = self.read()
 
 
 @dataclass(frozen=True)
 class Opened:
+    format: int
     edition: Edition
     index: bytes
     records: Records
 
 
 def unseal(
-    read: Read, size: int, site: Ed25519PublicKey, door: X25519PrivateKey, latest: Edition
+    read: Read,
+    size: int,
+    site: Ed25519PublicKey,
+    door: X25519PrivateKey,
+    latest: Edition,
+    *,
+    stored: bool = False,
 ) -> Opened:
-    """Open a gallery for a door whose latest was `latest`. That same one is accepted again."""
+    """Open a gallery for a door whose latest was `latest`. That same one is accepted again.
+
+    The records of a `stored` one were checked when it came, and are not read here.
+    """
     check_size(size)
     header, signed = read(HEADER.size, 0), size - SIGNATURE_BYTES
-    if not header.startswith(MAGIC) or signed < HEADER.size + LENGTH_BYTES:
+    if not header.startswith(MAGIC) or len(header) < HEADER.size or size < SMALLEST:
         raise DamagedError("this is not a gallery file, or it is damaged")
     _, version, recipe, number, signer, addressee = HEADER.unpack(header)
     if version > FORMAT:
@@ -127,24 +178,36 @@ def unseal(
         )
     if signer != site.public_bytes_raw():
         raise ForeignError("the gallery is from another site than this door is paired with")
-    edition = Edition(number, _verified(read, signed, site))
+    end = signed - LENGTH_BYTES
+    start = max(HEADER.size, end - int.from_bytes(read(LENGTH_BYTES, end), "little"))
+    span, signed_apart = range(HEADER.size, start), version >= 4
+    digest = _digest(read, range(start if signed_apart else HEADER.size, signed), header)
+    try:
+        site.verify(read(SIGNATURE_BYTES, signed), PURPOSE + digest)
+    except InvalidSignature:
+        raise DamagedError(BAD_SIGNATURE) from None
     if addressee != door.public_key().public_bytes_raw():
         raise ForeignError("the gallery is for another door")
-    if number <= latest.number and edition != latest:
-        raise RollbackError(
-            f"the gallery is number {number}, and this door has had number {latest.number}: "
-            "make a new one"
-        )
+    check_not_older(edition := Edition(number, digest.hex()), latest)
     if recipe != RECIPE:
         raise VersionError(
             f"the gallery is of recipe {recipe}, and this door uses {RECIPE}: "
             "run the same version of Palmgate on the site and the door"
         )
-    end = signed - LENGTH_BYTES
-    start = max(HEADER.size, end - int.from_bytes(read(LENGTH_BYTES, end), "little"))
-    index = _decrypt(read, start, end, door, header)
-    records = Records(range(HEADER.size, start), read, ChaCha20Poly1305(index[:KEY_BYTES]))
-    return Opened(edition, index[KEY_BYTES:], records)
+    inside = _decrypt(read, start, end, door, header)
+    index_at = KEY_BYTES + DIGEST_BYTES * signed_apart
+    if signed_apart and not stored and inside[KEY_BYTES:index_at] != _digest(read, span):
+        raise DamagedError(BAD_SIGNATURE)
+    records = Records(number, span, read, ChaCha20Poly1305(inside[:KEY_BYTES]))
+    return Opened(version, edition, inside[index_at:], records)
+
+
+def check_not_older(edition: Edition, latest: Edition) -> None:
+    if edition.number <= latest.number and edition != latest:
+        raise RollbackError(
+            f"the gallery is number {edition.number}, and this door has had number "
+            f"{latest.number}: make a new one"
+        )
 
 
 def check_size(size: int) -> None:
@@ -160,15 +223,11 @@ def check_palms(palms: int) -> None:
         )
 
 
-def _verified(read: Read, signed: int, site: Ed25519PublicKey) -> str:
-    digest = hashlib.sha256()
-    for offset in range(0, signed, CHUNK):
-        digest.update(read(min(CHUNK, signed - offset), offset))
-    try:
-        site.verify(read(SIGNATURE_BYTES, signed), PURPOSE + digest.digest())
-    except InvalidSignature:
-        raise DamagedError("the gallery is damaged: its signature does not hold") from None
-    return digest.hexdigest()
+def _digest(read: Read, span: range, before: bytes = b"") -> bytes:
+    digest = hashlib.sha256(before)
+    for offset in span[::CHUNK]:
+        digest.update(read(min(CHUNK, span.stop - offset), offset))
+    return digest.digest()
 
 
 def _decrypt(read: Read, start: int, end: int, door: X25519PrivateKey, header: bytes) -> bytes:

@@ -1,43 +1,57 @@
-"""What is inside a gallery's envelope. It opens no file.
+"""What is inside the envelope of a whole gallery, or of a part that changes one. It opens no file.
 
-A record is one palm: its mean lines, then its templates.
-The index is: length of the manifest | manifest, in JSON | model | revocations | every sketch.
+records: each palm | each member | the model        index: length of the manifest | it | revocations
+
+A palm is its mean lines, then its templates. A member is the sketches of their palms, then their
+terms. So all that is known of a person is in records of their own, which a door can overwrite.
 """
 
 import io
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from pydantic import AwareDatetime, Field, NonNegativeInt, ValidationError
+from pydantic import ValidationError
 
 from device.formats.envelope import (
-    TAG_BYTES,
     DamagedError,
     Edition,
     GalleryError,
+    MismatchError,
     Opened,
-    Records,
     Sealer,
+    StoredRecord,
     check_palms,
 )
+from device.formats.galleries.manifest import (
+    MEAN_BYTES,
+    EarlierManifest,
+    Manifest,
+    Member,
+    PalmEntry,
+    Shared,
+    split,
+    with_length,
+)
+from device.formats.galleries.writing import Draft, PackedPalm, write
 from device.formats.members import Terms
-from device.formats.record import Record, explain
-from device.formats.rules import DoorRules, Mode
+from device.formats.record import explain
+from device.formats.rules import DoorRules
 from device.pipeline.arrays import Words
 from device.pipeline.lines.curve import LINES_SHAPE
 from device.pipeline.match.calibration import Calibration
-from device.pipeline.match.gallery import MAX_TEMPLATES, Entry, Palm
+from device.pipeline.match.gallery import Entry, Palm
 from device.pipeline.match.model import Model
 from device.pipeline.shortlist.sketch import WORDS
 from device.pipeline.template import Template
 
-LENGTH_BYTES = 4
-MEAN_BYTES = 4 * math.prod(LINES_SHAPE)
+MODEL = None  # stands in the place of a person, as the owner of the model's record
+
+# By their owner: first the record of the member or the model, then those of the palms.
+Owned = dict[int | None, list[StoredRecord]]
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,9 @@ class Contents:
     fingerprint: str = ""  # by which the site tells whether this gallery is current
     revocations: bytes = b""
     rules: DoorRules = field(default_factory=DoorRules)
+    stamps: Mapping[int, int] = field(default_factory=dict)  # by which it tells who has changed
+    model_stamp: int = 0
+    records: Owned = field(default_factory=dict, compare=False)  # on a door; none before format 4
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,117 +76,192 @@ class SealedPalm:
     id: int
     person: int
     sketches: Words
-    records: Records
-    offset: int
-    length: int
+    record: StoredRecord
 
     def open(self) -> Palm:
         """Raises DamagedError, as the file may have changed since it was checked."""
-        record = self.records.read(self.length, self.offset)
-        return _palm(self.id, self.person, record, len(self.sketches))
-
-
-class _PalmEntry(Record):
-    id: int
-    person: int
-    templates: int = Field(ge=1, le=MAX_TEMPLATES)
-
-
-class _Manifest(Record):
-    made_at: AwareDatetime
-    time_zone: ZoneInfo
-    members: dict[int, Terms]
-    palms: list[_PalmEntry]
-    calibration: str  # it overrides the model's own, which may be the default forest's
-    model_bytes: NonNegativeInt
-    template_bytes: NonNegativeInt
-    fingerprint: str = ""
-    revocation_bytes: NonNegativeInt = 0
-    rules: DoorRules = DoorRules()
-
-    def length_of(self, palm: _PalmEntry) -> int:
-        return MEAN_BYTES + palm.templates * self.template_bytes
+        record = self.record.read()
+        mean = np.frombuffer(record[:MEAN_BYTES], "<f4").reshape(LINES_SHAPE).copy()
+        rows = np.frombuffer(record, np.uint8, offset=MEAN_BYTES).reshape(len(self.sketches), -1)
+        templates = tuple(Template.from_bytes(row.tobytes()) for row in rows)
+        return Palm(self.id, self.person, templates, mean)
 
 
 def pack(contents: Contents, sealer: Sealer) -> Edition:
-    """One palm is open at a time. Members with no palm are left out, unless a mode needs none."""
-    listed, sketches, template_bytes = [], [], 0
-    for entry in contents.palms:
-        palm = entry.open()
-        templates = [template.to_bytes() for template in palm.templates]
-        sealer.add(b"".join([palm.lines.astype("<f4").tobytes(), *templates]))
-        listed.append(_PalmEntry(id=palm.id, person=palm.person, templates=len(templates)))
-        sketches.append(palm.sketches.astype("<u8").tobytes())
-        template_bytes = len(templates[0])
-    model = contents.model.to_bytes()
-    known = contents.members if Mode.ANY in contents.rules.modes else [p.person for p in listed]
-    manifest = _Manifest(
+    return write(draft_of(contents), sealer)
+
+
+def draft_of(contents: Contents) -> Draft:
+    """One palm is open at a time."""
+    return Draft(
         made_at=contents.made_at,
         time_zone=contents.time_zone,
-        members={person: contents.members[person] for person in known},
-        palms=listed,
-        calibration=contents.model.calibration.to_json(),
-        model_bytes=len(model),
-        template_bytes=template_bytes,
+        members=contents.members,
+        palms=(pack_palm(entry.open()) for entry in contents.palms),
+        model=pack_model(contents.model),
         fingerprint=contents.fingerprint,
-        revocation_bytes=len(contents.revocations),
+        revocations=contents.revocations,
         rules=contents.rules,
+        stamps=contents.stamps,
+        model_stamp=contents.model_stamp,
     )
-    text = manifest.model_dump_json(exclude_defaults=True).encode()
-    length = len(text).to_bytes(LENGTH_BYTES, "little")
-    return sealer.finish(b"".join([length, text, model, contents.revocations, *sketches]))
+
+
+def pack_palm(palm: Palm) -> PackedPalm:
+    mean, sketches = palm.lines.astype("<f4").tobytes(), palm.sketches.astype("<u8").tobytes()
+    templates = [template.to_bytes() for template in palm.templates]
+    return PackedPalm(palm.id, palm.person, mean, sketches, templates)
+
+
+def pack_model(model: Model) -> bytes:
+    return with_length(model.calibration.to_json()) + model.to_bytes()
 
 
 def unpack(opened: Opened) -> Contents:
-    """Check every part of the index. Raises GalleryError."""
-    with _as_damage():
-        index = io.BytesIO(opened.index)
-        length = int.from_bytes(index.read(LENGTH_BYTES), "little")
-        manifest = _Manifest.model_validate_json(index.read(length))
-        check_palms(len(manifest.palms))
-        if len({p.id for p in manifest.palms if p.person in manifest.members}) < len(
-            manifest.palms
-        ):
-            raise ValueError("a palm is nobody's, or is listed twice")
-        model = Model(index.read(manifest.model_bytes))
-        model.calibration = Calibration.from_json(manifest.calibration)
-        revocations = index.read(manifest.revocation_bytes)
-        palms = list(_sealed(manifest, index, opened.records))
-        return Contents(
-            manifest.made_at,
-            manifest.time_zone,
-            manifest.members,
-            palms,
-            model,
-            manifest.fingerprint,
-            revocations,
-            manifest.rules,
-        )
+    """Check all of a whole gallery but its palms' records. Raises GalleryError."""
+    return unpack_with_parts(opened, ())[0]
 
 
-def check_every_palm(contents: Contents) -> None:
-    """Raises DamagedError unless each one opens, and is the one that the index has sketched."""
+def unpack_with_parts(
+    whole: Opened, parts: Sequence[Opened]
+) -> tuple[Contents, list[StoredRecord]]:
+    """Also returns the records that the last part has outdated. No outdated record is read."""
     with _as_damage():
-        for entry in contents.palms:
+        if whole.format < 4 and not parts:
+            return _unpack_earlier(whole), []
+        return _follow(None, None, [whole, *parts])
+
+
+def apply(before: Contents, edition: Edition, part: Opened) -> tuple[Contents, list[StoredRecord]]:
+    """What a part makes of the gallery `edition`, and the records that it outdates."""
+    with _as_damage():
+        return _follow(before, edition, [part])
+
+
+def check_palms_open(palms: Iterable[Entry]) -> None:
+    """Raises DamagedError unless each one opens, and is the one that was sketched."""
+    with _as_damage():
+        for entry in palms:
             if entry.open().sketches.tobytes() != entry.sketches.tobytes():
                 raise ValueError(f"palm {entry.id} has another's sketches")
 
 
-def _sealed(manifest: _Manifest, index: io.BytesIO, records: Records) -> Iterator[Entry]:
-    sketches = np.frombuffer(index.read(), "<u8").reshape(-1, WORDS).copy()
-    row, offset = 0, records.span.start
-    for palm in manifest.palms:
-        own, length = sketches[row : row + palm.templates], manifest.length_of(palm)
-        yield SealedPalm(palm.id, palm.person, own, records, offset, length)
-        row, offset = row + palm.templates, offset + length + TAG_BYTES
-    if (row, offset) != (len(sketches), records.span.stop):
-        raise ValueError("the palms are not those that the manifest lists")
+def _follow(
+    before: Contents | None, edition: Edition | None, envelopes: Sequence[Opened]
+) -> tuple[Contents, list[StoredRecord]]:
+    owned = dict(before.records) if before else {}
+    unread: dict[int | None, list[PalmEntry]] = {}  # those whom these envelopes bring
+    for opened in envelopes:
+        text, revocations = split(opened.index)
+        manifest = Manifest.model_validate_json(text)
+        if manifest.base != edition:
+            raise MismatchError(
+                "this is not a part that changes the gallery which the door has in force"
+                if edition
+                else "this is only a part of a gallery"
+            )
+        records, listed = _lay_out(manifest, opened)
+        outdated = [one for owner in (*manifest.dropped, *records) for one in owned.pop(owner, ())]
+        owned |= records
+        unread |= listed
+        edition = opened.edition
+    kept = owned.keys() - unread.keys()
+    members = {id: terms for id, terms in before.members.items() if id in kept} if before else {}
+    stamps = {id: stamp for id, stamp in before.stamps.items() if id in kept} if before else {}
+    palms = [palm for palm in before.palms if palm.person in kept] if before else []
+    model = before.model if before else None
+    for owner, entries in unread.items():
+        if owner is MODEL:
+            model = _model(*split(owned[MODEL][0].read()))
+        elif owner in owned:
+            record, *sealed = owned[owner]
+            data = io.BytesIO(record.read())
+            palms += _sealed(entries, data, sealed)
+            member = Member.model_validate_json(data.read())
+            members[owner] = member.terms
+            if member.stamp:
+                stamps[owner] = member.stamp
+    if not model:
+        raise ValueError("there is no model")
+    _check_list(palms, members)
+    contents = Contents(
+        made_at=manifest.made_at,
+        time_zone=manifest.time_zone,
+        members=members,
+        palms=palms,
+        model=model,
+        fingerprint=manifest.fingerprint,
+        revocations=revocations,
+        rules=manifest.rules,
+        stamps=stamps,
+        model_stamp=manifest.model_stamp,
+        records=owned,
+    )
+    return contents, outdated
 
 
-def _palm(id: int, person: int, record: bytes, count: int) -> Palm:
-    mean = np.frombuffer(record[:MEAN_BYTES], "<f4").reshape(LINES_SHAPE).copy()
-    rows = np.frombuffer(record, np.uint8, offset=MEAN_BYTES).reshape(count, -1)
-    return Palm(id, person, tuple(Template.from_bytes(row.tobytes()) for row in rows), mean)
+def _lay_out(manifest: Manifest, opened: Opened) -> tuple[Owned, dict[int | None, list[PalmEntry]]]:
+    """Each owner's records, and their palms."""
+    lengths: dict[int | None, int] = dict(manifest.member_bytes.items())
+    if manifest.model_bytes:
+        lengths[MODEL] = manifest.model_bytes
+    records = _records(manifest, opened, lengths.values())
+    owned = {
+        owner: [one] for owner, one in zip(lengths, records[len(manifest.palms) :], strict=True)
+    }
+    listed: dict[int | None, list[PalmEntry]] = {owner: [] for owner in owned}
+    for palm, record in zip(manifest.palms, records, strict=False):
+        if palm.person not in owned:
+            raise ValueError("a palm is nobody's")
+        owned[palm.person].append(record)
+        listed[palm.person].append(palm)
+    return owned, listed
+
+
+def _records(manifest: Shared, opened: Opened, after: Iterable[int] = ()) -> list[StoredRecord]:
+    """Those of the palms, and then those with the lengths `after`."""
+    palms = (MEAN_BYTES + palm.templates * manifest.template_bytes for palm in manifest.palms)
+    found, offset = [], opened.records.span.start
+    for length in (*palms, *after):
+        found.append(StoredRecord(opened.records, offset, length))
+        offset = found[-1].end
+    if offset != opened.records.span.stop:
+        raise ValueError("the records are not those that the manifest lists")
+    return found
+
+
+def _unpack_earlier(opened: Opened) -> Contents:
+    """Up to format 3 only palms are records. The index has the model and all the sketches."""
+    text, rest = split(opened.index)
+    manifest, index = EarlierManifest.model_validate_json(text), io.BytesIO(rest)
+    model = _model(manifest.calibration.encode(), index.read(manifest.model_bytes))
+    revocations = index.read(manifest.revocation_bytes)
+    palms = list(_sealed(manifest.palms, index, _records(manifest, opened)))
+    _check_list(palms, manifest.members)
+    when, members = (manifest.made_at, manifest.time_zone), manifest.members
+    return Contents(*when, members, palms, model, manifest.fingerprint, revocations, manifest.rules)
+
+
+def _sealed(
+    palms: list[PalmEntry], sketches: io.BytesIO, records: list[StoredRecord]
+) -> Iterator[Entry]:
+    for palm, record in zip(palms, records, strict=True):
+        own = np.empty((palm.templates, WORDS), "<u8")
+        if sketches.readinto(own.data) < own.nbytes:
+            raise ValueError("a palm has no sketches")
+        yield SealedPalm(palm.id, palm.person, own, record)
+
+
+def _check_list(palms: list[Entry], members: Mapping[int, Terms]) -> None:
+    check_palms(len(palms))
+    if len({palm.id for palm in palms if palm.person in members}) < len(palms):
+        raise ValueError("a palm is nobody's, or is listed twice")
+
+
+def _model(calibration: bytes, forest: bytes) -> Model:
+    model = Model(forest)
+    model.calibration = Calibration.from_json(calibration.decode())  # the forest may be the default
+    return model
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The real daemon, with real palms, under every fault.
 
-Run it as `python -m tests.campaigns.faults DATA [KILLS]`.
+Run it as `python -m tests.campaigns.faults DATA [KILLS [FAULT...]]`.
 
 It runs in a mount namespace of its own, where it can make a small disk and fill it.
 """
@@ -115,10 +115,16 @@ def corrupt_gallery(town, rig):
     for wrong in (current[:9000] + bytes(512) + current[9512:], current[:9000], earlier):
         rig.kill()
         (rig.state / "gallery").write_bytes(wrong)
-        assert not rig.start()["serving"]
+        rig.start()
+        until(lambda: not rig.status()["serving"])  # a damaged palm is found when it is read
         assert rig.present(town.leaver.probes)["reason"] == "no_gallery"
+    status = rig.ask(control.Install(), current)
+    rig.ask(control.InstallPart(), town.part(status, dropped=[VISITOR]))
+    rig.kill()
+    (rig.state / "gallery.parts").unlink()
+    assert not rig.start()["serving"]
     assert not rig.pulses()
-    assert rig.ask(control.Install(), current)["serving"]
+    assert town.install(rig, leaver=False)["serving"]
     town.check_door(rig)
     return "out of service until installed again"
 
@@ -166,7 +172,7 @@ def clock_at_1970(town, rig):
     return f"admits only the unrestricted, {took}"
 
 
-def main(data, count):
+def main(data, count, only):
     scenarios = {
         "camera hangs": camera("hang"),
         "camera vanishes": camera("vanish"),
@@ -178,7 +184,9 @@ def main(data, count):
         "clock at 1970": clock_at_1970,
         "corrupt kernel cache": corrupt_kernel_cache,
         "kill -9": lambda town, rig: kills(town, rig, count),
+        "kill -9 among parts": lambda town, rig: kills(town, rig, count, parts=True),
     }
+    scenarios = {name: scenarios[name] for name in only or scenarios}
     town, rows, failed = Town(data), [], 0
     for name, scenario in scenarios.items():
         print(f"{name}...", flush=True)
@@ -199,4 +207,4 @@ if __name__ == "__main__":
         sys.exit(f"There are no data sets at {sys.argv[1]}: see docs/measurements/data.md.")
     if INSIDE not in os.environ and subprocess.run([*UNSHARE, "true"]).returncode == 0:
         os.execvpe(UNSHARE[0], UNSHARE + sys.orig_argv, os.environ | {INSIDE: "1"})
-    sys.exit(main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 200))
+    sys.exit(main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 200, sys.argv[3:]))

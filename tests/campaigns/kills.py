@@ -1,4 +1,4 @@
-"""`kill -9` at random moments, while hands are shown and galleries swapped."""
+"""`kill -9` at random moments, while hands are shown and galleries swapped, whole or by parts."""
 
 import contextlib
 import json
@@ -11,12 +11,12 @@ from device.formats import control
 from device.formats.chain import breaks
 from device.formats.members import show_id
 from tests.support.rig import RELAY
-from tests.support.town import LEAVER
+from tests.support.town import ENROLLED, LEAVER
 
 LONGEST_LIFE = 2.0  # seconds: two presentations
 
 
-def kills(town, rig, count):
+def kills(town, rig, count, *, parts=False):
     rng = random.Random(1)
     town.commission(rig)
     town.install(rig, leaver=False)
@@ -24,6 +24,18 @@ def kills(town, rig, count):
     acknowledged, committed, starts = town.number, [], []
     allowed, told = {}, {}  # for each process: whom it may admit, and the events it said it logged
     starting = swapping = 0
+    palms = {town.number: ENROLLED - 1}  # in each gallery
+
+    def next_gallery():
+        """A part sends three members again, and takes the last one out or brings them back."""
+        stored, last = rig.state / "gallery.parts", ENROLLED - 1
+        if not parts or (stored.exists() and stored.stat().st_size > 20e6):
+            palms[town.number + 1] = ENROLLED - 1
+            return control.Install(), town.gallery(leaver=False)
+        changed, out = rng.sample(range(LEAVER + 1, last), 3), rng.random() < 0.5
+        palms[town.number + 1] = ENROLLED - 1 - out
+        change = (changed, [last]) if out else ([*changed, last], [])
+        return control.InstallPart(), town.part(rig.ask(control.Status()), *change, leaver=False)
 
     def restart():
         began = time.monotonic()
@@ -31,6 +43,7 @@ def kills(town, rig, count):
         starts.append(time.monotonic() - began)
         assert status["serving"], status
         assert status["gallery"]["number"] >= acknowledged, "a gallery was lost"
+        assert status["gallery"]["palms"] == palms[status["gallery"]["number"]]
         assert not rig.header.level(RELAY), "the relay stayed on"
         assert not any(pulse.pid == rig.process.pid for pulse in rig.pulses())
         lines = rig.lines()
@@ -59,15 +72,16 @@ def kills(town, rig, count):
         with contextlib.suppress(control.ControlError, OSError):
             while True:
                 time.sleep(rng.uniform(0, 0.03))
-                file = town.gallery(leaver=False)
+                request, file = next_gallery()
                 if killer.finished.is_set():
                     break
                 swapping += 1  # taken back if the swap ends
-                acknowledged = rig.ask(control.Install(), file)["gallery"]["number"]
+                acknowledged = rig.ask(request, file)["gallery"]["number"]
                 swapping -= 1
         killer.join()
         assert rig.process.wait() == -9, rig.said()
         assert "gallery_refused" not in rig.said()
+        assert "reason=fault" not in rig.said()
         told[first] = [line.split()[0] for line in rig.said().split("\n")[:-1]]
         for waiting in rig.stage.waiting():
             waiting.unlink()

@@ -4,6 +4,7 @@ The model knows what was ordered and what reached each door, and nothing of how 
 """
 
 import copy
+import os
 import random
 import shutil
 from dataclasses import dataclass, field
@@ -17,12 +18,14 @@ from tools.fleet import states
 from tools.site.db.store import Store
 from tools.site.doors import doors
 from tools.site.people import people
+from tools.site.people.admission import known_to, members_of, rules_of
 
 PALMS = {"Ada": ADA, "Bo": BO, "Cy": CY}
 WEIGHTS = {
     "revoke": 6, "reinstate": 5, "enrol": 1, "import_roster": 4, "push": 2, "sync": 1, "status": 1,
     "write_stick": 2, "plug_stick": 3, "read_stick": 3, "carry_stick": 8, "unplug_cable": 2,
     "back_up": 4, "restore": 4, "save_card": 1, "put_card_back": 1,
+    "change_and_push": 6, "restart_door": 1, "lose_part": 2,
 }  # fmt: skip
 
 
@@ -124,6 +127,22 @@ class Walk:
         overwrite = self._pick([False, False, True])
         self._over_network("push", *["--overwrite"] * overwrite, overwrite=overwrite)
 
+    def change_and_push(self):
+        """So that the front door gets many parts."""
+        self.site("people", "set", self._pick(list(PALMS)), "--card", self.now, status=None)
+        self._over_network("push")
+
+    def restart_door(self):
+        before = self._state("front")
+        self.doors["front"].restart()
+        assert self._state("front") == before
+
+    def lose_part(self):
+        if (path := self.doors["front"].folder / "gallery.parts").exists():
+            os.truncate(path, self._pick([0, path.stat().st_size // 2]))
+            self.doors["front"].restart()
+            assert not self._admitted("front")
+
     def sync(self):
         said = self._over_network("sync").err
         for door in self.doors:
@@ -216,10 +235,22 @@ class Walk:
         assert result.status in (0, 1), result
         self._learn()
         contact &= front.online
+        if command[0] == "push" and result.status == 0:
+            self._check_as_whole("front")
         self._delivered("front", before, self.members, overwrite, revocations=contact)
         if contact:
             self.unseen.pop("front", None)
         return result
+
+    def _check_as_whole(self, name):
+        """However it came by them, the door has the members and palms of a whole gallery."""
+        held = self.doors[name].door.gallery_manager.current.contents
+        with Store(self.site.site) as store:
+            door = doors.find(store, name).id
+            members = known_to(store, members_of(store, door), rules_of(store, door))
+            palms = store.db.execute("SELECT id, person FROM palms").fetchall()
+        assert held.members == members
+        assert {(one.id, one.person) for one in held.palms} == {p for p in palms if p[1] in members}
 
     def _delivered(self, door, before, members, overwrite, *, revocations=True):
         card, (admitted, gallery) = self.cards[door], self._state(door)

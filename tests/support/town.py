@@ -6,12 +6,13 @@ from zoneinfo import ZoneInfo
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from device.formats import control
+from device.formats.envelope import Edition
 from device.formats.gallery import Contents
 from device.formats.keys import parse_door_key, show_key
 from device.formats.members import Terms, show_id
 from device.models.load import default_model
 from device.pipeline.match.gallery import Palm
-from tests.support.galleries import sealed
+from tests.support.galleries import part_of, sealed
 from tests.support.rig import until
 from tools.research.accuracy.open_set import read
 from tools.research.datasets import TONGJI, list_palms
@@ -43,6 +44,13 @@ class Town:
     def gallery(self, *, leaver=True):
         self.number += 1
         return sealed(self._contents[leaver], self.number, self._key, self._door)
+
+    def part(self, base, changed=(), dropped=(), *, leaver=True):
+        """What changes these members, at a door whose status is `base`."""
+        self.number += 1
+        edition = Edition(base["latest_gallery"], base["latest_digest"])
+        part = part_of(self._contents[leaver], edition, changed, dropped)
+        return sealed(part, self.number, self._key, self._door)
 
     def install(self, rig, *, leaver=True):
         return rig.ask(control.Install(), self.gallery(leaver=leaver))

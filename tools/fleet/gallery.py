@@ -1,30 +1,30 @@
-"""Making a door's gallery. The pipeline is imported only for that, as it takes a second."""
+"""Making a door's gallery, or a part of one. The pipeline is imported late: it takes a second."""
 
-import hashlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from importlib.resources import files
 from typing import TYPE_CHECKING, BinaryIO
 
-from device.formats.envelope import FORMAT, GalleryError, Sealer, check_palms
+from device.formats.control import Holdings
+from device.formats.envelope import MOST_PALMS, GalleryError, Sealer, check_palms
+from device.formats.galleries.writing import Draft, PackedPalm, write
 from device.formats.keys import parse_door_key
 from device.formats.members import Terms
-from device.formats.rules import DoorRules
-from device.pipeline.recipe import RECIPE
 from tools.common.errors import SiteError
 from tools.common.progress import Feedback
+from tools.fleet.listing import Listing, Listings, list_members, model_stamp
 from tools.site.db.salvage import refuse_broken_records
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
 from tools.site.people import admission, people
 
 if TYPE_CHECKING:
-    from device.pipeline.match.gallery import Palm
+    from tools.site.palms.cached import State
 
 SILENT = Feedback()
-FOREST = files("device.models") / "forest.onnx"  # its loader would import the pipeline
+MOST_CHANGED = 100  # members in one part: with two palms of ten templates each, a door takes it
 
 
 @dataclass(frozen=True)
@@ -55,49 +55,42 @@ def make_gallery(
             raise SiteError(f"{door.name}: {error}") from error
 
 
-def current_fingerprint(store: Store, door: doors.Door) -> str:
-    """That of the gallery which the door would be given now."""
-    identity.time_zone(store)  # which is stored when it is first needed
-    with store.reading():
-        members, rules = admission.members_of(store, door.id), admission.rules_of(store, door.id)
-        return fingerprint(store, members, rules)
+def make_part(
+    store: Store,
+    door: doors.Door,
+    held: Holdings,
+    out: BinaryIO,
+    listings: Listings,
+    *,
+    revocations: bytes = b"",
+) -> Made | None:
+    """What has changed since the door's gallery, or None if that is so much as to send it whole."""
+    from tools.site.palms import cached
 
-
-class Fingerprints:
-    """`current_fingerprint`, worked out once for doors that admit alike. A change outdates it."""
-
-    def __init__(self) -> None:
-        self._known: dict[object, str] = {}
-
-    def __call__(self, store: Store, door: doors.Door) -> str:
-        identity.time_zone(store)
-        with store.reading():
-            if (basis := admission.basis_of(store, door.id)) not in self._known:
-                self._known[basis] = current_fingerprint(store, door)
-            return self._known[basis]
-
-
-def fingerprint(store: Store, members: Mapping[int, Terms], rules: DoorRules) -> str:
-    """A digest of all that a gallery of these members would hold, but its number and date."""
-    zone = identity.time_zone(store).key
-    with store.reading():
-        model = store.db.execute(
-            "SELECT calibration, forest FROM model WHERE recipe = ?", (RECIPE,)
-        )
-        calibration, forest = model.fetchone() or (None, None)
-        palms = store.db.execute(
-            """SELECT person, palm, group_concat(hex(substr(digest, 1, 8)))
-            FROM palms JOIN frames ON palm = palms.id GROUP BY palm"""
-        ).fetchall()
-        palms += [(person, 0, "") for person in admission.without_palms(store, members, rules)]
-    digest = hashlib.sha256(repr((FORMAT, RECIPE, zone, calibration)).encode())
-    digest.update(forest or FOREST.read_bytes())
-    digest.update(rules.model_dump_json(exclude_defaults=True).encode())
-    for person, palm, frames in palms:
-        if person in members:
-            terms = members[person].model_dump_json(exclude_defaults=True)
-            digest.update(f"{person} {palm} {frames} {terms}\n".encode())
-    return digest.hexdigest()
+    listings.refuse_broken_records(store)
+    if model_stamp(store) != held.model:
+        import device.formats.gallery  # noqa: F401 - before the site is locked, as it takes long
+    with store.writing():
+        # Under the same lock as the number, so that no higher number admits someone revoked before.
+        model = _model(store, SILENT) if model_stamp(store) != held.model else b""
+        listing = listings.of(store, door)
+        changed = {id for id, stamp in listing.stamps.items() if held.members.get(id) != stamp}
+        dropped = frozenset(held.members.keys() - (listing.stamps.keys() - changed))
+        if len(changed | dropped) > MOST_CHANGED or listing.palms.total() > MOST_PALMS:
+            return None
+        states = cached.states(store, changed)
+        sealer = _sealer(store, door, out, held.edition.number)
+    palms = (
+        (state, cached.packed(store, palm, state) or _palm(store, palm, state, SILENT))
+        for palm, state in states.items()
+    )
+    draft = replace(
+        _draft(listing, model, revocations),
+        members={id: listing.members[id] for id in sorted(changed)},
+        base=held.edition,
+        dropped=dropped,
+    )
+    return _write(listing, draft, palms, sealer)
 
 
 def _make(
@@ -113,40 +106,85 @@ def _make(
     check_palms(
         sum(person in members for (person,) in store.db.execute("SELECT person FROM palms"))
     )
-    from device.formats.gallery import Contents, pack
-    from tools.site.palms import summaries
-    from tools.site.palms.model import load_model
+    import device.formats.gallery  # noqa: F401 - before the site is locked, as it takes long
+    from tools.site.palms import cached
 
     with store.writing():
         # Under the same lock as the number, so that no higher number admits someone revoked before.
         active = {person.id for person in people.everyone(store) if not person.revoked}
         members = {person: terms for person, terms in members.items() if person in active}
-        states = {id: s for id, s in summaries.states(store).items() if s.person in members}
-        model, zone = load_model(store, feedback), identity.time_zone(store)
-        number, key = doors.next_number(store, door, after), identity.signing_key(store, door)
-        rules = admission.rules_of(store, door.id)
-        made_of = fingerprint(store, members, rules)
-        palmless = admission.without_palms(store, members, rules)
-        members = admission.known_to(store, members, rules)
-    written: list[int] = []
-
-    def palms() -> Iterator["Palm"]:
-        for palm in feedback.track(list(states), f"Gallery of {door.name}"):
-            with suppress(summaries.GoneError):
-                if summary := summaries.load(store, palm, states[palm], feedback):
-                    yield summary.open()
-                    written.append(summary.person)
-
-    sealer = Sealer(out, number, key, parse_door_key(door.key))
-    contents = Contents(
-        datetime.now(UTC), zone, members, palms(), model, made_of, revocations, rules=rules
+        states = {id: s for id, s in cached.states(store).items() if s.person in members}
+        model, sealer = _model(store, feedback), _sealer(store, door, out, after)
+        listing = list_members(store, members, admission.rules_of(store, door.id))
+    # Each is opened, so that a whole gallery mends whatever made a door refuse a part.
+    palms = (
+        (states[palm], _palm(store, palm, states[palm], feedback))
+        for palm in feedback.track(list(states), f"Gallery of {door.name}")
     )
-    edition = pack(contents, sealer)
+    return _write(listing, _draft(listing, model, revocations), palms, sealer)
+
+
+def _sealer(store: Store, door: doors.Door, out: BinaryIO, after: int) -> Sealer:
+    number, key = doors.next_number(store, door, after), identity.signing_key(store, door)
+    return Sealer(out, number, key, parse_door_key(door.key))
+
+
+def _model(store: Store, feedback: Feedback) -> bytes:
+    from device.formats.gallery import pack_model
+    from tools.site.palms.model import load_model
+
+    return pack_model(load_model(store, feedback))
+
+
+def _palm(store: Store, palm: int, state: "State", feedback: Feedback) -> PackedPalm | None:
+    from device.formats.gallery import pack_palm
+    from tools.site.palms import summaries
+
+    with suppress(summaries.GoneError):
+        if summary := summaries.load(store, palm, state, feedback):
+            return pack_palm(summary.open())
+    return None
+
+
+def _draft(listing: Listing, model: bytes, revocations: bytes) -> Draft:
+    return Draft(
+        made_at=datetime.now(UTC),
+        time_zone=listing.zone,
+        members=listing.members,
+        palms=(),
+        model=model,
+        fingerprint=listing.fingerprint,
+        revocations=revocations,
+        rules=listing.rules,
+        stamps=listing.stamps,
+        model_stamp=listing.model_stamp,
+    )
+
+
+def _write(
+    listing: Listing,
+    draft: Draft,
+    palms: Iterator[tuple["State", PackedPalm | None]],
+    sealer: Sealer,
+) -> Made:
+    """A member loses their stamp if a palm cannot be read, so that the next part tries again."""
+    stamps, missing = dict(draft.stamps), Counter[int]()
+
+    def readable() -> Iterator[PackedPalm]:
+        for state, palm in palms:
+            if palm:
+                yield palm
+            else:
+                stamps.pop(state.person, None)
+                missing[state.person] += 1
+
+    edition = write(replace(draft, palms=readable(), stamps=stamps), sealer)
+    unknown = [id for id, count in missing.items() if count >= listing.palms[id]]
     return Made(
-        number,
+        edition.number,
         edition.digest,
-        len({*written, *palmless}),
-        len(written),
-        made_of,
-        frozenset(members),
+        len(listing.members) - len(unknown),
+        listing.palms.total() - missing.total(),
+        listing.fingerprint,
+        frozenset(listing.members),
     )

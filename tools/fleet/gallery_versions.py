@@ -2,11 +2,12 @@
 
 from typing import BinaryIO
 
-from device.formats.control import Lineage
+from device.formats.control import Holdings, Lineage
 from device.formats.envelope import Edition
 from tools.common.errors import ConflictError, Remedy
 from tools.common.progress import Feedback
-from tools.fleet.gallery import SILENT, Made, make_gallery
+from tools.fleet.gallery import SILENT, Made, make_gallery, make_part
+from tools.fleet.listing import Listings
 from tools.site.db.store import Store
 from tools.site.doors import holidays
 from tools.site.doors.doors import Door
@@ -27,15 +28,32 @@ def issue(
     with store.reading():
         members, revoked = members_of(store, door.id), revocations.ledger(store).pack()
     made = make_gallery(store, door, members, out, after, revocations=revoked, feedback=feedback)
+    _record(store, door, made)
+    return made
+
+
+def issue_part(
+    store: Store, door: Door, held: Holdings, out: BinaryIO, listings: Listings
+) -> Made | None:
+    """Write what has changed since the gallery that it holds, unless it needs a whole one."""
+    if held.edition.number > LAST_NUMBER or not lineage(store, door).includes(held.edition):
+        return None
+    holidays.renew(store)
+    revoked = revocations.ledger(store).pack()
+    if made := make_part(store, door, held, out, listings, revocations=revoked):
+        _record(store, door, made)
+    return made
+
+
+def _record(store: Store, door: Door, made: Made) -> None:
     with store.writing():
         own(store, door, Edition(made.number, made.digest))
-        gallery_members.record(store, door.id, made.number, members)
+        gallery_members.record(store, door.id, made.number, made.members)
         store.db.executemany(
             """INSERT INTO carried VALUES (?, ?, ?)
             ON CONFLICT DO UPDATE SET number = max(number, excluded.number)""",
             ((door.id, person, made.number) for person in made.members),
         )
-    return made
 
 
 def own(store: Store, door: Door, edition: Edition) -> None:

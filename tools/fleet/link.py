@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from filelock import FileLock
+from pydantic import ValidationError
 
 from device.formats import control, session
 from device.formats.control import ControlError, Message, Reply
@@ -101,6 +102,16 @@ class Link:
         return parse_status(
             self.ask(control.Install(replaces=replaces), gallery, seconds=seconds)[0]
         )
+
+    def holdings(self) -> control.Holdings:
+        try:
+            return control.Holdings.model_validate_json(self.ask(control.ListHoldings())[1])
+        except ValidationError as error:
+            raise ControlError("its holdings cannot be read") from error
+
+    def install_part(self, part: bytes) -> DoorStatus:
+        seconds = len(part) / CHECKING_RATE
+        return parse_status(self.ask(control.InstallPart(), part, seconds=seconds)[0])
 
     def events(self, after: int) -> list[bytes]:
         """A page of the log's lines. An empty one is the end."""

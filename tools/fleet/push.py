@@ -1,9 +1,11 @@
 """Bringing doors up to date: their revocations first, then clock and gallery, and their logs."""
 
+import io
 import os
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import BinaryIO, cast
@@ -12,15 +14,18 @@ from pydantic import TypeAdapter, ValidationError
 
 from device.formats import control
 from device.formats.control import ControlError
+from device.formats.envelope import LARGEST_PART
 from device.formats.members import Terms
-from device.formats.messages import Payload
+from device.formats.messages import Payload, RefusalError
 from device.formats.status import DoorStatus
 from device.pipeline.recipe import RECIPE
 from tools.common.errors import DoorError, Notice, Remedy
 from tools.common.names import name_some
 from tools.fleet import clocks, gallery_versions, states
 from tools.fleet.clocks import Clock, Credit, Step
+from tools.fleet.gallery import Made
 from tools.fleet.link import Link, connect
+from tools.fleet.listing import Listings
 from tools.fleet.rounds import DAY, Outcome, in_parallel, turn
 from tools.fleet.states import SyncState
 from tools.fleet.survey import survey
@@ -39,8 +44,9 @@ def push(
     store: Store, doors: Sequence[Door], *, overwrite: bool = False, set_clock: bool = False
 ) -> list[Outcome]:
     """`overwrite` replaces another copy's gallery. `set_clock` vouches for this computer's time."""
-    outcomes = survey(store, doors)
-    deliver(store, outcomes, overwrite=overwrite, computer=Credit.CONFIRMED if set_clock else None)
+    outcomes = survey(store, doors, listings=(listings := Listings()))
+    computer = Credit.CONFIRMED if set_clock else None
+    deliver(store, outcomes, overwrite=overwrite, computer=computer, listings=listings)
     return outcomes
 
 
@@ -50,11 +56,12 @@ def deliver(
     *,
     overwrite: bool = False,
     computer: Credit | None = None,
+    listings: Listings | None = None,
 ) -> None:
     """`computer` is the credit of this computer's clock, if more than these doors have a say."""
     if store.unwritable:  # the survey has said so, and no gallery can be made
         return
-    delivery = _Delivery(computer or credit(surveyed), overwrite)
+    delivery = _Delivery(computer or credit(surveyed), overwrite, listings or Listings())
     with turn(store, "push"):  # so that a gallery with a higher number is never the staler one
         reached = [outcome for outcome in surveyed if outcome.reached]
         in_parallel(store, reached, delivery.to, GALLERIES_AT_ONCE)
@@ -79,8 +86,10 @@ def pull_logs(store: Store, outcomes: Sequence[Outcome]) -> None:
 class _Delivery:
     computer: Credit
     overwrite: bool
+    listings: Listings
     # Threads would only take turns. One by one, each gallery is sent while the next is made.
     making: threading.Lock = field(default_factory=threading.Lock)
+    making_part: threading.Lock = field(default_factory=threading.Lock)  # waits for no whole one
 
     def to(self, store: Store, outcome: Outcome) -> None:
         assert outcome.status
@@ -89,9 +98,8 @@ class _Delivery:
             _set_clock(store, outcome)
         elif step is Step.ASK:
             outcome.problems.append(_clock_question(store, outcome.status, outcome.skew))
-        outcome.standing = states.sync_state(
-            store, outcome.door
-        )  # another push may have come first
+        # Another push may have come first.
+        outcome.standing = states.sync_state(store, outcome.door, self.listings.fingerprint)
         if outcome.standing is SyncState.CURRENT:
             return
         released_0_2_0 = outcome.status.accepts_prints is None  # it reads formats up to 2
@@ -122,30 +130,55 @@ class _Delivery:
         outcome.notes.append(f"in place of another copy's gallery, this one {change}")
 
     def _send_gallery(self, store: Store, outcome: Outcome, status: DoorStatus) -> None:
-        from tools.site.palms import frames  # a revocation should not wait for numpy
-
         door = outcome.door
-        with tempfile.TemporaryFile(dir=store.folder) as file:
-            with self.making:
-                aside = frames.damaged(store)
-                made = gallery_versions.issue(
-                    store, door, cast(BinaryIO, file), status.latest_gallery
-                )
-                found = (frame for frame in frames.damaged(store) if frame not in aside)
-                outcome.warnings += [Notice(str(frame), Remedy.REPAIR) for frame in found]
-            size = file.seek(0, os.SEEK_END)
-            file.seek(0)
-            replaces = None if outcome.behind else gallery_versions.lineage(store, door)
-            with connect(store, door) as link:
-                outcome.status = status = link.install(Payload(file, size), replaces)
+        sent = self._send_part(store, outcome) if outcome.standing is SyncState.STALE else None
+        made, status = sent or self._send_whole(store, outcome, status.latest_gallery)
+        outcome.status = status
         with store.writing():
             states.record(store, door, status)
             audit.record(store, "push", door=door.name, gallery=made.number, over=outcome.behind)
         if outcome.standing is SyncState.DOOR_BACKWARDS:
             outcome.notes.append("it had gone back to an earlier gallery")
-        outcome.sent, outcome.standing = made, states.sync_state(store, door)
+        outcome.sent, outcome.standing = (
+            made,
+            states.sync_state(store, door, self.listings.fingerprint),
+        )
         if failure := status.faults.get("gallery"):
             outcome.problems.append(Notice(failure))
+
+    def _send_part(self, store: Store, outcome: Outcome) -> tuple[Made, DoorStatus] | None:
+        """None if the door needs a whole gallery, which also mends whatever made it refuse."""
+        door, part = outcome.door, io.BytesIO()
+        with connect(store, door) as link, suppress(RefusalError):
+            held = link.holdings()
+            with _reading_palms(store, outcome, self.making_part):
+                made = gallery_versions.issue_part(store, door, held, part, self.listings)
+            if made and part.tell() <= LARGEST_PART:
+                return made, link.install_part(part.getvalue())
+        return None
+
+    def _send_whole(self, store: Store, outcome: Outcome, after: int) -> tuple[Made, DoorStatus]:
+        door = outcome.door
+        with tempfile.TemporaryFile(dir=store.folder) as file:
+            with _reading_palms(store, outcome, self.making):
+                made = gallery_versions.issue(store, door, cast(BinaryIO, file), after)
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            replaces = None if outcome.behind else gallery_versions.lineage(store, door)
+            with connect(store, door) as link:
+                return made, link.install(Payload(file, size), replaces)
+
+
+@contextmanager
+def _reading_palms(store: Store, outcome: Outcome, lock: threading.Lock) -> Iterator[None]:
+    """Holds the lock, and warns of the frames that are found to be damaged meanwhile."""
+    from tools.site.palms import frames  # a revocation should not wait for numpy
+
+    with lock:
+        aside = frames.damaged(store)
+        yield
+        found = (frame for frame in frames.damaged(store) if frame not in aside)
+        outcome.warnings += [Notice(str(frame), Remedy.REPAIR) for frame in found]
 
 
 def _set_clock(store: Store, outcome: Outcome) -> None:

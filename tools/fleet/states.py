@@ -14,7 +14,7 @@ from functools import lru_cache
 from device.formats.revocations import Ledger
 from device.formats.status import DoorStatus
 from tools.fleet import gallery_versions
-from tools.fleet.gallery import current_fingerprint
+from tools.fleet.listing import current_fingerprint
 from tools.site.db.store import Store, now
 from tools.site.doors import lockdowns
 from tools.site.doors.doors import Door

@@ -9,8 +9,8 @@ from device.formats.revocations import Ledger
 from device.formats.status import DoorStatus
 from tools.common.errors import Notice
 from tools.fleet import states
-from tools.fleet.gallery import Fingerprints
 from tools.fleet.link import Link, connect
+from tools.fleet.listing import Listings
 from tools.fleet.rounds import Outcome, in_parallel, networked
 from tools.site.db.store import Store
 from tools.site.doors import lockdowns
@@ -19,7 +19,9 @@ from tools.site.people import people, revocations
 from tools.site.privacy import audit
 
 
-def survey(store: Store, doors: Sequence[Door], *, send: bool = True) -> list[Outcome]:
+def survey(
+    store: Store, doors: Sequence[Door], *, send: bool = True, listings: Listings | None = None
+) -> list[Outcome]:
     """Revocations that only a door knew are passed on to all others, named in `doors` or not."""
     outcomes = {door.id: Outcome(door) for door in doors}
     before = revocations.ledger(store)
@@ -30,9 +32,9 @@ def survey(store: Store, doors: Sequence[Door], *, send: bool = True) -> list[Ou
         lacking = [one for one in again if states.lacks_revocations(store, one.door)]
         in_parallel(store, lacking, partial(_visit, send=True))
         outcomes |= {one.door.id: one for one in others if not one.ok}
-    fingerprints = Fingerprints()
+    listings = listings or Listings()
     for outcome in outcomes.values():
-        outcome.standing = states.sync_state(store, outcome.door, fingerprints)
+        outcome.standing = states.sync_state(store, outcome.door, listings.fingerprint)
     return list(outcomes.values())
 
 

@@ -6,7 +6,7 @@ from tools.common.errors import Remedy
 from tools.logs import damage as log_damage
 from tools.services.actor import Actor
 from tools.site.db import salvage
-from tools.site.palms import checksums, frames
+from tools.site.palms import cached, checksums, frames
 from tools.site.palms.frames import DamagedFrame
 from tools.site.people.newcomers import Newcomers
 from tools.site.privacy import audit, backup
@@ -104,6 +104,6 @@ def _fill_caches(actor: Actor) -> None:
 
     store = actor.store
     load_model(store, actor.feedback)
-    for palm, state in actor.feedback.track(list(summaries.states(store).items()), "Preparing"):
+    for palm, state in actor.feedback.track(list(cached.states(store).items()), "Preparing"):
         templates.of_palm(store, palm)
         summaries.load(store, palm, state, actor.feedback)

@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from device.cli.bench import BenchError
-from device.daemon.state.gallery_manager import InstalledGallery
+from device.daemon.state.installed_gallery import InstalledGallery
 from device.models.load import load_extractor
 from device.pipeline.arrays import Grey
 from device.pipeline.locate.quality import inspect

@@ -18,7 +18,7 @@ from device.capture.scanner import Absent, Scanner, Seen
 from device.daemon.access.door import Door
 from device.daemon.access.enrolment import PRINT, TOO_BRIEF, Showing
 from device.daemon.access.reading import Reading, Shot, SkinTest, examine
-from device.daemon.state.gallery_manager import InstalledGallery
+from device.daemon.state.installed_gallery import InstalledGallery
 from device.models.load import default_model
 from device.outputs.events import Signal
 from device.pipeline.extractor import Extractor

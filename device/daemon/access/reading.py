@@ -11,7 +11,7 @@ import numpy as np
 from device.capture.ambient import Spoiled
 from device.capture.photographs import PalmFlash
 from device.capture.relief.check import Relief, ReliefCheck, Surface
-from device.daemon.state.gallery_manager import InstalledGallery
+from device.daemon.state.installed_gallery import InstalledGallery
 from device.formats.events import Candidate, Frame, Measurements, Quality
 from device.formats.members import show_id
 from device.pipeline.arrays import Grey

@@ -9,10 +9,10 @@ from device.daemon.access.door import RING_UNPROVED, Door
 from device.daemon.access.enrolment import Enrolment
 from device.daemon.control.server import Caller
 from device.daemon.state.clock import EARLIEST
-from device.daemon.state.gallery_manager import InstalledGallery
+from device.daemon.state.installed_gallery import InstalledGallery
 from device.formats import control, events, revocations
 from device.formats.control import ControlError, Reply
-from device.formats.envelope import GalleryError
+from device.formats.envelope import LARGEST_PART, GalleryError
 from device.formats.keys import KeyTextError
 from device.formats.log import LogDamagedError, LogUnavailableError
 from device.formats.members import show_id
@@ -37,10 +37,12 @@ def answer(door: Door, request: control.Request, payload: Payload, caller: Calle
             return _export(door, request.after)
         case control.Members():
             return _members(door)
-        case control.Install():
-            _install(door, payload, replaces=request.replaces)
+        case control.ListHoldings():
+            return _holdings(door)
+        case control.Install() | control.InstallPart():
+            _install(door, request, payload)
         case control.Rekey():
-            _install(door, payload, site_key=request.site_key)
+            _install(door, request, payload)
             _note_new_key(door, request.command)
         case control.Revocations() if payload.size:
             _revoke(door, payload.whole(revocations.LARGEST), mend=request.mend)
@@ -138,21 +140,31 @@ def _members(door: Door) -> Reply:
     return {}, json.dumps(listed).encode()
 
 
+def _holdings(door: Door) -> Reply:
+    try:
+        return {}, door.gallery_manager.holdings().model_dump_json().encode()
+    except GalleryError as error:
+        raise ControlError(str(error)) from error
+
+
 def _install(
-    door: Door,
-    file: Payload,
-    *,
-    replaces: control.Lineage | None = None,
-    site_key: str | None = None,
+    door: Door, request: control.Install | control.InstallPart | control.Rekey, file: Payload
 ) -> None:
     """The slow part runs outside the door's lock, so hands are read meanwhile."""
+    manager, latest = door.gallery_manager, door.persistent_state.values.latest
     try:
-        if replaces and not replaces.includes(latest := door.persistent_state.values.latest):
-            raise GalleryError(
-                f"the door has gallery {latest.number}, which the site did not know of "
-                "when it made this one"
-            )
-        installed = door.gallery_manager.install(cast(BinaryIO, file), file.size, site_key)
+        match request:
+            case control.Install(replaces=replaces) if replaces and not replaces.includes(latest):
+                raise GalleryError(
+                    f"the door has gallery {latest.number}, which the site did not know of "
+                    "when it made this one"
+                )
+            case control.Install():
+                installed = manager.install(cast(BinaryIO, file), file.size)
+            case control.Rekey():
+                installed = manager.install(cast(BinaryIO, file), file.size, request.site_key)
+            case control.InstallPart():
+                installed = manager.install_part(file.whole(LARGEST_PART))
     except (GalleryError, KeyTextError) as error:
         door.record(events.GalleryRefused(cause=type(error).__name__, detail=str(error)))
         raise ControlError(str(error)) from error

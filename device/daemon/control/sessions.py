@@ -24,9 +24,11 @@ CHALLENGE_BYTES = 32
 FRESH = 10
 # Only these do no harm when a stick is played again, next week or by whoever found it.
 BY_STICK = control.Revocations, control.Install, control.Export, control.Status
+BY_PARTS = control.ListHoldings, control.InstallPart
 # All but those that change the door's site key, which are left to root.
 LIVE = (
     *BY_STICK,
+    *BY_PARTS,
     control.Wait,
     *(control.Members, control.Capture, control.SetTime, control.ClearAlarms, control.PairPanel),
     *(control.Unlock, control.HoldOpen, control.Lockdown, control.LockToday, control.PairKeypad),
@@ -116,7 +118,9 @@ def _may_come_late(request: Request) -> bool:
     match request:
         case control.Lockdown(on=True) | control.LockToday(on=True) | control.HoldOpen(seconds=0):
             return True
-    return isinstance(request, (*BY_STICK, control.Wait, control.Members, control.Capture))
+    return isinstance(
+        request, (*BY_STICK, *BY_PARTS, control.Wait, control.Members, control.Capture)
+    )
 
 
 def _parse(site_key: str | None) -> Ed25519PublicKey:

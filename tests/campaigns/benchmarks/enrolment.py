@@ -18,7 +18,8 @@ from device.formats.keys import show_key
 from tests.campaigns.benchmarks.distractors import write_folders
 from tools.cli.palms.enrolling import enrol_folder
 from tools.common.progress import Feedback
-from tools.fleet.gallery import fingerprint, make_gallery
+from tools.fleet.gallery import make_gallery
+from tools.fleet.listing import current_fingerprint
 from tools.services.actor import Actor
 from tools.site.db.store import DATABASE, Store
 from tools.site.doors import doors, identity
@@ -48,7 +49,7 @@ def grow(store, door, data, scratch, had, size):
     row["Load the search, s"] = seconds(Search, store, Feedback())
     row["Train, s"] = seconds(train, store, Feedback())
     members = members_of(store, door.id)
-    row["Is a door current?, s"] = seconds(fingerprint, store, members)
+    row["Is a door current?, s"] = seconds(current_fingerprint, store, door)
     with (scratch / "gallery").open("wb") as out:
         row["Make a gallery, s"] = seconds(make_gallery, store, door, members, out)
     row["Rewrite after an erasure, s"] = seconds(store.scrub)

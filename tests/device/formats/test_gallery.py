@@ -7,9 +7,11 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from device.formats.envelope import DamagedError, GalleryError, Sealer
+from device.formats.galleries import manifest
 from device.formats.members import Terms
 from device.formats.rules import DoorRules, Mode
 from device.pipeline.match.calibration import Calibration
+from device.pipeline.match.gallery import MAX_TEMPLATES
 from device.pipeline.match.model import Model
 from tests.support.galleries import opened, sealed
 
@@ -49,6 +51,12 @@ def test_a_doors_rules_come_back_and_members_with_no_palm_only_if_a_mode_needs_n
     assert there_and_back(contents).members == MEMBERS
 
 
+def test_the_format_has_the_sizes_of_the_pipeline(contents_of):
+    palm = contents_of(MEMBERS).palms[0]
+    sizes = palm.lines.astype("<f4").nbytes, palm.sketches[0].nbytes, MAX_TEMPLATES
+    assert sizes == (manifest.MEAN_BYTES, manifest.SKETCH_BYTES, manifest.MAX_TEMPLATES)
+
+
 def test_the_sites_calibration_outranks_the_forests(contents_of):
     empty = contents_of({})
     model = Model(empty.model.to_bytes())
@@ -62,16 +70,20 @@ def test_a_door_refuses_more_palms_than_it_is_made_for(contents_of, monkeypatch)
         there_and_back(contents_of(MEMBERS))
 
 
+def of_members(spoil):
+    return "add", lambda data: spoil(data) if b'"terms"' in data else data
+
+
 SPOILT = {
     "short": ("finish", lambda data: data[:-1]),
-    "a sketch too many": ("finish", lambda data: data + bytes(256)),
-    "another's sketch": ("finish", lambda data: data[:-256] + bytes(256)),
-    "no model": ("finish", lambda data: data[:2000]),
     "empty": ("finish", lambda data: b""),
     "zone": ("finish", lambda data: data.replace(b"Europe/Berlin", b"Europe/Berlix")),
     "nobody's palm": ("finish", lambda data: data.replace(b'"person":2', b'"person":3')),
     "a palm twice": ("finish", lambda data: data.replace(b'"id":12', b'"id":11')),
-    "unknown restriction": ("finish", lambda data: data.replace(b'"last_day"', b'"last_dax"')),
+    "another's sketch": of_members(lambda data: bytes(256) + data[256:]),
+    "no sketches": of_members(lambda data: data[512:]),
+    "unknown restriction": of_members(lambda data: data.replace(b'"last_day"', b'"last_dax"')),
+    "no model": ("add", lambda data: data[:2000] if len(data) > 100_000 else data),
     "a short palm": ("add", lambda data: data[:-1]),
     "no templates": ("add", lambda data: bytes(len(data))),
 }

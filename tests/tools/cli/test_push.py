@@ -1,4 +1,3 @@
-import shutil
 import time
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
@@ -64,7 +63,7 @@ def test_a_push_that_is_cut_leaves_the_old_gallery(palmgate, fleet):
     front = fleet.door("front")
     palmgate("push")
     fleet.enrol("Cy", CY)
-    front.cut_after = 70_000
+    front.cut_after = 10_000
     assert "front: offline: the connection was lost" in palmgate("push", status=1).err
     assert [front.present(ADA), front.present(CY)] == [None, "no_match"]
     front.cut_after = None
@@ -111,12 +110,10 @@ def test_a_site_that_is_behind_replaces_nothing_unasked(palmgate, fleet):
 def test_a_door_put_back_to_an_earlier_state_is_repaired(palmgate, fleet):
     front = fleet.door("front")
     palmgate("push")
-    shutil.copytree(front.folder, fleet.folder / "image")
+    put_back = front.save_card()
     palmgate("revoke", "Bo")
     palmgate("push")
-    front.stack.close()
-    shutil.copytree(fleet.folder / "image", front.folder, dirs_exist_ok=True)
-    front.restart()
+    put_back()
     assert standings(palmgate) == ["door_gone_backwards"]
     assert "gone back" in palmgate("push").err
     assert (front.present(BO), front.status()["revoked"]) == ("no_match", 1)

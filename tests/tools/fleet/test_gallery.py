@@ -15,7 +15,8 @@ from tests.support.rig import ROOT
 from tests.support.sites import enrolled
 from tools.common.errors import SiteError
 from tools.common.progress import Feedback
-from tools.fleet.gallery import fingerprint, make_gallery
+from tools.fleet.gallery import make_gallery
+from tools.fleet.listing import list_members
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
 from tools.site.people import people
@@ -33,6 +34,10 @@ def store(tmp_path):
 def door(store):
     identity.set_time_zone(store, "UTC")
     return doors.pair(store, "front", show_key(KEY.public_key()))
+
+
+def fingerprint(store, members, rules):
+    return list_members(store, members, rules).fingerprint
 
 
 def everyone(store):
@@ -96,7 +101,7 @@ def test_the_fingerprint_changes_just_when_the_gallery_would(store, door):
         for other in ({}, {ada: Terms(card=1)}, everyone(store))
     ]
     for change in (
-        lambda: enrolled(store, "Ida", 2),
+        lambda: store.db.execute("UPDATE frames SET digest = randomblob(32)"),
         lambda: identity.set_time_zone(store, "Asia/Tokyo"),
         lambda: store.db.execute(
             "INSERT INTO model VALUES (1, ?, '', '{}', NULL, NULL)", (RECIPE,)

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Mapping
 from tools.common.errors import Notice
 from tools.fleet import clocks, push, states
 from tools.fleet.clocks import Clock, Credit, Step
-from tools.fleet.gallery import Fingerprints
 from tools.fleet.kept_session import Report
+from tools.fleet.listing import Listings
 from tools.fleet.states import SyncState
 from tools.fleet.survey import survey
 from tools.services.actor import Actor
@@ -42,21 +42,21 @@ class Pusher:
         self._losing: set[int] = set()  # those at which someone may have lost a right
         self._heard: dict[int, object] = {}
         self._retries: dict[int, Backoff] = {}
-        self._compared_at, self._fingerprints = time.monotonic(), Fingerprints()
+        self._compared_at, self._listings = time.monotonic(), Listings()
 
     def step(self, actor: Actor) -> None:
         store, reports = actor.store, self._reports()
         entries = self._new_entries(store)  # first: a door that is added later has a later entry
         doors = {door.id: door for door in every_door(store)}
         for action, person, name in entries:
-            self._fingerprints = Fingerprints()
+            self._listings = Listings()
             self._doubt(doors)
             if not action.startswith(GIVING):
                 self._losing |= _concerned(store, doors, person, name)
         self._note_doors(doors, reports)
         waiting = [id for id in self._doubtful if id in doors]
         if chosen := ([id for id in waiting if id in self._losing] or waiting)[:AT_ONCE]:
-            self._bring_up_to_date(store, [doors[id] for id in chosen], reports)
+            self._bring_up_to_date(store, [doors[id] for id in chosen], reports, bool(entries))
             self._doubtful = [id for id in waiting if id not in chosen]
             self._losing -= {id for id in chosen if self.states[id] is SyncState.CURRENT}
             self._again()
@@ -78,11 +78,12 @@ class Pusher:
     def _note_doors(self, doors: Mapping[int, Door], reports: Mapping[int, Report]) -> None:
         """Doubt a door that has returned, has another gallery or clock, or is to be tried again."""
         if time.monotonic() - self._compared_at > EVERY:
-            self._compared_at, self._fingerprints = time.monotonic(), Fingerprints()
+            self._compared_at, self._listings = time.monotonic(), Listings()
             self._doubt(doors)
         for id in doors:
             report = reports.get(id, Report())
-            held = report.status and (report.status.latest, report.status.time_source)
+            status = report.status
+            held = status and (status.latest, bool(status.gallery), status.time_source)
             heard = report.connection, held, abs(report.skew) > clocks.DRIFT
             retry = self._retries.get(id)
             if heard != self._heard.get(id) or (retry and retry.due):
@@ -90,7 +91,7 @@ class Pusher:
             self._heard[id] = heard
 
     def _bring_up_to_date(
-        self, store: Store, doors: list[Door], reports: Mapping[int, Report]
+        self, store: Store, doors: list[Door], reports: Mapping[int, Report], fresh: bool
     ) -> None:
         online = {
             id: Clock(one.status.time_source, one.skew)
@@ -100,10 +101,11 @@ class Pusher:
         computer, behind = clocks.credit(online.values()), []
         for door in doors:
             try:
-                self.states[door.id] = state = states.sync_state(store, door, self._fingerprints)
+                state = states.sync_state(store, door, self._listings.fingerprint)
             except Exception:
                 self.states[door.id] = SyncState.UNKNOWN
                 raise
+            self.states[door.id] = state
             if door.id in online and _needs_push(state, online[door.id], computer):
                 behind.append(door)
             else:
@@ -111,9 +113,11 @@ class Pusher:
                 self.problems.pop(door.id, None)
         if not behind:
             return
-        self._fingerprints = Fingerprints()  # in case they were what is out of date
-        outcomes = [one for one in survey(store, behind) if one.door in behind]
-        push.deliver(store, outcomes, computer=computer)
+        if not fresh:  # in case the listings were what is out of date
+            self._listings = Listings()
+        surveyed = survey(store, behind, listings=self._listings)
+        outcomes = [one for one in surveyed if one.door in behind]
+        push.deliver(store, outcomes, computer=computer, listings=self._listings)
         for one in outcomes:
             id = one.door.id
             self.states[id], self.problems[id] = one.standing, one.problems + one.warnings

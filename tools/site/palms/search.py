@@ -12,8 +12,9 @@ from tools.common.errors import Remedy
 from tools.common.progress import Feedback
 from tools.site.db.store import Store
 from tools.site.palms import frames, summaries
+from tools.site.palms.cached import State, states
 from tools.site.palms.model import load_model
-from tools.site.palms.summaries import GoneError, State, Summary
+from tools.site.palms.summaries import GoneError, Summary
 from tools.site.people import people
 from tools.site.people.people import Person
 
@@ -52,7 +53,7 @@ class Search:
         writes = db.execute("PRAGMA data_version").fetchone()[0], db.total_changes
         if writes == self._writes:
             return
-        stored = summaries.states(self.store)
+        stored = states(self.store)
         changed = [palm for palm, state in stored.items() if self._loaded.get(palm) != state]
         for palm in self.palms.keys() - stored.keys() | self.palms.keys() & changed:
             del self.palms[palm]

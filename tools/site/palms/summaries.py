@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,20 +13,12 @@ from tools.common.errors import Remedy, SiteError
 from tools.common.progress import Feedback
 from tools.site.db.salvage import despite_corruption
 from tools.site.db.store import Store
-from tools.site.palms import frames, templates
+from tools.site.palms import cached, frames, templates
+from tools.site.palms.cached import STATES, State
 from tools.site.palms.checksums import checksum
 from tools.site.people import people
 
 MEAN_VALUES = math.prod(LINES_SHAPE)
-STATES = "SELECT palm, person, count(*), max(frames.id) FROM palms JOIN frames ON palm = palms.id"
-
-
-class State(NamedTuple):
-    """Frame ids are never reused, so their count and their highest tell a changed palm."""
-
-    person: int
-    frames: int
-    newest: int
 
 
 class GoneError(SiteError):
@@ -49,10 +40,6 @@ class Summary:
         return Palm(self.id, self.person, tuple(spread(usable, MAX_TEMPLATES)), self.lines)
 
 
-def states(store: Store) -> dict[int, State]:
-    return {palm: State(*state) for palm, *state in store.db.execute(f"{STATES} GROUP BY palm")}
-
-
 def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary | None:
     summary = _cached(store, palm, state) or make(store, palm)
     if not summary and (owner := people.get(store, state.person)):
@@ -67,18 +54,10 @@ def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary |
 
 
 def _cached(store: Store, palm: int, state: State) -> Summary | None:
-    """None if it is missing, damaged, or of other frames or another recipe."""
-    row = None
-    with despite_corruption():
-        row = store.db.execute(
-            """SELECT checksum, data FROM summaries
-            WHERE palm = ? AND recipe = ? AND frames = ? AND newest = ?""",
-            (palm, templates.RECIPE, state.frames, state.newest),
-        ).fetchone()
-    if not row or row[0] != checksum(templates.RECIPE, row[1]):
+    if not (data := cached.summary(store, palm, state, templates.RECIPE)):
         return None
-    lines = np.frombuffer(row[1], "<f4", MEAN_VALUES).reshape(LINES_SHAPE)
-    sketches = np.frombuffer(row[1], "<u8", offset=lines.nbytes).reshape(-1, WORDS)
+    lines = np.frombuffer(data, "<f4", MEAN_VALUES).reshape(LINES_SHAPE)
+    sketches = np.frombuffer(data, "<u8", offset=lines.nbytes).reshape(-1, WORDS)
     return Summary(palm, state.person, sketches.copy(), lines.copy(), store)
 
 

@@ -9,6 +9,7 @@ from device.pipeline.retry import RetryError
 from device.pipeline.template import Template
 from tools.site.db.salvage import despite_corruption
 from tools.site.db.store import Store
+from tools.site.palms import cached
 from tools.site.palms.checksums import checksum
 from tools.site.palms.frames import Frame, frame_ids, load_frame
 
@@ -49,11 +50,8 @@ def sample_of(frame: Frame) -> Sample | None:
 
 
 def _cached(store: Store, frames: list[int]) -> dict[int, Template | None]:
-    select = "SELECT data, checksum FROM templates WHERE frame = ? AND recipe = ?"
-    cached = {}
-    for frame in frames:
-        with despite_corruption(), suppress(ValueError):
-            row = store.db.execute(select, (frame, RECIPE)).fetchone()
-            if row and row[1] == checksum(RECIPE, row[0]):
-                cached[frame] = None if row[0] is None else Template.from_bytes(row[0])
-    return cached
+    found = {}
+    for frame, data in cached.templates(store, frames, RECIPE).items():
+        with suppress(ValueError):
+            found[frame] = None if data is None else Template.from_bytes(data)
+    return found

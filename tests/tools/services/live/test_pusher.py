@@ -4,7 +4,7 @@ from device.formats.rules import Mode
 from tests.support.logbook import Logbook
 from tools.common.progress import Feedback
 from tools.fleet import states
-from tools.fleet.gallery import Fingerprints, current_fingerprint
+from tools.fleet.listing import Listings, current_fingerprint
 from tools.services import doors, groups, people
 from tools.services.actor import make_site, open_site
 from tools.services.live import pusher
@@ -69,7 +69,7 @@ def test_doors_share_a_fingerprint_only_if_they_admit_alike(actor):
         door_rules.set_mode(actor, door, Mode.ANY, None)
     groups.drop(actor, "everyone", NAMES[2:3])
     visitors.add(actor, "Bo", NAMES[3:4], None, None, namesake=True)
-    shared = Fingerprints()
+    shared = Listings().fingerprint
     found = [shared(store, door) for door in every]
     assert found == [current_fingerprint(store, door) for door in every]
     assert len(set(found)) == 4

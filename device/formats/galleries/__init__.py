@@ -1,0 +1,1 @@
+"""What the gallery's format is built from."""
