@@ -147,7 +147,6 @@ class StoredRecord:
 
 @dataclass(frozen=True)
 class Opened:
-    format: int
     edition: Edition
     index: bytes
     records: Records
@@ -176,12 +175,16 @@ def unseal(
             f"the gallery has format {version}, and this door reads up to {FORMAT}: "
             "upgrade the door"
         )
+    if version < FORMAT:
+        raise VersionError(
+            f"the gallery has format {version} and recipe {recipe}, of an earlier version: "
+            "upgrade the site, and make a new one"
+        )
     if signer != site.public_bytes_raw():
         raise ForeignError("the gallery is from another site than this door is paired with")
     end = signed - LENGTH_BYTES
     start = max(HEADER.size, end - int.from_bytes(read(LENGTH_BYTES, end), "little"))
-    span, signed_apart = range(HEADER.size, start), version >= 4
-    digest = _digest(read, range(start if signed_apart else HEADER.size, signed), header)
+    span, digest = range(HEADER.size, start), _digest(read, range(start, signed), header)
     try:
         site.verify(read(SIGNATURE_BYTES, signed), PURPOSE + digest)
     except InvalidSignature:
@@ -195,11 +198,11 @@ def unseal(
             "run the same version of Palmgate on the site and the door"
         )
     inside = _decrypt(read, start, end, door, header)
-    index_at = KEY_BYTES + DIGEST_BYTES * signed_apart
-    if signed_apart and not stored and inside[KEY_BYTES:index_at] != _digest(read, span):
+    index_at = KEY_BYTES + DIGEST_BYTES
+    if not stored and inside[KEY_BYTES:index_at] != _digest(read, span):
         raise DamagedError(BAD_SIGNATURE)
     records = Records(number, span, read, ChaCha20Poly1305(inside[:KEY_BYTES]))
-    return Opened(version, edition, inside[index_at:], records)
+    return Opened(edition, inside[index_at:], records)
 
 
 def check_not_older(edition: Edition, latest: Edition) -> None:

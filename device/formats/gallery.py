@@ -28,11 +28,9 @@ from device.formats.envelope import (
 )
 from device.formats.galleries.manifest import (
     MEAN_BYTES,
-    EarlierManifest,
     Manifest,
     Member,
     PalmEntry,
-    Shared,
     split,
     with_length,
 )
@@ -66,7 +64,7 @@ class Contents:
     rules: DoorRules = field(default_factory=DoorRules)
     stamps: Mapping[int, int] = field(default_factory=dict)  # by which it tells who has changed
     model_stamp: int = 0
-    records: Owned = field(default_factory=dict, compare=False)  # on a door; none before format 4
+    records: Owned = field(default_factory=dict, compare=False)  # only on a door
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -127,8 +125,6 @@ def unpack_with_parts(
 ) -> tuple[Contents, list[StoredRecord]]:
     """Also returns the records that the last part has outdated. No outdated record is read."""
     with _as_damage():
-        if whole.format < 4 and not parts:
-            return _unpack_earlier(whole), []
         return _follow(None, None, [whole, *parts])
 
 
@@ -218,7 +214,7 @@ def _lay_out(manifest: Manifest, opened: Opened) -> tuple[Owned, dict[int | None
     return owned, listed
 
 
-def _records(manifest: Shared, opened: Opened, after: Iterable[int] = ()) -> list[StoredRecord]:
+def _records(manifest: Manifest, opened: Opened, after: Iterable[int]) -> list[StoredRecord]:
     """Those of the palms, and then those with the lengths `after`."""
     palms = (MEAN_BYTES + palm.templates * manifest.template_bytes for palm in manifest.palms)
     found, offset = [], opened.records.span.start
@@ -228,18 +224,6 @@ def _records(manifest: Shared, opened: Opened, after: Iterable[int] = ()) -> lis
     if offset != opened.records.span.stop:
         raise ValueError("the records are not those that the manifest lists")
     return found
-
-
-def _unpack_earlier(opened: Opened) -> Contents:
-    """Up to format 3 only palms are records. The index has the model and all the sketches."""
-    text, rest = split(opened.index)
-    manifest, index = EarlierManifest.model_validate_json(text), io.BytesIO(rest)
-    model = _model(manifest.calibration.encode(), index.read(manifest.model_bytes))
-    revocations = index.read(manifest.revocation_bytes)
-    palms = list(_sealed(manifest.palms, index, _records(manifest, opened)))
-    _check_list(palms, manifest.members)
-    when, members = (manifest.made_at, manifest.time_zone), manifest.members
-    return Contents(*when, members, palms, model, manifest.fingerprint, revocations, manifest.rules)
 
 
 def _sealed(

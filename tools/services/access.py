@@ -129,7 +129,8 @@ def _exposures(
     for door in every_door(store):
         outcome, seen = heard.get(door.id) or Outcome(door), states.last_sighting(store, door)
         refused = states.refused(ours, outcome.revocations)
-        cleared = outcome.reached and outcome.standing is states.SyncState.CURRENT
+        current = outcome.reached and outcome.standing is states.SyncState.CURRENT
+        cleared = current and outcome.status and "gallery" not in outcome.status.faults
         admitted = states.admitted_on_record(store, door)
         known = outcome.status or (seen.status if seen else door.settings)
         has_panel = known.output == "osdp" if known else None

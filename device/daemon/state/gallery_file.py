@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from device.daemon.state.heap import available
-from device.formats.envelope import CHUNK, LENGTH_BYTES, DamagedError, GalleryError
+from device.formats.envelope import CHUNK, LENGTH_BYTES, MAGIC, DamagedError, GalleryError
 from device.formats.files import private, sync_folder
 
 HEADROOM = 1 << 20  # bytes kept beyond the gallery's size: a revocation may come with joiners
@@ -151,10 +151,15 @@ class GalleryFile:
         self.drop_parts()
 
     def reserve(self) -> None:
-        """Reserve disk space for the next gallery, if there is any, and release any excess."""
+        """Reserve disk space for the next gallery, if there is any, and release any excess.
+
+        What is left of a refused or interrupted gallery goes: no part would erase anyone from it.
+        """
         with contextlib.suppress(OSError):
             size = sum(path.stat().st_size for path in (self._path, self._parts) if path.exists())
             spare = self._open_spare(0)
+            if any(spare.read(len(MAGIC), 0)):
+                os.ftruncate(spare.descriptor, 0)
             if spare.size > size + HEADROOM:
                 os.ftruncate(spare.descriptor, size + HEADROOM)
             for wanted in (size, size + HEADROOM):

@@ -183,8 +183,6 @@ class GalleryManager:
     def _changeable(self) -> InstalledGallery:
         if not (installed := self.current) or self.failure:
             raise GalleryError(f"the door needs a whole gallery: {self.failure}")
-        if not installed.contents.records:
-            raise GalleryError("the door needs a whole gallery: its own has an earlier format")
         last = installed.last_part
         if last and (len(installed.regions) > MOST_PARTS or last.end > MOST_PART_BYTES):
             raise GalleryError("the door needs a whole gallery: it has many parts")

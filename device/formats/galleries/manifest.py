@@ -25,9 +25,7 @@ class Member(Record):
     stamp: int = 0
 
 
-class Shared(Record):
-    """The keys that every format has."""
-
+class Manifest(Record):
     made_at: AwareDatetime
     time_zone: ZoneInfo
     palms: list[PalmEntry]
@@ -35,21 +33,10 @@ class Shared(Record):
     template_bytes: NonNegativeInt
     fingerprint: str = ""
     rules: DoorRules = DoorRules()
-
-
-class Manifest(Shared):
     member_bytes: dict[int, NonNegativeInt]
     model_stamp: int = 0
     base: Edition | None = None  # only in a part
     dropped: list[int] = Field(default_factory=list)
-
-
-class EarlierManifest(Shared):
-    """That of formats 2 and 3."""
-
-    members: dict[int, Terms]
-    calibration: str
-    revocation_bytes: NonNegativeInt = 0
 
 
 def with_length(text: str) -> bytes:

@@ -1,21 +1,18 @@
 import errno
-import hashlib
 import io
 import os
-from itertools import count
+from itertools import combinations, count
 
 import pytest
-from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from device.daemon.state import gallery_manager, installed_gallery
 from device.daemon.state.folder import door_key
 from device.daemon.state.gallery_file import File
 from device.daemon.state.gallery_manager import GalleryManager
 from device.daemon.state.persistent_state import PersistentState
-from device.formats import control, envelope
+from device.formats import control
 from device.formats.control import ControlError
 from device.formats.envelope import DamagedError
-from device.formats.galleries.manifest import EarlierManifest, PalmEntry
 from device.formats.keys import parse_door_key
 from device.formats.members import Terms
 from device.formats.rules import DoorRules, Mode
@@ -224,34 +221,55 @@ def test_a_door_starts_without_reading_a_palm_and_soon_finds_a_damaged_one(bench
     assert "damaged" in manager.failure
 
 
-def format_3(contents, number, site, door):
-    """As the version before parts wrote it."""
-    keys = site.public_key().public_bytes_raw(), door.public_bytes_raw()
-    file = header = envelope.HEADER.pack(envelope.MAGIC, 3, envelope.RECIPE, number, *keys)
-    key, model = ChaCha20Poly1305.generate_key(), contents.model.to_bytes()
-    for palm in contents.palms:
-        record = palm.lines.tobytes() + b"".join(one.to_bytes() for one in palm.templates)
-        file += ChaCha20Poly1305(key).encrypt(len(file).to_bytes(12, "little"), record, None)
-    text = EarlierManifest(
-        made_at=contents.made_at,
-        time_zone=contents.time_zone,
-        members=contents.members,
-        palms=[PalmEntry(id=p.id, person=p.person, templates=2) for p in contents.palms],
-        calibration=contents.model.calibration.to_json(),
-        model_bytes=len(model),
-        template_bytes=len(palm.templates[0].to_bytes()),
-    ).model_dump_json()
-    index = len(text).to_bytes(4, "little") + text.encode() + model
-    index += b"".join(palm.sketches.tobytes() for palm in contents.palms)
-    index = envelope.SUITE.encrypt(key + index, door, info=header)
-    file += index + len(index).to_bytes(8, "little")
-    return file + site.sign(envelope.PURPOSE + hashlib.sha256(file).digest())
+@pytest.mark.parametrize("how", ["refused", "interrupted"])
+def test_a_whole_gallery_that_was_not_taken_leaves_no_templates(bench, send, start, how):
+    stale, spare = bench.gallery({1: Terms()}), bench.folder / "gallery.spare"
+    send({}, [1])
+    room = spare.stat().st_size
+    if how == "refused":
+        with pytest.raises(ControlError, match="has had number"):
+            bench.ask(control.Install(), stale)
+    else:
+        spare.write_bytes(stale)
+        start()
+    assert spare.read_bytes() == bytes(room)
 
 
-def test_a_gallery_of_format_3_is_served_until_a_whole_one_comes(bench, send, contents_of):
-    door, bench.number = parse_door_key(bench.status()["key"]), 2
-    (bench.folder / "gallery").write_bytes(format_3(contents_of({2: Terms()}), 2, bench.site, door))
-    bench.restart()
-    assert [bench.present(1), bench.present(2)] == ["no_match", None]
-    with pytest.raises(ControlError, match="earlier format"):
-        send({})
+def test_a_power_cut_that_loses_any_unsynced_writes_leaves_the_old_gallery_or_the_new(
+    bench, send, part, start, monkeypatch
+):
+    send({3: Terms()})
+    gone, file = records_of(bench, 1) + records_of(bench, 3), part({4: Terms()}, [1, 3])
+    paths = [bench.folder / name for name in ("gallery", "gallery.parts", "memory")]
+    kept, by_inode = [path.read_bytes() for path in paths], {p.stat().st_ino: p for p in paths}
+    manager, synced, pending, cuts, pwrite = start(), [], [], [], os.pwrite
+
+    def write(descriptor, data, at):
+        pending.append((by_inode[os.fstat(descriptor).st_ino], data, at))
+        return pwrite(descriptor, data, at)
+
+    def sync(descriptor):
+        for size in range(len(pending)):  # all of them is the first cut of the next sync
+            cuts.extend([*synced, *some] for some in combinations(pending, size))
+        path = by_inode.get(os.fstat(descriptor).st_ino)
+        synced.extend(one for one in pending if one[0] == path)
+        pending[:] = [one for one in pending if one[0] != path]
+
+    with monkeypatch.context() as watching:
+        watching.setattr(os, "pwrite", write)
+        watching.setattr(os, "fsync", sync)
+        manager.install_part(file)
+    assert not pending
+    seen = []
+    for writes in [*cuts, synced]:
+        for path, data in zip(paths, kept, strict=True):
+            path.write_bytes(data)
+        for path, data, at in writes:
+            with path.open("r+b") as out:
+                pwrite(out.fileno(), data, at)
+        after = start()
+        assert members(after) in ([1, 2, 3], [2, 4])
+        assert len(after.current.gallery.palms) == len(members(after))
+        assert on_disk(bench, gone) == (1 in members(after))
+        seen.append(members(after))
+    assert (seen[0], seen[-1]) == ([1, 2, 3], [2, 4])
