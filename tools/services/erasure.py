@@ -37,7 +37,7 @@ def erase(actor: Actor, person: Person) -> Erasures:
 
 
 def finish(actor: Actor, erased: list[Erasure]) -> Erasures:
-    """Tell the doors first, since rewriting a large site's file takes time."""
+    """Tell the doors first, since clearing the site's file waits for other commands."""
     try:
         gone = [one.withdrawal for one in erased if not one.lapsed]
         delivery = deliver(actor, gone, erased=True) if erased else Delivery([], {})
@@ -80,13 +80,13 @@ def erased_since(actor: Actor, entry: int) -> tuple[bool, int]:
 
 
 def _scrub(store: Store) -> SiteError | None:
-    """Rewrite the site's file, if anyone has been erased since that was last done."""
+    """Clear the site's file of scraps, if anyone has been erased since that was last done."""
     if due := store.db.execute("SELECT value FROM settings WHERE name = 'scrub_due'").fetchone():
         try:
             store.scrub()
         except sqlite3.OperationalError as error:
             return SiteError(
-                f"the erasure is made, but the site's file could not be rewritten ({error}), "
+                f"the erasure is made, but the site's file could not be cleared ({error}), "
                 "so scraps may stay in it until the next purge",
                 Remedy.PURGE,
             )

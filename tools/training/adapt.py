@@ -7,13 +7,11 @@ from itertools import count
 import numpy as np
 
 from device.models.load import default_model
-from device.pipeline.locate.crop import Crop
 from device.pipeline.match.calibration import Calibration
-from device.pipeline.match.gallery import Entry, Gallery
 from device.pipeline.match.model import Model
-from device.pipeline.match.recogniser import Recogniser
+from tools.training.duplicates import Duplicates, SitePalm, find_duplicates
 from tools.training.fit import calibrated, export, fit_forest, passes, stricter_of, tightened
-from tools.training.harvest import KnownPalm, harvest, usable
+from tools.training.harvest import KnownPalm, harvest
 from tools.training.table import Table
 
 LEAST_PEOPLE = 6  # with two images of a palm: fewer leave nobody to check the new forest on
@@ -23,23 +21,9 @@ HELD_OUT = 3  # one person in so many
 
 
 @dataclass(frozen=True)
-class SitePalm:
-    enrolled: Entry
-    crops: Sequence[Crop]  # oldest first; few are looked at, so they may be read on demand
-
-    @property
-    def id(self) -> int:
-        return self.enrolled.id
-
-    @property
-    def person(self) -> int:
-        return self.enrolled.person
-
-
-@dataclass(frozen=True)
 class Outcome:
     model: Model | None  # None if the default model stays
-    duplicates: list[tuple[int, int]]  # ids of palms that pass as each other
+    duplicates: Duplicates
     summary: str
 
 
@@ -48,13 +32,13 @@ def adapt(
     current: Calibration,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Outcome:
-    steps = count(1)
+    steps, searches = count(1), sum(not palm.distinct for palm in palms)
 
     def advance() -> None:
-        progress(next(steps), len(palms) + min(len(palms), 2 * MOST_PEOPLE))
+        progress(next(steps), searches + min(len(palms), 2 * MOST_PEOPLE))
 
     duplicates = find_duplicates(palms, advance)
-    suspect = {palm for pair in duplicates for palm in pair}
+    suspect = {palm for pair in duplicates.pairs for palm in pair}
     fit_for_use = [palm for palm in palms if palm.id not in suspect and len(palm.crops) > 1]
     people = sorted({palm.person for palm in fit_for_use})
     if len(people) < LEAST_PEOPLE:
@@ -72,25 +56,6 @@ def adapt(
         summary += " So many duplicates suggest a dirty or faulty camera: check it."
     progress(1, 1)
     return Outcome(model, duplicates, summary)
-
-
-def find_duplicates(
-    palms: Sequence[SitePalm], advance: Callable[[], None]
-) -> list[tuple[int, int]]:
-    """Pairs of palms, under different people, that the default model takes for one.
-
-    Each is searched for among those before it only. Among all, a palm with four names would be its
-    own runner-up, and pass as none of them.
-    """
-    gallery, recogniser, pairs = Gallery(), Recogniser(default_model()), set()
-    for palm in palms:
-        # The first and the last image, which are the likeliest to be from different days.
-        for sample in usable([*palm.crops[:1], *palm.crops[1:][-1:]]):
-            rivals = (rival.palm for rival in recogniser.rivals(sample, gallery))
-            pairs |= {(rival.id, palm.id) for rival in rivals if rival.person != palm.person}
-        gallery.put(palm.enrolled)
-        advance()
-    return sorted(pairs)
 
 
 def _split(palm: SitePalm) -> KnownPalm:

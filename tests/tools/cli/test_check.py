@@ -12,8 +12,7 @@ from tests.support.benched import ADA, BO, CY
 from tools.common.errors import ConflictError
 from tools.common.progress import Feedback
 from tools.logs import indexes
-from tools.site.db import salvage
-from tools.site.db.migrations import format_4
+from tools.site.db import salvage, schema
 from tools.site.db.store import DATABASE, Store
 from tools.site.palms import templates
 from tools.site.palms.model import save_model
@@ -226,7 +225,7 @@ def test_a_broken_log_stops_neither_an_upgrade_nor_a_revocation(palmgate, fleet)
     front = fleet.door("front")
     palmgate("sync")
     with closing(sqlite3.connect(palmgate.site / DATABASE)) as db:
-        for table in re.findall(r"CREATE TABLE (\w+)", "".join(format_4.STATEMENTS)):
+        for table in re.findall(r"CREATE TABLE (\w+)", "".join(sum(schema.STEPS[3:], ()))):
             db.execute(f"DROP TABLE {table}")
         db.execute("PRAGMA user_version = 3")
     zero_root(palmgate, "events")

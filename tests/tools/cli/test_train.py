@@ -9,6 +9,7 @@ from tools.site.palms import training
 from tools.site.people import people
 from tools.training.adapt import Outcome
 from tools.training.adapt import adapt as real_adapt
+from tools.training.duplicates import Duplicates
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def adapted(palmgate, photos, monkeypatch):
     palmgate("enroll", "Bob", *photos("2R"))
 
     def adapt(palms, current, progress):
-        return Outcome(default_model(), [(palms[0].id, palms[1].id)], "Fitted.")
+        return Outcome(default_model(), Duplicates([(palms[0].id, palms[1].id)]), "Fitted.")
 
     monkeypatch.setattr(training, "adapt", adapt)
     return palmgate
@@ -47,6 +48,31 @@ def test_duplicates_are_named_and_the_model_kept_until_an_erasure(adapted, photo
     assert not has_model(adapted)
 
 
+def test_only_palms_that_no_search_has_cleared_are_searched_for(adapted, monkeypatch):
+    searched = []
+
+    def adapt(palms, *rest):
+        searched.append(sum(not palm.distinct for palm in palms))
+        return real_adapt(palms, *rest)
+
+    monkeypatch.setattr(training, "adapt", adapt)
+    adapted("train")
+    adapted.sql("UPDATE distinct_frames SET recipe = recipe - 1")
+    adapted("train")
+    adapted("train")
+    assert searched == [0, 2, 0]
+
+
+def test_a_duplicate_that_a_stricter_model_let_enrol_is_always_named(adapted, photo, monkeypatch):
+    adapted("train")
+    adapted.sql("UPDATE model SET calibration = json_set(calibration, '$.origin', 0.9)")
+    adapted("enroll", "Aaron", photo("1R", 3))
+    monkeypatch.setattr(training, "adapt", real_adapt)
+    for _ in range(2):
+        ((one, other),) = json.loads(adapted("train", "--json").out)["duplicates"]
+        assert ("Ada" in one, "Aaron" in other) == (True, True)
+
+
 def test_erasing_and_training_keep_a_stricter_calibration(adapted, photo, monkeypatch):
     adapted("train")
     adapted.sql("UPDATE model SET calibration = json_set(calibration, '$.origin', 0.9)")
@@ -69,7 +95,7 @@ def test_an_erasure_goes_through_during_training_and_voids_it(adapted, monkeypat
     def adapt(palms, current, progress):
         with Store(adapted.site) as other:
             erasure.delete(other, people.find(other, "Bob"))
-        return Outcome(default_model(), [], "Fitted.")
+        return Outcome(default_model(), Duplicates(), "Fitted.")
 
     monkeypatch.setattr(training, "adapt", adapt)
     assert "erased during training" in adapted("train", status=2).err

@@ -8,7 +8,7 @@ from device.pipeline.match.recogniser import Recogniser
 from tools.common.images import read_image
 from tools.research.datasets import TONGJI, list_palms
 from tools.training import adapt as module
-from tools.training.adapt import SitePalm
+from tools.training.duplicates import SitePalm, find_duplicates
 from tools.training.fit import passes
 from tools.training.table import Table, View
 
@@ -63,20 +63,20 @@ def test_duplicates_are_named_and_left_out(palms, folders, monkeypatch):
         return harvest(known, *rest)
 
     monkeypatch.setattr(module, "harvest", spy)
-    assert adapt([*palms, site_palm(50, folders[2].probes[:3])]).duplicates == [(2, 50)]
+    assert adapt([*palms, site_palm(50, folders[2].probes[:3])]).duplicates.pairs == [(2, 50)]
     assert fitted == set(range(9)) - {2}
 
 
 def test_a_palm_under_three_names_is_found_and_a_persons_own_is_no_duplicate(palms, folders):
     again = [site_palm(50 + n, folders[2].probes[n : n + 2]) for n in (0, 2)]
     own = SitePalm(Palm(60, 4, palms[4].enrolled.templates), palms[4].crops)
-    found = module.find_duplicates([*palms, *again, own], lambda: None)
+    found = find_duplicates([*palms, *again, own], lambda: None).pairs
     assert found == [(2, 50), (2, 52), (50, 52)]
 
 
 def test_a_palm_under_four_names_is_not_hidden_by_its_own_copies(palms, folders):
     again = [site_palm(50 + n, folders[2].enrolled[n : n + 3]) for n in range(3)]
-    assert {(2, 50), (2, 51)} <= set(module.find_duplicates([*palms, *again], lambda: None))
+    assert {(2, 50), (2, 51)} <= set(find_duplicates([*palms, *again], lambda: None).pairs)
 
 
 def test_a_duplicate_is_found_though_the_newest_images_are_unusable(palms):
@@ -85,7 +85,15 @@ def test_a_duplicate_is_found_though_the_newest_images_are_unusable(palms):
         SitePalm(Palm(id, id, palms[0].enrolled.templates), [*palms[0].crops, dark])
         for id in (1, 2)
     ]
-    assert module.find_duplicates(twins, lambda: None) == [(1, 2)]
+    assert find_duplicates(twins, lambda: None).pairs == [(1, 2)]
+
+
+def test_a_distinct_palm_is_not_searched_for_again_but_is_still_found(palms, folders):
+    twin = site_palm(50, folders[2].probes[:3])
+    assert find_duplicates([*palms, twin], lambda: None).distinct == set(range(9))
+    unread = [SitePalm(palm.enrolled, None, distinct=True) for palm in palms]
+    found = find_duplicates([twin, *unread], lambda: None)
+    assert (found.pairs, found.distinct) == ([(2, 50)], set())
 
 
 def test_a_forest_that_does_worse_is_discarded(palms, monkeypatch):

@@ -13,7 +13,7 @@ from tools.common.errors import ConflictError, DamagedError, Remedy, is_corrupti
 from tools.site.db.store import Store
 
 # A site goes on without some rows of these. They are also nearly all of the file.
-EXPENDABLE = ("frames", "templates", "summaries", "events")
+EXPENDABLE = ("frames", "templates", "summaries", "distinct_frames", "events")
 FILE = "the file's free space"  # stands for a table where the fault is in none
 
 

@@ -7,12 +7,12 @@ A step reads no events or frames: a revocation would wait for it, and a broken p
 import sqlite3
 
 from tools.common.errors import ConflictError
-from tools.site.db.migrations import format_1, format_2, format_3, format_4
+from tools.site.db.migrations import format_1, format_2, format_3, format_4, format_5
 
 APPLICATION_ID = int.from_bytes(b"Palm")
 
 STEPS: list[tuple[str, ...]] = [
-    step.STATEMENTS for step in (format_1, format_2, format_3, format_4)
+    step.STATEMENTS for step in (format_1, format_2, format_3, format_4, format_5)
 ]
 
 

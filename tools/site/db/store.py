@@ -4,19 +4,18 @@ import hashlib
 import os
 import shutil
 import sqlite3
-import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Self
 
 from tools.common.errors import ConflictError, NotFoundError, Remedy, SiteError
-from tools.site.db import schema
+from tools.site.db import schema, slack
 
 DATABASE = "site.db"
-PATIENCE = 120  # seconds to wait for another command: the longest lock is `erase` on a large site
+PATIENCE = 120  # seconds to wait for another command: the longest lock is `check --repair`
 MOMENT = 0.1  # seconds that an urgent order waits for another command before it goes ahead
 LEAST_ROOM = 1 << 16  # bytes: the side files of the smallest change need more
 MARK = "copy.mark"
@@ -149,23 +148,8 @@ class Store:
             yield
 
     def scrub(self) -> None:
-        """Rewrite the file. `secure_delete` alone misses copies left behind by moved rows."""
-        # SQLite works on a full copy, by default in the system's temporary folder.
-        folder = str(self.folder.absolute()).replace("'", "''")
-        with suppress(UnicodeEncodeError):
-            self.db.execute(f"PRAGMA temp_store_directory = '{folder}'")
-        try:
-            self.db.execute("VACUUM")
-        finally:
-            self.db.execute("PRAGMA temp_store_directory = ''")
-        # The old pages remain in both files until every reader that began earlier has finished.
-        # Waiting inside SQLite would block writers, so the waiting is done between attempts.
-        deadline = time.monotonic() + PATIENCE
-        with closing(sqlite3.connect(self.folder / DATABASE, timeout=0)) as db:
-            while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                if time.monotonic() > deadline:
-                    raise sqlite3.OperationalError("another program is still reading it")
-                time.sleep(0.1)
+        """Leave nothing of deleted rows in the site's files. Raises sqlite3.OperationalError."""
+        slack.wipe(self.folder / DATABASE, PATIENCE)
 
 
 def is_private(folder: Path) -> bool:

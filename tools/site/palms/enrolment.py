@@ -12,7 +12,7 @@ from device.pipeline.retry import Reason, RetryError
 from tools.common.errors import NotFoundError, RefusedError, Remedy
 from tools.common.names import clean_name
 from tools.site.db.store import Store
-from tools.site.palms import enrolled, frames, summaries, templates
+from tools.site.palms import distinct, enrolled, frames, summaries, templates
 from tools.site.palms.frames import PALM_NUMBERS, PalmRecord
 from tools.site.palms.palm_clustering import ALONE, NO_ROOM, SECOND, group, judge, one_of_each
 from tools.site.palms.photos import Photo, Photos
@@ -21,6 +21,7 @@ from tools.site.palms.search import Search
 from tools.site.people import newcomers, people
 from tools.site.people.people import Person
 from tools.site.privacy import audit, erased
+from tools.training.duplicates import is_distinct
 
 MAX_IMAGES = 100  # a person at a time: grouping compares every pair at worst
 SOFT, SOFTER = 0.55, 0.8  # sharpness, and its share of the best: about a blur of σ = 1.5 px
@@ -47,6 +48,7 @@ class Plan:
 
     palms: dict[int, list[Photo]] = field(default_factory=dict)  # by the palm's number
     set_aside: list[tuple[Photo, str]] = field(default_factory=list)
+    distinct: set[Photo] = field(default_factory=set)  # those that resemble nobody else
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,8 @@ def enrol(search: Search, request: Request, photos: Photos) -> Enrolment:
             people.set_consent(store, person.id, request.consent)
             person = replace(person, consent=request.consent.isoformat())
         fresh = {
-            number: _store_palm(store, person, number, kept, before.get(number), number in replaced)
-            for number, kept in sorted(plan.palms.items())
+            number: _store_palm(store, person, number, plan, before.get(number), number in replaced)
+            for number in sorted(plan.palms)
         }
         if added := sum(map(len, fresh.values())):
             audit.record(store, "enroll", person=person.id, images=added, replaced=sorted(replaced))
@@ -204,7 +206,10 @@ def _mirrors(search: Search, photo: Photo, palm: PalmRecord) -> bool:
 
 def _refuse_palms_of_others(search: Search, plan: Plan, person: Person | None) -> None:
     def owner(photo: Photo) -> Person | None:
-        return next((other for other in search.owners(photo.sample) if other != person), None)
+        decision = search.decide(photo.sample, every_rival=True)
+        if is_distinct(decision, person.id if person else None):
+            plan.distinct.add(photo)
+        return next((other for other in search.owners(decision) if other != person), None)
 
     for photo in (photo for kept in plan.palms.values() for photo in kept):
         if other := owner(photo):
@@ -240,14 +245,14 @@ def _store_palm(
     store: Store,
     person: Person,
     number: int,
-    photos: list[Photo],
+    plan: Plan,
     before: PalmRecord | None,
     replacing: bool,
 ) -> list[Photo]:
     """Returns those that the palm did not have yet."""
     if before and replacing:
         frames.remove_palm(store, before.id)
-    kept = None if replacing else before
+    kept, photos = None if replacing else before, plan.palms[number]
     palm = kept.id if kept else frames.add_palm(store, person.id, number)
     stored = {frame.digest: frame for frame in kept.frames} if kept else {}
     for photo in photos:  # the original of a damaged frame takes its place
@@ -255,7 +260,10 @@ def _store_palm(
             frames.remove_frame(store, stored.pop(same.digest).id)
     fresh = [photo for photo in photos if photo.frame.digest not in stored]
     for photo in fresh:
-        templates.save(store, frames.add_frame(store, palm, photo.frame), photo.sample.template)
+        id = frames.add_frame(store, palm, photo.frame)
+        templates.save(store, id, photo.sample.template)
+        if photo in plan.distinct:
+            distinct.record(store, [id])
     return fresh
 
 

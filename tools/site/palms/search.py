@@ -86,8 +86,7 @@ class Search:
             return Answer(not person.revoked, person, decision.score, person.revoked)
         return Answer(False, person, decision.score)
 
-    def owners(self, sample: Sample) -> list[Person]:
-        """Everyone, revoked or not, under whom this palm is enrolled."""
-        rivals = self.decide(sample, every_rival=True).passing
-        ids = dict.fromkeys(rival.palm.person for rival in rivals)
+    def owners(self, decision: Decision) -> list[Person]:
+        """Everyone, revoked or not, as whom the palm has passed."""
+        ids = dict.fromkeys(rival.palm.person for rival in decision.passing)
         return [person for id in ids if (person := people.get(self.store, id))]

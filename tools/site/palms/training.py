@@ -11,14 +11,16 @@ from device.pipeline.match.gallery import MAX_TEMPLATES, spread
 from device.pipeline.retry import RetryError
 from tools.common.errors import ConflictError
 from tools.common.progress import Feedback
+from tools.site.db.salvage import despite_corruption
 from tools.site.db.store import Store
-from tools.site.palms import frames
+from tools.site.palms import distinct, frames
 from tools.site.palms.model import save_model
 from tools.site.palms.search import Search
 from tools.site.people import people
 from tools.site.people.people import Person
 from tools.site.privacy import audit
-from tools.training.adapt import Outcome, SitePalm, adapt
+from tools.training.adapt import Outcome, adapt
+from tools.training.duplicates import SitePalm, probes
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,19 @@ def train(store: Store, feedback: Feedback) -> Training:
     ]
     select = "SELECT frame FROM templates WHERE data IS NOT NULL"
     usable, palms = {frame for (frame,) in store.db.execute(select)}, []
+    searched, probed = distinct.frames(store), {}
     for _, palm in records:
         own = [frame.id for frame in palm.frames if frame.id in usable and not frame.damaged]
         chosen = spread(own, 2 * MAX_TEMPLATES)  # a full palm, and as many to probe it
-        palms.append(SitePalm(search.palms[palm.id], StoredCrops(store, palm.id, chosen)))
+        probed[palm.id], crops = probes(chosen), StoredCrops(store, palm.id, chosen)
+        palms.append(SitePalm(search.palms[palm.id], crops, searched >= set(probed[palm.id])))
     with feedback.progress("Training") as advance:
         outcome = adapt(palms, search.recogniser.model.calibration, advance)
+    with despite_corruption(), store.writing():
+        distinct.record(store, (one for id in outcome.duplicates.distinct for one in probed[id]))
     _keep(store, outcome, {person for person, _ in records})
     label = {palm.id: f"palm {palm.number} of {person}" for person, palm in records}
-    return Training(outcome.summary, [(label[a], label[b]) for a, b in outcome.duplicates])
+    return Training(outcome.summary, [(label[a], label[b]) for a, b in outcome.duplicates.pairs])
 
 
 def _keep(store: Store, outcome: Outcome, trained_on: set[Person]) -> None:
@@ -78,5 +84,5 @@ def _keep(store: Store, outcome: Outcome, trained_on: set[Person]) -> None:
                 "someone was erased during training, so its result was dropped: rerun"
             )
         save_model(store, outcome.model)
-        adapted, suspects = bool(outcome.model), len(outcome.duplicates)
+        adapted, suspects = bool(outcome.model), len(outcome.duplicates.pairs)
         audit.record(store, "train", people=len(trained_on), adapted=adapted, duplicates=suspects)

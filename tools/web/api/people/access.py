@@ -112,7 +112,7 @@ def reinstate_as(actor: Actor, person_id: str) -> str:
 
 
 def erase_as(actor: Actor, console: Console, person_id: str) -> Erased:
-    with actor.feedback.progress("Telling the doors, and rewriting the site's file"):
+    with actor.feedback.progress("Telling the doors, and clearing the site's file"):
         done = erasure.erase(actor, people.find(actor, person_id))
     console.tidy(actor)
     (one,), reach = done.erased, Reach.of(done.delivery, erased=True)
