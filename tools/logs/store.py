@@ -18,6 +18,9 @@ from tools.site.doors.doors import Door
 
 DIGEST = 16  # letters of a hash: enough to tell two events with one number apart
 NAME = "coalesce((SELECT name FROM doors WHERE doors.id = logs.door), logs.name)"
+# A purge frees no row's id for another event, as alerts and streams go on from the last they read.
+LAST_ROW = """max(coalesce((SELECT max(id) FROM events), 0),
+    coalesce((SELECT CAST(value AS INTEGER) FROM settings WHERE name = 'last_event_row'), 0))"""
 
 Pages = Callable[[int], Sequence[bytes]]  # some of a door's lines after a number; none at the end
 
@@ -140,6 +143,8 @@ def purge(store: Store, before: datetime) -> int:
             (SELECT max(seq) FROM events WHERE log = logs.id AND latest < ?), 0))""",
             (before.timestamp(),),
         )
+        last = f"INSERT OR REPLACE INTO settings VALUES ('last_event_row', {LAST_ROW})"
+        store.db.execute(last)
         delete = "DELETE FROM events WHERE latest < ?"
         return store.db.execute(delete, (before.timestamp(),)).rowcount
 
@@ -176,7 +181,7 @@ class _Log:
         latest = min(event["time"], self._now) if event.get("time_trusted") else self._now
         person = event["person"] if isinstance(event.get("person"), str) else None
         row = (self._id, seq, digest[:DIGEST], event["time"], latest, event["kind"], person, line)
-        insert = "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
+        insert = f"INSERT OR IGNORE INTO events VALUES ({LAST_ROW} + 1, ?, ?, ?, ?, ?, ?, ?, ?)"
         if self._db.execute(insert, row).rowcount:
             self._intake.new += 1
             if row[:3] not in self._lost:

@@ -106,6 +106,13 @@ def test_purged_events_leave_no_gap_and_do_not_come_back(store, door, book):
     assert logs.gaps(store) == []
 
 
+def test_the_id_of_a_purged_event_is_not_given_to_another(store, door, book):
+    logs.take_in(store, door, book.lines[:8])
+    assert [logs.purge(store, day(9)) for _ in range(2)] == [8, 0]
+    logs.take_in(store, door, book.lines)
+    assert store.db.execute("SELECT id FROM events ORDER BY id").fetchall() == [(9,), (10,)]
+
+
 def test_an_event_with_an_untrusted_time_is_not_purged_early(store, door, book):
     book.write(time=5, time_trusted=False)
     logs.take_in(store, door, book.lines)

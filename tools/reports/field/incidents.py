@@ -112,7 +112,7 @@ def findings(
         "See who it was. If people leave by the handle, the door needs an exit button or sensor."
     )
     yield from finding(
-        "forced", "forced_open", f"{door} was forced open", "It opened while it was locked", look
+        "forced", "forced_open", f"{door} was forced open", "While locked, it was opened", look
     )
     for one in finding(
         "", "refusals", "", "Its alarm for 30 unknown palms in an hour went off", Action("")
