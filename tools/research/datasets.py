@@ -1,6 +1,7 @@
 """The public palm sets that the project is fitted and measured on, and their folds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -43,11 +44,12 @@ class PalmFolder:
             return None
         return Side.LEFT if self.name.endswith("_left") else Side.RIGHT
 
-    @property
+    @cached_property
     def enrolled(self) -> tuple[Path, ...]:
-        return self.images[: ENROLLED_IMAGES[self.dataset]]
+        first, probes = self.images[: ENROLLED_IMAGES[self.dataset]], self.probes
+        return tuple(image for image in first if image not in probes)
 
-    @property
+    @cached_property
     def probes(self) -> tuple[Path, ...]:
         if self.dataset == TONGJI:
             return tuple(image for image in self.images if image.name.startswith("s2"))

@@ -18,7 +18,6 @@ STUDIES = {
         crossing.tongji_cupped,
         crossing.tongji_mottled,
         matching.tongji,
-        matching.tongji_bursts,
         matching.tongji_blurred,
         matching.tongji_patterned,
         matching.tongji_pattern_sliding,
@@ -28,6 +27,7 @@ STUDIES = {
         locating.coep_hands,
         locating.coep_new_camera,
         crossing.coep_blue_to_red,
+        crossing.tongji_three_images,
         matching.harshest_patterns,
         locating.unfitted_frames,
     )

@@ -25,9 +25,11 @@ from tools.research.accuracy.open_set import (
     Check,
     Errors,
     Reader,
+    Searched,
     attempt,
     enrol,
     open_set,
+    outcomes,
     read,
     searches,
 )
@@ -47,7 +49,44 @@ STRANGER_PROBES = 5  # of each of the other fold's 200 palms: 1,000 searches a g
 
 
 def tongji(data: Path) -> list[Check]:
-    return _checks("Tongji", open_set(list_palms(data, TONGJI)), 0.002)
+    return singly_and_in_bursts(list_palms(data, TONGJI))
+
+
+def singly_and_in_bursts(
+    palms: Sequence[PalmFolder], model_for: ModelFor = unseen_people
+) -> list[Check]:
+    """Single searches, and a door's verdicts on the same ones, cut into bursts of each length.
+
+    A session's images differ more than a real burst's frames, which gives a stranger more chances.
+    """
+    single: Counter[str] = Counter()
+    bursts: dict[int, Counter[str]] = {length: Counter() for length in BURST_LENGTHS}
+    for searched in searches(palms, read, model_for):
+        single.update(outcomes(palms, searched))
+        for length, count in bursts.items():
+            count.update(_burst_outcomes(palms, searched, length))
+    checks = _checks("Tongji", Errors.of(single), 0.002)
+    for length, count in bursts.items():
+        name, shown = f"Tongji, bursts of {length}", count["shown"]
+        checks += [
+            Check(name, "strangers let in, or members mistaken", Rate(count["wrong"], shown), 0),
+            Check(name, "members missed", Rate(shown - count["found"], shown)),
+        ]
+    return checks
+
+
+def _burst_outcomes(palms: Sequence[PalmFolder], searched: Searched, length: int) -> Counter[str]:
+    palm, member, decisions = searched
+    count: Counter[str] = Counter()
+    for start in range(0, len(decisions) - length + 1, length):
+        burst = Burst(length)
+        for decision in decisions[start : start + length]:
+            if decision and not burst.settled:
+                burst.take(decision)
+        count["shown"] += member
+        if burst.person is not None:
+            count["found" if palms[burst.person].person == palm.person else "wrong"] += 1
+    return count
 
 
 def tongji_blurred(data: Path) -> list[Check]:
@@ -119,12 +158,17 @@ def tongji_every_image(data: Path) -> list[Check]:
     """Each image among all other people's palms, by a model that was fitted without the set."""
     palms, matched = list_palms(data, TONGJI), Rate(0, 0)
     enrolled = [*enrol(palms, 0).palms, *enrol(palms, 1).palms]
+    others = Gallery(enrolled)
     for palm in palms:
-        others = Gallery(one for one in enrolled if palms[one.id].person != palm.person)
+        own = [one for one in enrolled if palms[one.id].person == palm.person]
+        for one in own:
+            others.drop(one.id)
         identify = Recogniser(unseen_camera(palm, 0)).identify
         for image in palm.images:
             if sample := attempt(read, palm, image):
                 matched += Rate(int(bool(identify(sample, others).passing)), 1)
+        for one in own:
+            others.put(one)
     return [Check("Tongji, every image among all others", "strangers matched", matched, 0)]
 
 
@@ -136,36 +180,6 @@ def harshest_patterns(_data: Path) -> list[Check]:
         Check(name, "strangers passed", passed, 5 / 10_533),
         Check(name, "members missed", missed, 0.12),
     ]
-
-
-def tongji_bursts(data: Path) -> list[Check]:
-    return bursts(list_palms(data, TONGJI))
-
-
-def bursts(palms: Sequence[PalmFolder], model_for: ModelFor = unseen_people) -> list[Check]:
-    """A door's verdicts, with each palm's second session cut into bursts of each length.
-
-    A session's images differ more than a real burst's frames, which gives a stranger more chances.
-    """
-    counts: dict[int, Counter[str]] = {length: Counter() for length in BURST_LENGTHS}
-    for palm, member, decisions in searches(palms, read, model_for):
-        for length, count in counts.items():
-            for start in range(0, len(decisions) - length + 1, length):
-                burst = Burst(length)
-                for decision in decisions[start : start + length]:
-                    if decision and not burst.settled:
-                        burst.take(decision)
-                count["shown"] += member
-                if burst.person is not None:
-                    count["found" if palms[burst.person].person == palm.person else "wrong"] += 1
-    checks = []
-    for length, count in counts.items():
-        name, shown = f"Tongji, bursts of {length}", count["shown"]
-        checks += [
-            Check(name, "strangers let in, or members mistaken", Rate(count["wrong"], shown), 0),
-            Check(name, "members missed", Rate(shown - count["found"], shown)),
-        ]
-    return checks
 
 
 def small_galleries(data: Path) -> list[Check]:
@@ -211,7 +225,10 @@ def small_galleries(data: Path) -> list[Check]:
 def search_many(
     probe: Sample | None, enrolled: Gallery, galleries: Sequence[frozenset[int]], model: Model
 ) -> list[Decision]:
-    """What `Recogniser.identify` decides in each subset of a gallery, comparing no palm twice."""
+    """What `Recogniser.identify` decides in each subset of a gallery, comparing no palm twice.
+
+    Each subset has one shortlist, of its closest palms, as if the coarse scan had passed them all.
+    """
     judge = Recogniser(model).judge
     if probe is None:
         return [judge([], len(gallery)) for gallery in galleries]

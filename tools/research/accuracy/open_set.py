@@ -16,6 +16,8 @@ from tools.research.accuracy.crossfit import ModelFor, unseen_people
 from tools.research.datasets import PalmFolder, read_frame
 
 Reader = Callable[[PalmFolder, Path], Sample]  # may raise RetryError
+# A palm, whether it is a member, and the decisions on its probes. A retry is None.
+Searched = tuple[PalmFolder, bool, list[Decision | None]]
 
 
 @dataclass(frozen=True)
@@ -79,12 +81,9 @@ def enrol(palms: Sequence[PalmFolder], fold: int, reader: Reader = read) -> Gall
 
 
 def searches(
-    palms: Sequence[PalmFolder], reader: Reader, model_for: ModelFor
-) -> Iterator[tuple[PalmFolder, bool, list[Decision | None]]]:
-    """Searches for each palm's probes twice: as a member, and as a stranger.
-
-    Yields the palm, whether it is a member, and the decisions. A retry is None.
-    """
+    palms: Sequence[PalmFolder], reader: Reader = read, model_for: ModelFor = unseen_people
+) -> Iterator[Searched]:
+    """Searches for each palm's probes twice: as a member, and as a stranger."""
     galleries = [enrol(palms, fold, reader) for fold in range(2)]
     for palm in (palm for palm in palms if palm.probes):
         samples = [attempt(reader, palm, image) for image in palm.probes]
@@ -94,17 +93,24 @@ def searches(
             yield palm, fold == palm.fold, decisions
 
 
+def outcomes(palms: Sequence[PalmFolder], searched: Searched) -> Counter[str]:
+    palm, member, decisions = searched
+    counts: Counter[str] = Counter()
+    for decision in decisions:
+        counts["probes"] += member
+        counts["retries"] += member and decision is None
+        if decision and decision.best and decision.matched:
+            right = palms[decision.best.palm.id].person == palm.person
+            counts["found" if right else "mistaken" if member else "let in"] += 1
+    return counts
+
+
 def outcomes_by_palm(
     palms: Sequence[PalmFolder], reader: Reader, model_for: ModelFor
 ) -> dict[PalmFolder, Counter[str]]:
     counts: dict[PalmFolder, Counter[str]] = {palm: Counter() for palm in palms}
-    for palm, member, decisions in searches(palms, reader, model_for):
-        for decision in decisions:
-            counts[palm]["probes"] += member
-            counts[palm]["retries"] += member and decision is None
-            if decision and decision.best and decision.matched:
-                right = palms[decision.best.palm.id].person == palm.person
-                counts[palm]["found" if right else "mistaken" if member else "let in"] += 1
+    for searched in searches(palms, reader, model_for):
+        counts[searched[0]].update(outcomes(palms, searched))
     return counts
 
 

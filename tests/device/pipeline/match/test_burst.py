@@ -6,7 +6,7 @@ import pytest
 from device.models.load import default_model
 from device.pipeline.match.burst import Burst
 from device.pipeline.match.decision import Candidate, Decision
-from tools.research.accuracy.matching import bursts
+from tools.research.accuracy.matching import singly_and_in_bursts
 from tools.research.datasets import TONGJI, list_palms
 
 
@@ -47,5 +47,5 @@ def test_more_frames_give_a_stranger_no_more_chances(most, alike):
 
 
 def test_tongjis_sittings_as_bursts(data):
-    checks = bursts(list_palms(data, TONGJI)[:12], lambda *_: default_model())
+    checks = singly_and_in_bursts(list_palms(data, TONGJI)[:12], lambda *_: default_model())
     assert all(check.holds and check.rate.share <= 0.1 for check in checks)
