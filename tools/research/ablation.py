@@ -1,6 +1,6 @@
-"""What each kind of feature adds to the forest: `make ablation`.
+"""What each kind of feature adds to the vote: `make ablation`.
 
-It works on the shipped table of comparisons. Each half of the people is judged by a forest fitted
+It works on the shipped table of comparisons. Each half of the people is judged by a model fitted
 on the other half, one comparison at a time, with no runners-up.
 """
 
@@ -9,8 +9,8 @@ import numpy as np
 from device.pipeline.lines.compare import LINE_FEATURES
 from device.pipeline.match.comparison import CODE_FEATURES, FEATURES
 from tools.evaluation.rates import Rate
-from tools.research.default_model import fit_calibration
-from tools.training.fit import fit_forest, passes
+from tools.research.default_model import fit_calibration, fit_model
+from tools.training.fit import passes
 from tools.training.table import Table, View
 
 KINDS = {
@@ -27,8 +27,7 @@ def cross_fitted_votes(table: Table, names: tuple[str, ...]) -> np.ndarray:
     votes = np.empty(len(table))
     for fold in range(2):
         judged = table["part"] % 2 == fold
-        forest = fit_forest(blinded.where(~judged))
-        votes[judged] = forest.predict_proba(blinded.features[judged])[:, 1]
+        votes[judged] = fit_model(blinded.where(~judged)).votes(blinded.features[judged])
     return votes
 
 
@@ -45,20 +44,20 @@ def wrong_in(table: Table, votes: np.ndarray, view: View) -> tuple[Rate, Rate]:
 
 def main() -> None:
     table = Table.reference()
-    forests = {
+    choices = {
         "bit code": CODE_FEATURES,
         **{f"bit code, {kind}": CODE_FEATURES + names for kind, names in KINDS.items()},
         "all": FEATURES,
     }
-    votes = {"no forest": np.ones(len(table))}
-    votes |= {name: cross_fitted_votes(table, names) for name, names in forests.items()}
+    votes = {"no vote": np.ones(len(table))}
+    votes |= {name: cross_fitted_votes(table, names) for name, names in choices.items()}
     rows = {name: [wrong_in(table, each, view) for view in View] for name, each in votes.items()}
     heads = (
         f"{view.name.lower()}, of {missed.total:,} / {passed.total:,}"
         for view, (missed, passed) in zip(View, rows["all"], strict=True)
     )
     print("Members missed / strangers passed\n")
-    print(f"| Forest over | {' | '.join(heads)} |\n|{'---|' * (len(View) + 1)}")
+    print(f"| Vote over | {' | '.join(heads)} |\n|{'---|' * (len(View) + 1)}")
     for name, rates in rows.items():
         print(f"| {name} | {' | '.join(f'{a.count:,} / {b.count:,}' for a, b in rates)} |")
 

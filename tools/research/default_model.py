@@ -30,6 +30,7 @@ from tools.research.datasets import (
     read_channel,
     read_frame,
 )
+from tools.research.network import fit_network
 from tools.research.parallel import run_all
 from tools.research.spoil import drifting_pattern, held_still, random_camera
 from tools.training.fit import calibrated, export, fit_forest, tail_starts
@@ -142,7 +143,8 @@ def fit_calibration(table: Table) -> Calibration:
 
 
 def fit_model(table: Table, seed: int = 0) -> Model:
-    return calibrated(export(fit_forest(table, seed)), fit_calibration(table))
+    voters = export(fit_forest(table, seed), fit_network(table, seed).to_graph())
+    return calibrated(voters, fit_calibration(table))
 
 
 def main(data: Path) -> None:

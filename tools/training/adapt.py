@@ -10,7 +10,15 @@ from device.models.load import default_model
 from device.pipeline.match.calibration import Calibration
 from device.pipeline.match.model import Model
 from tools.training.duplicates import Duplicates, SitePalm, find_duplicates
-from tools.training.fit import calibrated, export, fit_forest, passes, stricter_of, tightened
+from tools.training.fit import (
+    calibrated,
+    export,
+    fit_forest,
+    network_of,
+    passes,
+    stricter_of,
+    tightened,
+)
 from tools.training.harvest import KnownPalm, harvest
 from tools.training.table import Table
 
@@ -77,8 +85,8 @@ def _choose(
     calibration = tightened(current, Table.join([fitted, checked]))
     # The default's own comparisons stay in the fit: a site's images, mostly of one session, show
     # nothing of the blur, dust and changed hands to come.
-    forest = export(fit_forest(Table.join([Table.reference(), fitted])))
     default = default_model().to_bytes()
+    forest = export(fit_forest(Table.join([Table.reference(), fitted])), network_of(default))
     new = calibrated(forest if trusted else stricter_of(forest, default), calibration)
     old = calibrated(default, calibration)
     (new_missed, new_matched), (old_missed, old_matched) = (_errors(m, checked) for m in (new, old))

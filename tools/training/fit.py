@@ -1,29 +1,42 @@
-"""Fits the forest to a table of comparisons, and exports it with a calibration as one model."""
+"""Fits the forest to a table of comparisons, and joins it to a network and a calibration."""
 
 from dataclasses import replace
 
 import numpy as np
 import onnx
 from joblib import parallel_config
+from onnx.helper import make_node
 from skl2onnx import convert_sklearn
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.ensemble import ExtraTreesClassifier
 
+from device.pipeline.arrays import Floats
 from device.pipeline.match.calibration import Calibration, threshold
 from device.pipeline.match.decision import weigh
 from device.pipeline.match.model import Model
 from device.pipeline.recipe import RECIPE
 from tools.training.table import Table, View
 
-UNSPOILT_WEIGHT = 4  # of a member as captured, against one seen through an imagined camera
+SOUND_CAMERA_WEIGHT = 4  # of a member, against one behind a faulty camera or a pattern
 STRANGER_WEIGHT = 20  # where members and strangers look alike, the door stays shut
 DRIFTING_WEIGHT = 5  # less, as patterns that turn with a crop are far commoner here than at a door
 # Just under what a match needs. Weaker strangers cannot pass, and would only teach the forest to
 # refuse the weakest members who can.
 FITTED_EVIDENCE = 0.21
-SLACK = 0.08  # of a vote
+FOREST_SHARE = 1 / 3  # of a vote, and enough to refuse by itself. The network has the rest.
+NETWORK_VOTES = "network votes"  # their name in an ONNX document
+SLACK = 0.03  # of a vote
 TAIL = 0.1  # the strongest share of strangers' searches, to which the tail is fitted
 LEAST_SEARCHES = 100  # of one camera, to say where its tail starts
+
+
+def examples(table: Table) -> tuple[Floats, np.ndarray, np.ndarray]:
+    """The features, labels and weights that both the forest and the network are fitted to."""
+    table = table.where(table.evidence >= FITTED_EVIDENCE)
+    sound = np.isin(table["view"], (View.AS_CAPTURED, View.OTHER_CAMERAS))
+    member = np.where(sound, SOUND_CAMERA_WEIGHT, 1)
+    stranger = np.where(table["view"] == View.SHARED_PATTERN, DRIFTING_WEIGHT, STRANGER_WEIGHT)
+    return table.features, table["genuine"], np.where(table["genuine"], member, stranger)
 
 
 def fit_forest(table: Table, seed: int = 0) -> ExtraTreesClassifier:
@@ -31,12 +44,8 @@ def fit_forest(table: Table, seed: int = 0) -> ExtraTreesClassifier:
     forest = ExtraTreesClassifier(
         n_estimators=60, min_samples_leaf=2, max_leaf_nodes=400, max_features=28, random_state=seed
     )
-    table = table.where(table.evidence >= FITTED_EVIDENCE)
-    member = np.where(table["view"] == View.AS_CAPTURED, UNSPOILT_WEIGHT, 1)
-    stranger = np.where(table["view"] == View.SHARED_PATTERN, DRIFTING_WEIGHT, STRANGER_WEIGHT)
-    weights = np.where(table["genuine"], member, stranger)
     with parallel_config("threading", n_jobs=-1):  # the trees are the same on any number of cores
-        return forest.fit(table.features, table["genuine"], weights)
+        return forest.fit(*examples(table))
 
 
 def passes(table: Table, votes: np.ndarray, calibration: Calibration) -> np.ndarray:
@@ -64,7 +73,8 @@ def tightened(calibration: Calibration, table: Table) -> Calibration:
     return replace(calibration, origin=max([calibration.origin, *origins]))
 
 
-def export(forest: ExtraTreesClassifier) -> bytes:
+def export(forest: ExtraTreesClassifier, network: onnx.GraphProto) -> bytes:
+    """A document that gives the weighted mean of the two votes."""
     document = convert_sklearn(
         forest,
         name="genuine or stranger",
@@ -72,29 +82,59 @@ def export(forest: ExtraTreesClassifier) -> bytes:
         options={"zipmap": False},
         target_opset={"": 17, "ai.onnx.ml": 3},
     )
-    return bytes(document.SerializeToString())
+    del document.graph.output[0]  # the label
+    mean = [
+        make_node("Sub", ["forest probabilities", NETWORK_VOTES], ["difference"]),
+        make_node("Mul", ["difference", "forest share"], ["pull"]),
+        make_node("Add", [NETWORK_VOTES, "pull"], ["probabilities"]),
+    ]
+    return _joined(_prefixed(document, "forest "), network, mean, {"forest share": FOREST_SHARE})
+
+
+def network_of(exported: bytes) -> onnx.GraphProto:
+    """The network that `export` was given."""
+    extractor = onnx.utils.Extractor(onnx.load_from_string(exported))
+    return extractor.extract_model(["features"], [NETWORK_VOTES]).graph
 
 
 def stricter_of(one: bytes, other: bytes) -> bytes:
-    """A document that runs two exported forests. `one` can only lower the vote of `other`.
+    """A document that runs two exported ones. `one` can only lower the vote of `other`.
 
     It must be lower by SLACK to do so. Any two forests differ by chance, and the plain lesser of
     their votes would turn away more of the members who come from another camera.
     """
-    document = onnx.compose.add_prefix(onnx.load_from_string(one), "one ", rename_inputs=False)
-    second = onnx.compose.add_prefix(onnx.load_from_string(other), "two ", rename_inputs=False)
-    graph, make_node = document.graph, onnx.helper.make_node
-    graph.initializer.append(onnx.numpy_helper.from_array(np.array(SLACK, np.float32), "slack"))
-    lenient = make_node("Add", ["one probabilities", "slack"], ["lenient"])
-    lesser = make_node("Min", ["lenient", "two probabilities"], ["probabilities"])
-    graph.node.extend([*second.graph.node, lenient, lesser])
-    del graph.output[0]  # the label
+    first = _prefixed(onnx.load_from_string(one), "one ")
+    second = _prefixed(onnx.load_from_string(other), "two ")
+    lesser = [
+        make_node("Add", ["one probabilities", "slack"], ["lenient"]),
+        make_node("Min", ["lenient", "two probabilities"], ["probabilities"]),
+    ]
+    return _joined(first, second.graph, lesser, {"slack": SLACK})
+
+
+def _prefixed(document: onnx.ModelProto, prefix: str) -> onnx.ModelProto:
+    return onnx.compose.add_prefix(document, prefix, rename_inputs=False)
+
+
+def _joined(
+    document: onnx.ModelProto,
+    other: onnx.GraphProto,
+    last: list[onnx.NodeProto],
+    constants: dict[str, float],
+) -> bytes:
+    """Runs both graphs on the same features. The `last` nodes make one vote of their two."""
+    graph = document.graph
+    graph.node.extend([*other.node, *last])
+    graph.initializer.extend(other.initializer)
+    graph.value_info.extend(other.output)  # `network_of` can cut only at a declared value
+    for name, value in constants.items():
+        graph.initializer.append(onnx.numpy_helper.from_array(np.array(value, np.float32), name))
     graph.output[0].name = "probabilities"
     return bytes(document.SerializeToString())
 
 
-def calibrated(forest: bytes, calibration: Calibration) -> Model:
-    document = onnx.load_from_string(forest)
+def calibrated(exported: bytes, calibration: Calibration) -> Model:
+    document = onnx.load_from_string(exported)
     notes = {"recipe": str(RECIPE), "calibration": calibration.to_json()}
     onnx.helper.set_model_props(document, notes)
     return Model(document.SerializeToString())

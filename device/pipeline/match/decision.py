@@ -1,4 +1,4 @@
-"""From comparisons and the forest's votes to scores, and from scores to a match or none."""
+"""From comparisons and the model's votes to scores, and from scores to a match or none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,12 @@ from device.pipeline.match.calibration import Calibration, threshold
 from device.pipeline.match.comparison import Comparison
 from device.pipeline.match.gallery import Palm
 
-# The forest can only take evidence away, so no forest lets in whom the geometry alone would refuse.
+# The vote can only take evidence away, so no model lets in whom the geometry alone would refuse.
 # Between these votes the weight rises from one at which no evidence passes, to 1. They are high,
-# as a stranger behind a strong pattern can have any evidence, and often gets most of the votes.
-DOUBT, BELIEF, LEAST_WEIGHT = 0.77, 0.84, 0.15
-# Below this, which is far below any threshold, the forest is not asked and the weight is the least.
+# as a stranger behind a strong pattern can have any evidence, and often gets a vote above a half.
+# They are far apart, so that evidence which is barely enough needs a nearly certain vote.
+DOUBT, BELIEF, LEAST_WEIGHT = 0.72, 0.92, 0.15
+# Below this, which is far below any threshold, the model is not asked and the weight is the least.
 VOTED_EVIDENCE = 0.12
 RUNNER_UP = 1  # which of the other people's palms, from 0: the strongest may be a duplicate
 
@@ -20,9 +21,9 @@ RUNNER_UP = 1  # which of the other people's palms, from 0: the strongest may be
 class Candidate:
     palm: Palm
     score: float
-    vote: float  # 0 if the forest was not asked
+    vote: float  # 0 if the model was not asked
     comparison: Comparison
-    evidence: float  # the comparison's, less what the runners-up share; before the forest's vote
+    evidence: float  # the comparison's, less what the runners-up share; before the vote
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Decision:
 
 
 def weigh(evidence: float, vote: float) -> float:
-    """The evidence, as far as the forest believes it."""
+    """The evidence, as far as the model believes it."""
     belief = min(max((vote - DOUBT) / (BELIEF - DOUBT), 0), 1) * (evidence >= VOTED_EVIDENCE)
     return evidence * (LEAST_WEIGHT + (1 - LEAST_WEIGHT) * belief)
 

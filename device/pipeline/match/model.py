@@ -1,4 +1,7 @@
-"""The genuine-or-stranger forest with its calibration: one ONNX document."""
+"""The genuine-or-stranger vote with its calibration: one ONNX document.
+
+The vote is a weighted mean of a random forest's and a small network's.
+"""
 
 import numpy as np
 import onnxruntime
@@ -17,8 +20,8 @@ class Model:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # further threads spin between calls
         try:
-            self._forest = onnxruntime.InferenceSession(document, options, ["CPUExecutionProvider"])
-            notes = self._forest.get_modelmeta().custom_metadata_map
+            self._voters = onnxruntime.InferenceSession(document, options, ["CPUExecutionProvider"])
+            notes = self._voters.get_modelmeta().custom_metadata_map
             recipe = int(notes["recipe"])
             self.calibration = Calibration.from_json(notes["calibration"])
         except Exception as error:  # onnxruntime's errors share no narrower base
@@ -31,8 +34,8 @@ class Model:
         return self._document
 
     def votes(self, features: Floats) -> Floats:
-        """For each row of features, the share of the forest that says "genuine"."""
+        """For each row of features, the vote for "genuine", from 0 to 1."""
         if not np.isfinite(features).all():  # the forest would vote on a NaN as on any number
             raise ModelError("a comparison is not finite")
-        (shares,) = self._forest.run(["probabilities"], {"features": features})
+        (shares,) = self._voters.run(["probabilities"], {"features": features})
         return np.clip(shares[:, 1], 0, 1)

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from device.models.load import default_model
+from device.pipeline.match.calibration import threshold
+from device.pipeline.match.decision import weigh
 from tools.research.default_model import fit_calibration
-from tools.training.fit import calibrated, export, fit_forest, tightened
+from tools.research.network import fit_network
+from tools.training.fit import FOREST_SHARE, calibrated, export, fit_forest, network_of, tightened
 from tools.training.table import ROW, Table
 
 
@@ -18,10 +21,19 @@ def strangers(evidence, source="camera", searched=100):
 
 
 def test_onnx_agrees_with_scikit_learn():
-    table = Table.reference()
-    forest = fit_forest(table.where(np.arange(len(table)) % 10 == 0))
-    votes = calibrated(export(forest), default_model().calibration).votes(table.features)
-    np.testing.assert_allclose(votes, forest.predict_proba(table.features)[:, 1], atol=1e-5)
+    table = Table(Table.reference().rows[::20])
+    forest, network = fit_forest(table), fit_network(table)
+    exported = export(forest, network.to_graph())
+    trees = forest.predict_proba(table.features)[:, 1]
+    layers = network.layers.predict_proba(network.inputs(table.features))[:, 1]
+    for document in exported, export(forest, network_of(exported)):
+        votes = calibrated(document, default_model().calibration).votes(table.features)
+        np.testing.assert_allclose(votes, (trees + 2 * layers) / 3, atol=1e-4)
+
+
+def test_the_forest_or_the_network_can_refuse_by_itself():
+    for vote in FOREST_SHARE, 1 - FOREST_SHARE:
+        assert default_model().calibration.score(weigh(1, vote)) < threshold(1)
 
 
 def test_the_shipped_calibration_is_that_of_the_shipped_comparisons():

@@ -96,10 +96,10 @@ def _reasons(finding: Finding) -> list[str]:
         f"{'reaches' if passes else 'is below'} the threshold of {decision.threshold:.2f}.",
         f"{(blocks > 0).sum()} of {blocks.size} blocks fit best just where their neighbours put "
         f"them, for evidence of {best.comparison.evidence:.2f}.",
-        f"{best.vote:.0%} of the forest votes for the same palm, "
+        f"The model's vote for the same palm is {best.vote:.0%}, "
         f"which keeps {weigh(1, best.vote):.0%} of that evidence."
         if best.comparison.evidence >= VOTED_EVIDENCE
-        else f"That is too little to put to the forest, so {weigh(1, 0):.0%} of it counts.",
+        else f"That is too little to put to the vote, so {weigh(1, 0):.0%} of it counts.",
     ]
     if best.comparison.alignment.pattern:
         reasons.append("The two images share a pattern, such as dust, which was taken out first.")

@@ -33,10 +33,15 @@ def test_the_forest_can_refuse_strong_evidence():
     assert not decision((1, 0.6, 0)).matched
 
 
-def test_a_mere_majority_of_the_forest_lets_nobody_in():
+def test_a_mere_majority_lets_nobody_in():
     """A stranger behind a sensor's pattern can have one, and the evidence of a member."""
-    assert not decision((1, 0.8, 0.75)).matched
-    assert decision((1, 0.21, 0.9)).matched
+    assert not decision((1, 0.7, 0.75)).matched
+
+
+def test_weak_evidence_needs_a_surer_vote_than_strong_evidence():
+    assert decision((1, 0.5, 0.85)).matched
+    assert not decision((1, 0.21, 0.85)).matched
+    assert decision((1, 0.21, 0.95)).matched
 
 
 @given(st.floats(0, 1), st.floats(0, 1))
