@@ -12,7 +12,6 @@ from tools.services.actor import open_site
 from tools.services.palms import guidance
 from tools.services.palms.enrolment import Questions
 from tools.services.palms.reader_enrolment import ReaderEnrolment
-from tools.services.people import find
 from tools.site.palms import enrolment, photos
 
 
@@ -75,8 +74,9 @@ def test_a_person_has_one_right_hand(palmgate, photo, photos):
     assert "mirror" not in said.err
     palmgate("enroll", "Ada", photo("2R"), "--replace-palm", 2, status=1)
     assert palmgate.palms() == {"Ada": [3, 1]}
-    with open_site(palmgate.site, "test", Feedback()) as actor:
-        assert guidance.sides_of(actor, find(actor, "Ada")) == {1: "right", 2: "left"}
+    shown = palmgate("people", "show", "Ada").out
+    assert "Palm 1: 3 images, right hand" in shown
+    assert "Palm 2: 1 image, left hand" in shown
 
 
 def test_two_right_hands_are_not_merged(palmgate, photo):

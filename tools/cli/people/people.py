@@ -12,9 +12,10 @@ from tools.cli.people.merge import merge_people
 from tools.cli.people.roster import export_people, import_people
 from tools.cli.people.terms import add_person, describe, set_terms
 from tools.cli.rules.visitor import pin
-from tools.cli.terminal import count, say, show_value, table, warn
+from tools.cli.terminal import count, loading, say, show_value, table, warn
 from tools.common.names import clean_name
 from tools.services import people
+from tools.services.actor import Actor
 from tools.services.doors import local_time
 from tools.services.people import Profile
 from tools.services.subject_export import export_subject
@@ -97,11 +98,8 @@ def show(context: typer.Context, who: Who, as_json: Json = False) -> None:
         say("No palm is enrolled yet.")
     if person.revoked_at:
         say(f"Revoked {local_time(actor, person.revoked_at)}")
-    for palm in profile.palms:
-        say(f"Palm {palm.number}: {count(len(palm.frames), 'image')}")
-        for frame in palm.frames:
-            damaged = "  (damaged)" if frame.damaged else ""
-            say(f"  {local_time(actor, frame.added_at)}  {frame.source}{damaged}")
+    if profile.palms:
+        _show_palms(actor, profile)
 
 
 @app.command()
@@ -152,6 +150,18 @@ def data(
     images, events = export_subject(actor, person, file)
     say(f"Wrote {person} to {file}: {count(images, 'image')}, {count(events, 'event')}.")
     warn("The file is not encrypted: hand it over safely, and then delete it.")
+
+
+def _show_palms(actor: Actor, profile: Profile) -> None:
+    with loading():
+        from tools.services.palms.guidance import sides_of
+    sides = sides_of(actor, profile.person)
+    for palm in profile.palms:
+        hand = f", {side} hand" if (side := sides.get(palm.number)) else ""
+        say(f"Palm {palm.number}: {count(len(palm.frames), 'image')}{hand}")
+        for frame in palm.frames:
+            damaged = "  (damaged)" if frame.damaged else ""
+            say(f"  {local_time(actor, frame.added_at)}  {frame.source}{damaged}")
 
 
 def _row(profile: Profile) -> tuple[object, ...]:
