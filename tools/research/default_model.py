@@ -39,6 +39,7 @@ from tools.training.table import REFERENCE, Table, View
 
 CAMERAS = {TONGJI: 80, COEP: 20, HANDS_11K: 20}  # faulty ones, per part
 CAMERA_PALMS = 12  # per imagined camera: many cameras teach more than many palms
+LIGHTS = 2  # per palm, in its own poses
 
 Item = TypeVar("Item")
 Seen = tuple[list[KnownPalm], Camera]
@@ -65,13 +66,15 @@ def _known(folders: Sequence[PalmFolder], rng: Generator | None = None) -> list[
 def harvest_part(data: Path, dataset: str, part: int) -> Table:
     folders = [folder for folder in list_palms(data, dataset) if folder.part == part]
     palms, cameras = _known(folders), CAMERAS[dataset]
-    rng, others = (np.random.default_rng([part, *dataset.encode(), *more]) for more in ([], [1]))
+    seed = [part, *dataset.encode()]
+    rng, others, lights = (np.random.default_rng([*seed, *more]) for more in ([], [1], [2]))
     coloured = palms if dataset == TONGJI else _known(folders, others)
     galleries = chain(
         (_faulty_camera(palms, rng) for _ in range(cameras)),
         (_other_cameras(coloured, others) for _ in range(cameras // 3)),
         (_pegged_hands(coloured, others) for _ in range(cameras // 5)),
         (_shared_pattern(palms, others) for _ in range(cameras // 2)),
+        (_other_light(palm, lights) for palm in coloured * LIGHTS),
     )
     spoilt = [harvest(small, dataset, part, camera) for small, camera in galleries]
     return Table.join([harvest(palms, dataset, part), *spoilt])
@@ -115,6 +118,14 @@ def _pegged_hands(palms: Sequence[KnownPalm], rng: Generator) -> Seen:
             sides[lit] = [other_light(crop, rng) for crop in sides[lit]]
             small.append(KnownPalm(palm.person, *sides))
     return small, Camera(View.OTHER_CAMERAS, lambda crop: crop)
+
+
+def _other_light(palm: KnownPalm, rng: Generator) -> Seen:
+    """A palm alone, as no stranger comes near a match without a pattern."""
+    enrolled, probes = _few(palm.enrolled, int(rng.integers(1, 4)), rng), _few(palm.probes, 5, rng)
+    # Whole hands differ in their colour channel already, and half of them are left at that.
+    probes = [other_light(c, rng) if c.given or rng.random() < 0.5 else c for c in probes]
+    return [KnownPalm(palm.person, enrolled, probes)], Camera(View.OTHER_CAMERAS, lambda crop: crop)
 
 
 def _shared_pattern(palms: Sequence[KnownPalm], rng: Generator) -> Seen:

@@ -12,7 +12,8 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from device.pipeline.arrays import Floats
 from device.pipeline.match.calibration import Calibration, threshold
-from device.pipeline.match.decision import weigh
+from device.pipeline.match.comparison import FEATURES
+from device.pipeline.match.decision import VOTED_EVIDENCE, weigh
 from device.pipeline.match.model import Model
 from device.pipeline.recipe import RECIPE
 from tools.training.table import Table, View
@@ -23,6 +24,7 @@ DRIFTING_WEIGHT = 5  # less, as patterns that turn with a crop are far commoner 
 # Just under what a match needs. Weaker strangers cannot pass, and would only teach the forest to
 # refuse the weakest members who can.
 FITTED_EVIDENCE = 0.21
+FITTED_RIGID_EVIDENCE = 0.3
 FOREST_SHARE = 1 / 3  # of a vote, and enough to refuse by itself. The network has the rest.
 NETWORK_VOTES = "network votes"  # their name in an ONNX document
 SLACK = 0.03  # of a vote
@@ -32,7 +34,11 @@ LEAST_SEARCHES = 100  # of one camera, to say where its tail starts
 
 def examples(table: Table) -> tuple[Floats, np.ndarray, np.ndarray]:
     """The features, labels and weights that both the forest and the network are fitted to."""
-    table = table.where(table.evidence >= FITTED_EVIDENCE)
+    # A weak member whom a pattern would explain can look like a stranger with similar lines behind
+    # a faint one. Such strangers are rare in the table's small galleries, and would be outweighed.
+    explained = table["features"][:, FEATURES.index("unshared_evidence")] < VOTED_EVIDENCE
+    least = np.where(table["genuine"] & explained, FITTED_RIGID_EVIDENCE, FITTED_EVIDENCE)
+    table = table.where(table.evidence >= least)
     sound = np.isin(table["view"], (View.AS_CAPTURED, View.OTHER_CAMERAS))
     member = np.where(sound, SOUND_CAMERA_WEIGHT, 1)
     stranger = np.where(table["view"] == View.SHARED_PATTERN, DRIFTING_WEIGHT, STRANGER_WEIGHT)

@@ -5,10 +5,19 @@ import pytest
 
 from device.models.load import default_model
 from device.pipeline.match.calibration import threshold
+from device.pipeline.match.comparison import FEATURES
 from device.pipeline.match.decision import weigh
 from tools.research.default_model import fit_calibration
 from tools.research.network import fit_network
-from tools.training.fit import FOREST_SHARE, calibrated, export, fit_forest, network_of, tightened
+from tools.training.fit import (
+    FOREST_SHARE,
+    calibrated,
+    examples,
+    export,
+    fit_forest,
+    network_of,
+    tightened,
+)
 from tools.training.table import ROW, Table
 
 
@@ -34,6 +43,14 @@ def test_onnx_agrees_with_scikit_learn():
 def test_the_forest_or_the_network_can_refuse_by_itself():
     for vote in FOREST_SHARE, 1 - FOREST_SHARE:
         assert default_model().calibration.score(weigh(1, vote)) < threshold(1)
+
+
+def test_a_weak_member_whom_a_pattern_would_explain_is_not_fitted_but_such_a_stranger_is():
+    rows = np.zeros(4, ROW)
+    rows["genuine"] = True, False, True, True
+    rows["features"][:, 0] = 0.25, 0.25, 0.25, 0.5
+    rows["features"][:, FEATURES.index("unshared_evidence")] = 0.0625, 0.0625, 0.25, 0.0625
+    np.testing.assert_array_equal(examples(Table(rows))[0], rows["features"][1:])
 
 
 def test_the_shipped_calibration_is_that_of_the_shipped_comparisons():
