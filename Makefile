@@ -16,7 +16,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo console install test lint lock pictures
 .PHONY: reader faults fleet fleet-year field-trial large-report soak test-arm test-systemd bench
-.PHONY: accuracy ablation models bsif locator sides relief relief-model
+.PHONY: test-server-unit accuracy ablation models bsif locator sides relief relief-model
 
 demo: $(INSTALLED)
 	@echo "To have palmgate on your path: . $(BIN)/activate"
@@ -70,6 +70,9 @@ test-arm: $(INSTALLED)
 
 test-systemd: $(INSTALLED)
 	$(BIN)/python -m tests.campaigns.boot.run
+
+test-server-unit: $(INSTALLED)
+	$(BIN)/python -m tests.campaigns.boot.server
 
 models: $(INSTALLED)
 	$(BIN)/python -m tools.research.default_model "$(DATA)"

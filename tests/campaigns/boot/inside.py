@@ -6,33 +6,14 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
+
+from checks import check, is_confined, property_of, shell, until
 
 INPUTS, STAGE = Path("/opt/test"), Path("/var/cache/palmgate/stage")
 RELAY = 17
-
-
-def shell(command):
-    done = subprocess.run(command, shell=True, capture_output=True, text=True)
-    assert done.returncode == 0, f"{command}: {done.stdout}{done.stderr}"
-    return done.stdout.strip()
-
-
-def unit(name):
-    return shell(f"systemctl show --value --property {name} palmgate-door")
-
-
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(1)
-    return value
-
-
-def check(passed, what):
-    assert passed, what
-    print(f"CHECK {what}")
+unit = partial(property_of, "palmgate-door")
 
 
 def relay():
@@ -81,8 +62,7 @@ def install():
 def let_a_hand_in():
     shell("palmgate-door pair $(cat /opt/test/site-key)")
     shell("palmgate-door install /opt/test/front.gallery")
-    status = Path(f"/proc/{unit('MainPID')}/status").read_text()
-    check("Seccomp:\t2" in status and "CapEff:\t" + "0" * 16 in status, "the daemon is confined")
+    check(is_confined("palmgate-door"), "the daemon is confined")
     print(event := show("stranger"))
     check(event["decision"] == "refused" and not pulses(), "a stranger's hand is refused")
     print(event := show("member"))
