@@ -7,7 +7,6 @@ export DEBIAN_FRONTEND=noninteractive PIP_QUIET=1
 rm -rf /var/lib/palmgate-server
 cd /opt/test
 sh -eu guide-install.sh >/dev/null
-systemctl disable systemd-time-wait-sync # this machine has no time server
 
 # An sshd stands in for a door.
 apt-get install openssh-server >/dev/null
