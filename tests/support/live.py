@@ -105,7 +105,8 @@ def free_port():
 class Mosquitto:
     """A real broker that asks for a password. The test skips where it is not installed."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, tls=None):
+        """With `tls`, a file with a certificate and its key, it also listens on `tls_port`."""
         self._program = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
         if not self._program:
             pytest.skip("needs mosquitto")
@@ -116,9 +117,11 @@ class Mosquitto:
             folder / "users",
         )
         subprocess.run(["mosquitto_passwd", "-b", "-c", passwords, USER, PASSWORD], check=True)
+        self.tls_port = free_port()
+        secure = f"listener {self.tls_port} 127.0.0.1\ncertfile {tls}\nkeyfile {tls}\n"
         self._config.write_text(
             f"listener {self.port} 127.0.0.1\npassword_file {passwords}\n"
-            f"user {getpass.getuser()}\nlog_dest none\nset_tcp_nodelay true\n"
+            f"user {getpass.getuser()}\nlog_dest none\nset_tcp_nodelay true\n{secure * bool(tls)}"
         )
         self._listeners = []
 

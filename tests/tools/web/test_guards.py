@@ -1,17 +1,13 @@
 """What is refused before a route runs, and how the server may be reached."""
 
-import datetime
 import re
 import ssl
-from ipaddress import ip_address
 
 import httpx
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from starlette.testclient import TestClient
 
+from tests.support.tls import certificate
 from tests.support.web import NAMES, PASSWORD
 from tools.common.errors import InvalidError, Remedy
 from tools.web.app import create_app
@@ -168,22 +164,6 @@ def test_behind_a_proxy_only_the_proxy_is_served_and_believed(web):
     assert log_in("192.0.2.1", "192.0.2.7").status_code == 429
     assert log_in("127.0.0.1", "192.0.2.8").status_code == 429
     assert re.match("__Host-.*; Secure", log_in("192.0.2.1", "192.0.2.8").headers["set-cookie"])
-
-
-def certificate(path):
-    key, today = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, day = x509.Name.from_rfc4514_string("CN=test"), datetime.timedelta(1)
-    names = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
-    made = x509.CertificateBuilder(name, name, key.public_key(), 1, today - day, today + day)
-    signed, pem = (
-        made.add_extension(names, False).sign(key, hashes.SHA256()),
-        serialization.Encoding.PEM,
-    )
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    path.write_bytes(signed.public_bytes(pem) + private)
-    return path
 
 
 def test_it_serves_tls_with_a_secure_cookie(web, tmp_path):

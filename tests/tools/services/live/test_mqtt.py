@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.live import PASSWORD, USER, Mosquitto
 from tests.support.rig import until
+from tests.support.tls import certificate
 from tools.common.errors import InvalidError
 from tools.common.names import show_id
 from tools.services import people
@@ -19,7 +20,7 @@ from tools.site.privacy import audit
 
 @pytest.fixture
 def mosquitto(tmp_path, actor):
-    with Mosquitto(tmp_path / "broker") as broker:
+    with Mosquitto(tmp_path / "broker", certificate(tmp_path / "tls.pem")) as broker:
         yield broker
         settings.turn_off(actor)
 
@@ -98,6 +99,24 @@ def test_a_wrong_password_is_told_and_no_password_is_recorded(hub, actor, mosqui
     use(actor, mosquitto, "wrong-s3cret")
     assert "Not authorized" in until(lambda: hub.attention(actor))[0].text
     assert "s3cret" not in json.dumps(audit.entries(actor.store)) + repr(settings.login(actor))
+
+
+def test_over_tls_only_a_trusted_certificate_for_that_name_will_do(
+    hub, actor, mosquitto, tmp_path, monkeypatch
+):
+    def connect(host):
+        broker = Broker(host=host, port=mosquitto.tls_port, tls=True, username=USER)
+        settings.set_broker(actor, broker, PASSWORD)
+        until(lambda: any(hub.bridge.state(settings.login(actor))))
+        return hub.bridge.state(settings.login(actor))
+
+    listener = mosquitto.listener()
+    assert "not trusted" in connect("127.0.0.1")[1]
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "tls.pem"))
+    assert "not trusted" in connect("localhost")[1]
+    assert not listener.messages
+    assert connect("127.0.0.1")[0]
+    until(lambda: shown(listener, "state") == "locked")
 
 
 def test_a_stored_password_is_not_sent_to_another_broker(actor, mosquitto):
