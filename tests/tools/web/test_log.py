@@ -1,6 +1,8 @@
 import csv
 import io
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,6 +10,7 @@ from tests.support.logbook import Logbook
 from tools.common.names import show_id
 from tools.logs.store import take_in
 from tools.services import doors, people
+from tools.services.history import downloads
 from tools.site.privacy import copies
 from tools.web.pages import log
 
@@ -88,3 +91,21 @@ def test_the_report_opens_with_a_verdict_and_names_no_command(web, person, monke
     assert report["verdict"] in whole.text
     assert "attachment" in whole.headers["content-disposition"]
     assert client.get("/report?since=never").status_code == 422
+
+
+def test_a_viewers_reports_and_exports_cannot_take_up_the_whole_server(web, person, monkeypatch):
+    meeting, viewer = threading.Barrier(downloads.MOST_AT_ONCE + 1, timeout=60), web.api("viewer")
+
+    def write(*_, **__):
+        meeting.wait()
+        meeting.wait()
+        return 0, []
+
+    with monkeypatch.context() as slow, ThreadPoolExecutor() as pool:
+        slow.setattr(downloads.exports, "write", write)
+        running = pool.map(viewer.get, ["/api/events/export"] * downloads.MOST_AT_ONCE)
+        meeting.wait()
+        refused = [viewer.get(f"/api/{path}").status_code for path in ("report", "events/export")]
+        meeting.wait()
+        assert (refused, {one.status_code for one in running}) == ([429, 429], {200})
+    assert viewer.get("/api/report").status_code == 200

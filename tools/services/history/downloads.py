@@ -4,9 +4,11 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, BinaryIO, cast
 
+from tools.common.errors import BusyError
 from tools.logs import export as exports
 from tools.logs import search
 from tools.logs.search import Choice
@@ -20,11 +22,25 @@ from tools.site.privacy import copies
 
 CHUNK = 1 << 18
 USUAL_PERIOD = timedelta(days=30)  # of a report
+MOST_AT_ONCE = 3
+_places = threading.Semaphore(MOST_AT_ONCE)
+
+
+@contextmanager
+def _one_of_few() -> Iterator[None]:
+    """Any viewer can ask for this work. It must leave the server threads for a lockdown."""
+    if not _places.acquire(blocking=False):
+        raise BusyError("the server is making other reports or exports: try again in a minute")
+    try:
+        yield
+    finally:
+        _places.release()
 
 
 class Export:
     """It lies in the site's folder in a file with no name, which goes when this object does."""
 
+    @_one_of_few()
     def __init__(self, actor: Actor, choice: Choice, *, as_csv: bool, named: bool) -> None:
         self._file = cast(BinaryIO, tempfile.TemporaryFile(dir=actor.store.folder))  # noqa: SIM115
         self._lock = threading.Lock()
@@ -46,6 +62,7 @@ class Export:
             yield chunk
 
 
+@_one_of_few()
 def report(actor: Actor, choice: Choice) -> dict[str, Any]:
     """The field report's figures, and their `verdict`."""
     source, total = logs.events(actor, choice), search.count(actor.store, choice)
