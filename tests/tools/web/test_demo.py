@@ -40,6 +40,7 @@ def test_the_doors_decide_obey_and_end_with_the_demo(browser):
             shows("#door-1", "Locked · shut")
             send("A print")
             shows("#latest", "Refused: a print of a palm")
+            shows("#attention", "Front door: A print of a palm was shown")
             send("A stranger")
             shows("#latest", "Refused: not recognised")
             assert unlocks() == 0

@@ -69,6 +69,12 @@ def count(actor: Actor) -> int:
     return int(actor.store.db.execute("SELECT count(*) FROM alerts").fetchone()[0])
 
 
+def doors_with(store: Store, kind: str) -> set[int]:
+    """The ids of those at which an alert of this kind stands."""
+    select = "SELECT door FROM alerts WHERE kind = ? AND cleared_at IS NULL"
+    return {door for (door,) in store.db.execute(select, (kind,))}
+
+
 def begin_watching(store: Store) -> None:
     """The events that a site held before its first server raise no alerts."""
     with store.writing():

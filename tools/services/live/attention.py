@@ -8,6 +8,7 @@ from tools.fleet import concerns
 from tools.fleet.kept_session import Report
 from tools.fleet.states import SyncState
 from tools.logs.words import without_commands
+from tools.services.alerts.kinds import KINDS
 from tools.services.live.views import Concern, Connection, DoorView
 from tools.services.live.withdrawals import Unconfirmed
 from tools.site.db.store import Store
@@ -22,12 +23,18 @@ ALARM_ADVICE = {
     "refusals": f"See who is at the door. If it is a member, enrol them again, {CLEAR}.",
     "guessing": f"See who is at the door, {CLEAR}.",
 }
+PRINT = "See who is at the door. The field report says whose palm it showed."
 RETURNS = "It is sent by itself as soon as the door answers."
 STICK = "Take a USB stick with the latest changes to this door."
 
 
 def of_door(
-    store: Store, view: DoorView, report: Report, lacking: Unconfirmed, problems: Sequence[Notice]
+    store: Store,
+    view: DoorView,
+    report: Report,
+    lacking: Unconfirmed,
+    problems: Sequence[Notice],
+    saw_print: bool,
 ) -> list[Concern]:
     """The urgent ones first. `problems` are those of the last push."""
     door = view.door
@@ -49,6 +56,8 @@ def of_door(
         if admits := concerns.may_admit(store, door, lacking.may_admit):
             advice = RETURNS if door.address else STICK
             yield concern("revocation", Notice(admits.text), advice, urgent=True)
+        if saw_print:
+            yield concern("print", Notice(KINDS["print"].begun), PRINT)
         if view.connection is Connection.OFFLINE and report.offline:
             why = replace(report.offline, text=f"it is offline: {report.offline.text}")
             advice = "Check its power and its network. If it has power, it goes on deciding alone."

@@ -139,12 +139,15 @@ class Hub:
 
     def _views(self, store: Store, chosen: list[Door]) -> list[DoorView]:
         reports, unconfirmed = self._reports(), self._records.of(store, chosen)
+        prints = standing.doors_with(store, "print")
         return [
-            self._view(store, door, reports.get(door.id, Report()), unconfirmed[door.id])
+            self._view(store, door, reports.get(door.id, Report()), unconfirmed[door.id], prints)
             for door in chosen
         ]
 
-    def _view(self, store: Store, door: Door, report: Report, lacking: Unconfirmed) -> DoorView:
+    def _view(
+        self, store: Store, door: Door, report: Report, lacking: Unconfirmed, prints: set[int]
+    ) -> DoorView:
         connection = Connection.OFFLINE if report.offline else Connection.CONNECTING
         if report.connection or not door.address:
             connection = Connection.ONLINE if door.address else Connection.NO_NETWORK
@@ -157,7 +160,8 @@ class Hub:
             *self._withdrawals.problems(door.id),
             *self._pusher.problems.get(door.id, ()),
         ]
-        return replace(view, concerns=attention.of_door(store, view, report, lacking, problems))
+        found = attention.of_door(store, view, report, lacking, problems, door.id in prints)
+        return replace(view, concerns=found)
 
     def _site_concerns(self, actor: Actor) -> list[Concern]:
         found = [

@@ -14,6 +14,7 @@ from tools.services import doors, erasure, people
 from tools.services.actor import make_site, open_site
 from tools.services.alerts import outbox, standing, targets
 from tools.services.live import alerting
+from tools.services.live.hub import Hub
 from tools.site.privacy import audit
 
 FORCED, OVER = "front: the door has been forced open.", "front: the forced door's alarm is over."
@@ -157,3 +158,14 @@ def test_what_is_no_address_is_refused_without_being_repeated(site, address):
     with pytest.raises(InvalidError, match="not an address") as refusal:
         targets.add(site.actor, "Other", address, None)
     assert "s3cret" not in str(refusal.value)
+
+
+def test_a_print_needs_attention_for_as_long_as_its_alert_stands(site, monkeypatch):
+    def concerns():
+        site.review()
+        return [(one.kind, one.door) for one in Hub(site.actor.store.folder).attention(site.actor)]
+
+    site.show_print(show_id(1))
+    assert concerns() == [("print", "front")]
+    monkeypatch.setattr(standing, "PRINTS_QUIET", 0)
+    assert concerns() == []
