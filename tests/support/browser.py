@@ -6,9 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
+# The headless shell has no window or tabs, which take more processor time than our pages do.
+PROGRAM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+# Handing the rules that passed back to Python would take longer than checking them.
+SERIOUS = """axe.run({resultTypes: ["violations"]}).then(({violations}) => violations
+    .filter((one) => ["serious", "critical"].includes(one.impact))
+    .map((one) => [one.id, one.nodes.slice(0, 3).map((node) => node.html)]))"""
 DESKTOP, PHONE = 1280, 360
 HEIGHTS = {DESKTOP: 800, PHONE: 740}
 expect.set_options(timeout=30_000)  # it is reached only by a failure, or on a busy computer
@@ -29,12 +35,12 @@ class Browser:
         """
         if (flags := tuple(flags)) not in self.launched:
             self.launched[flags] = self.playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=["--disable-gpu", *flags]
+                executable_path=PROGRAM, args=["--disable-gpu", *flags]
             )
         size = {"width": width, "height": HEIGHTS.get(width, 800)}
         faults = []
         with self.launched[flags].new_context(
-            base_url=web.url, viewport=size, **options
+            base_url=web.url, viewport=size, reduced_motion="reduce", **options
         ) as context:
             if role:
                 _, cookie = web.console.sessions.begin(web.account(role))
@@ -48,7 +54,7 @@ class Browser:
 
 @contextmanager
 def chromium():
-    if not shutil.which("chromium"):
+    if not PROGRAM:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
     with sync_playwright() as playwright:
         yield Browser(playwright)
@@ -63,7 +69,5 @@ def check(page, name=None):
     width = page.viewport_size["width"]
     if name and (folder := os.environ.get("PALMGATE_SCREENSHOTS")):
         page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
-    found = Axe().run(page).response["violations"]
-    serious = [one for one in found if one["impact"] in ("serious", "critical")]
-    assert [(one["id"], [node["html"] for node in one["nodes"]][:3]) for one in serious] == []
+    assert page.evaluate(f"{AXE_SCRIPT};\n{SERIOUS}") == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url

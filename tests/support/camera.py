@@ -9,7 +9,8 @@ from PIL import Image
 
 from tools.demo.hands import Hand
 
-HELD = 12  # frames for which each pose stays: Chromium plays 30 a second
+RATE = 5  # frames a second: as many as the console looks at, since each costs processor time
+HELD = 2  # frames for which each pose stays
 
 
 def jpeg(pixels):
@@ -36,9 +37,14 @@ def through_a_webcam(pixels):
 
 def film(path, photographs):
     """Write them as a film that repeats. Chromium reads it each time that its camera starts."""
-    path.write_bytes(b"".join(one * HELD for one in photographs))
+    images = [np.array(Image.open(io.BytesIO(one))) for one in photographs]
+    height, width, _ = images[0].shape
+    head = f"YUV4MPEG2 W{width} H{height} F{RATE}:1 Ip A1:1 C420jpeg\n".encode()
+    frames = (b"FRAME\n" + cv2.cvtColor(one, cv2.COLOR_RGB2YUV_I420).tobytes() for one in images)
+    path.write_bytes(head + b"".join(frame * HELD for frame in frames))
 
 
 def flags(path):
-    """With these, Chromium's only camera plays the film at `path`, which ends in .mjpeg."""
-    return ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={path}"]
+    """With these, Chromium's only camera plays the film at `path`, which ends in .y4m."""
+    fakes = "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"
+    return [*fakes, f"--use-file-for-fake-video-capture={path}"]

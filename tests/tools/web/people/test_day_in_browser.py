@@ -22,8 +22,8 @@ PATIENCE = 120_000  # milliseconds. It only ends a hang: the recogniser may have
 
 @pytest.fixture(scope="module")
 def film(tmp_path_factory):
-    path = tmp_path_factory.mktemp("camera") / "hand.mjpeg"
-    path.touch()
+    path = tmp_path_factory.mktemp("camera") / "hand.y4m"
+    camera.film(path, drawn(1, [0]))
     return path
 
 
