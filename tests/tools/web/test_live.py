@@ -7,6 +7,7 @@ from tests.support.logbook import Logbook
 from tests.support.rig import until
 from tools.logs.store import take_in
 from tools.services import doors
+from tools.services.alerts.kinds import KINDS
 from tools.services.console import tokens
 from tools.site.privacy import audit, backup
 from tools.web.api import live
@@ -150,4 +151,4 @@ def test_an_admin_sets_up_alerts_home_assistant_and_backups(web, browser, tmp_pa
         check(page, "alerts-recipient")
         page.get_by_label("Door forced").uncheck()
         fill("Save")
-        page.get_by_text("11 kinds of alert").wait_for()
+        page.get_by_text(f"{len(KINDS) - 1} kinds of alert").wait_for()
