@@ -35,14 +35,15 @@ class Try:
 
 
 def look(actor: Actor, upload: Upload, poses: Sequence[bytes]) -> tuple[View, bytes | None, bool]:
-    """What the frame shows; its pose, if it is usable; and whether that differs from `poses`.
+    """What the frame shows; its pose, if it is usable; and whether to keep it for an enrolment.
 
+    It must differ from `poses`, and not be poor, since a camera can give a better one.
     The front end holds the poses of the frames that it has kept, so that the site need not.
     """
     kept = [View(None, crop=_crop(pose)) for pose in poses]
     view = guidance.look(actor, _pixels(upload))
     pose = np.array((view.crop.corners, view.crop.filled()), POSE).tobytes() if view.crop else None
-    return view, pose, guidance.is_new_pose(view, kept)
+    return view, pose, view.grade is not guidance.Grade.POOR and guidance.is_new_pose(view, kept)
 
 
 def try_hand(actor: Actor, upload: Upload, kept: KeptSearch) -> Try:

@@ -7,7 +7,7 @@ from PIL import Image
 from device.models.load import default_model
 from tests.support.camera import jpeg, photograph, through_a_webcam
 from tools.services.subject_export import audit_trail
-from tools.site.palms import summaries
+from tools.site.palms import rating, summaries
 from tools.site.palms.model import save_model
 
 ADA, BO = 1, 2
@@ -63,6 +63,13 @@ def test_a_try_says_who_it_is_and_keeps_nothing(web, desk, add, enrol):
     assert wall["advice"].startswith("No hand found")
     assert send(desk, "try", b"junk").status_code == 422
     assert stored() == before
+
+
+def test_live_advice_keeps_no_poor_frame_that_an_upload_could_use(desk, monkeypatch):
+    for name in "FAIR_DETAIL", "GOOD_DETAIL":
+        monkeypatch.setattr(rating, name, np.inf)
+    look = send(desk, "look", photograph(ADA, 0)).json()
+    assert (look["usable"], look["grade"], look["keep"]) == (True, "poor", False)
 
 
 def test_live_advice_outlines_the_palm_and_keeps_each_pose_once(desk):

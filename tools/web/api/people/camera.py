@@ -18,7 +18,7 @@ KEPT = "The `pose` of each frame that has been kept so far, for this hand."
 
 class Look(BaseModel):
     usable: bool = Field(description="Whether an enrolment would take this frame.")
-    keep: bool = Field(description="It is usable, and its pose differs from those that are kept.")
+    keep: bool = Field(description="It is usable, not poor, and in a pose that is not kept yet.")
     advice: str | None
     outline: list[list[float]] | None = Field(
         description="The palm's corners: x and y, as shares of the frame's width and height."
@@ -47,10 +47,10 @@ def look(
     """Advice for someone in front of a camera. Never mirror the frame."""
     from tools.services.palms import camera
 
-    view, pose, is_new = camera.look(visit.actor, upload_of(image), kept or [])
+    view, pose, keep = camera.look(visit.actor, upload_of(image), kept or [])
     return Look(
         usable=view.usable,
-        keep=is_new,
+        keep=keep,
         advice=view.advice and sentence(view.advice),
         outline=[list(corner) for corner in view.outline] if view.outline else None,
         side=view.side,
