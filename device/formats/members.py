@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, NaiveDatetime, Strict
 
+from device.formats.ids import show_id as show_id
 from device.formats.record import Record
 
 DAY = 24 * 60
@@ -81,7 +82,3 @@ def has_come(moment: datetime, local: datetime) -> bool:
     if local.fold and timedelta() < moment - wall < timedelta(days=1):
         return moment.replace(tzinfo=local.tzinfo).timestamp() <= local.timestamp()
     return moment <= wall
-
-
-def show_id(person: int) -> str:
-    return f"P-{person:010X}"

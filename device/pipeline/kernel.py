@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
@@ -43,16 +45,37 @@ CACHE = _cache_folder()
 _drop_damaged(CACHE)
 
 
+class _OwnCode(CompileResultCacheImpl):
+    def reduce(self, cres: Any) -> Any:
+        """Leave out the globals of numba's own modules: no kernel reads any at run time."""
+        *rest, environments = super().reduce(cres)
+        ours = [one for one in environments if not one.globals["__name__"].startswith("numba.")]
+        return *rest, tuple(ours)
+
+
+class _QuickCache(FunctionCache):
+    """Loads compiled code without importing the compiler, which takes 0.4 s and SciPy."""
+
+    _impl_class = _OwnCode
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)  # numba's allocator, which the code calls
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(signature: str, *, fastmath: bool = False) -> Callable[[Function], Function]:
     """Compile a function at import, or load it from the cache. It runs without the GIL."""
 
     def declare(function: Function) -> Function:
-        jit = numba.njit(signature, cache=True, nogil=True, fastmath=fastmath, error_model="numpy")
+        compiled = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
         try:
-            compiled = jit(function)
+            compiled._cache = _QuickCache(function)
         finally:
             numba.config.CACHE_DIR = theirs
+        compiled.compile(signature)
+        compiled.disable_compile()
         if compiled.stats.cache_misses:
             for file in Path(compiled.stats.cache_path).glob(f"*.{function.__name__}-*.nb[ic]"):
                 with suppress(FileNotFoundError):

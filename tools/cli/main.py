@@ -1,5 +1,7 @@
 """The `palmgate` command, assembled."""
 
+import atexit
+import gc
 import io
 import sqlite3
 import sys
@@ -12,6 +14,7 @@ from typer.core import TyperGroup
 
 from tools.cli import options
 from tools.cli.terminal import warn, why
+from tools.common.collector import no_collection
 from tools.common.errors import SiteError, is_corruption
 
 # Each command's module in this package, and its function or group there.
@@ -68,7 +71,9 @@ class OnDemand(TyperGroup):
         if (cmd_name := SPELLINGS.get(cmd_name, cmd_name)) not in COMMANDS:
             return None
         module, name = COMMANDS[cmd_name].rsplit(".", 1)
-        found, holder = getattr(import_module(f"tools.cli.{module}"), name), typer.Typer(**STYLE)
+        with no_collection():
+            found = getattr(import_module(f"tools.cli.{module}"), name)
+        holder = typer.Typer(**STYLE)
         if isinstance(found, typer.Typer):
             holder.add_typer(found, name=cmd_name)
         else:
@@ -89,6 +94,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Any failure exits with 2, since 1 means "no match"."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's script
+    atexit.register(gc.freeze)  # Python's last collections would outlast many a command
     try:
         app(arguments, prog_name="palmgate")
     except (SiteError, OSError) as error:

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from rich.cells import cell_len
 
 from tools.cli.remedies import in_words
+from tools.common.collector import no_collection
 from tools.common.errors import Notice, Remedy, notice_of
 from tools.common.progress import Feedback
 
@@ -70,7 +71,8 @@ def loading() -> Iterator[None]:
     timer = threading.Timer(QUIET, warn, ["Loading the recogniser (slow only the first time)..."])
     timer.start()
     try:
-        yield
+        with no_collection():
+            yield
     finally:
         timer.cancel()
 

@@ -4,7 +4,7 @@ import re
 import secrets
 import unicodedata
 
-from device.formats.members import show_id as show_id
+from device.formats.ids import show_id as show_id
 from tools.common.errors import InvalidError
 
 LONGEST_NAME = 200
@@ -77,8 +77,8 @@ def parse_groups(text: str) -> list[str]:
 def clean_name(text: str) -> str:
     """One spelling for each name: macOS writes "é" as two characters, and keyboards as one."""
     name = unicodedata.normalize("NFC", text).strip()
-    categories = {unicodedata.category(character) for character in name}
-    if categories <= {"Cf", "Zs"}:
+    categories = set() if name.isprintable() else set(map(unicodedata.category, name))
+    if not name or (categories and categories <= {"Cf", "Zs"}):
         raise InvalidError("a name cannot be empty")
     if len(name) > LONGEST_NAME:
         raise InvalidError(f"a name can have at most {LONGEST_NAME} characters")

@@ -18,7 +18,7 @@ MOST_WORDS = 6  # of a name that are compared, since every pairing of them is tr
 SHORT_FORM = 3  # letters, at least: "Ann" for "Annette". An initial counts too
 LONE_TYPO = 5  # letters that a name of one word needs before a slip is likelier than another name
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-DOUBLED = re.compile(r"([a-z])\1+")
+DOUBLED = re.compile(r"([a-z])(?=\1)")
 # What transliterations disagree about, in the order of replacement: Müller and Mueller, Yusuf and
 # Jusuf, Aleksandr and Alexandr, Philip and Filip.
 SPELLINGS = [
@@ -82,7 +82,7 @@ class NearNames(Generic[Item]):
                         distances[place] = distance
         for place in self._run_together.get(_join(words), ()):
             distances.setdefault(place, 1)
-        for joined in _run_together(words):
+        for joined in _run_together(words) if 1 in self._lengths else ():
             for place in self._by_word.get((joined, 1), ()):
                 distances.setdefault(place, 1)
         return [self._items[place] for place in sorted(distances, key=lambda p: (distances[p], p))]
@@ -187,11 +187,11 @@ def _plain(word: str) -> str:
         return word.lstrip("0") or "0"
     for pattern, plain in SPELLINGS:
         word = pattern.sub(plain, word)
-    return DOUBLED.sub(r"\1", word)
+    return DOUBLED.sub("", word)
 
 
 def _join(words: Words) -> str:
-    return DOUBLED.sub(r"\1", "".join(words))
+    return DOUBLED.sub("", "".join(words))
 
 
 def _run_together(words: Words) -> set[str]:

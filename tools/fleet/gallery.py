@@ -5,23 +5,25 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from device.formats.control import Holdings
 from device.formats.envelope import MOST_PALMS, GalleryError, Sealer, check_palms
+from device.formats.galleries.manifest import MEAN_BYTES, SKETCH_BYTES
 from device.formats.galleries.writing import Draft, PackedPalm, write
 from device.formats.keys import parse_door_key
 from device.formats.members import Terms
+from device.pipeline.recipe import RECIPE
 from tools.common.errors import SiteError
 from tools.common.progress import Feedback
 from tools.fleet.listing import Listing, Listings, list_members, model_stamp
 from tools.site.db.salvage import refuse_broken_records
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
+from tools.site.palms import cached
+from tools.site.palms.cached import State
+from tools.site.palms.frames import frame_ids
 from tools.site.people import admission, people
-
-if TYPE_CHECKING:
-    from tools.site.palms.cached import State
 
 SILENT = Feedback()
 MOST_CHANGED = 100  # members in one part: with two palms of ten templates each, a door takes it
@@ -65,8 +67,6 @@ def make_part(
     revocations: bytes = b"",
 ) -> Made | None:
     """What has changed since the door's gallery, or None if that is so much as to send it whole."""
-    from tools.site.palms import cached
-
     listings.refuse_broken_records(store)
     if model_stamp(store) != held.model:
         import device.formats.gallery  # noqa: F401 - before the site is locked, as it takes long
@@ -81,7 +81,7 @@ def make_part(
         states = cached.states(store, changed)
         sealer = _sealer(store, door, out, held.edition.number)
     palms = (
-        (state, cached.packed(store, palm, state) or _palm(store, palm, state, SILENT))
+        (state, _cached_palm(store, palm, state) or _palm(store, palm, state, SILENT))
         for palm, state in states.items()
     )
     draft = replace(
@@ -107,7 +107,6 @@ def _make(
         sum(person in members for (person,) in store.db.execute("SELECT person FROM palms"))
     )
     import device.formats.gallery  # noqa: F401 - before the site is locked, as it takes long
-    from tools.site.palms import cached
 
     with store.writing():
         # Under the same lock as the number, so that no higher number admits someone revoked before.
@@ -136,7 +135,17 @@ def _model(store: Store, feedback: Feedback) -> bytes:
     return pack_model(load_model(store, feedback))
 
 
-def _palm(store: Store, palm: int, state: "State", feedback: Feedback) -> PackedPalm | None:
+def _cached_palm(store: Store, palm: int, state: State) -> PackedPalm | None:
+    """None unless all of it is cached, and its summary is of every one of its templates."""
+    data, frames = cached.summaries(store, {palm: state}, RECIPE).get(palm), frame_ids(store, palm)
+    found = cached.templates(store, frames, RECIPE)
+    usable = [template for template in found.values() if template]
+    if not data or len(found) < len(frames) or len(data) != MEAN_BYTES + SKETCH_BYTES * len(usable):
+        return None
+    return PackedPalm(palm, state.person, data[:MEAN_BYTES], data[MEAN_BYTES:], usable)
+
+
+def _palm(store: Store, palm: int, state: State, feedback: Feedback) -> PackedPalm | None:
     from device.formats.gallery import pack_palm
     from tools.site.palms import summaries
 
@@ -164,7 +173,7 @@ def _draft(listing: Listing, model: bytes, revocations: bytes) -> Draft:
 def _write(
     listing: Listing,
     draft: Draft,
-    palms: Iterator[tuple["State", PackedPalm | None]],
+    palms: Iterator[tuple[State, PackedPalm | None]],
     sealer: Sealer,
 ) -> Made:
     """A member loses their stamp if a palm cannot be read, so that the next part tries again."""

@@ -33,6 +33,7 @@ from tools.logs.store import pull
 from tools.site.db.store import Store
 from tools.site.doors import identity
 from tools.site.doors.doors import Door
+from tools.site.palms import frames
 from tools.site.people import people, revocations
 from tools.site.people.admission import known_to, members_of, rules_of
 from tools.site.privacy import audit
@@ -172,8 +173,6 @@ class _Delivery:
 @contextmanager
 def _reading_palms(store: Store, outcome: Outcome, lock: threading.Lock) -> Iterator[None]:
     """Holds the lock, and warns of the frames that are found to be damaged meanwhile."""
-    from tools.site.palms import frames  # a revocation should not wait for numpy
-
     with lock:
         aside = frames.damaged(store)
         yield

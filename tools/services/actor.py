@@ -10,7 +10,6 @@ from tools.common import roles
 from tools.common.progress import Feedback
 from tools.common.roles import Permit, Role
 from tools.site.db.store import DATABASE, Store, is_private
-from tools.site.people.validity import site_now
 from tools.site.privacy import audit
 
 
@@ -31,6 +30,8 @@ class Actor:
     @property
     def today(self) -> date:
         """The date at the site."""
+        from tools.site.people.validity import site_now  # `identify` need not wait for it
+
         return site_now(self.store).date()
 
     @property

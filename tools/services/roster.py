@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 from zoneinfo import ZoneInfo
 
+from tools.common.collector import no_collection
 from tools.common.errors import ConflictError, InvalidError, Remedy
 from tools.common.names import fold
 from tools.common.roles import Permit
@@ -52,6 +53,7 @@ class Preview:
         return self.answers.leavers_only or not (self.file_questions or self.plan.having("error"))
 
 
+@no_collection()
 def preview(actor: Actor, path: Path | Upload, answers: Answers) -> Preview:
     """Works out what the file would change. To answer its questions, call this again."""
     if wrong := ({*answers.columns.values(), *answers.unread} - {*FIELDS, IGNORE}):
@@ -97,7 +99,8 @@ def apply(actor: Actor, previewed: Preview) -> Delivery | None:
     for _ in range(ATTEMPTS):
         if not current.is_sound:
             raise ConflictError("nothing was imported: the file has bad rows or open questions")
-        batch = Batch(store, current.plan)
+        with no_collection():
+            batch = Batch(store, current.plan)
         with batch.staged(), store.writing():
             if is_current := _still_holds(actor, current):
                 _remember(actor, current.learnt)
@@ -124,6 +127,7 @@ def download(actor: Actor) -> bytes:
     return out.getvalue()
 
 
+@no_collection()
 def _write(store: Store, out: BinaryIO) -> int:
     with store.reading():
         site = Snapshot(store)

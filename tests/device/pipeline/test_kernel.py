@@ -3,13 +3,16 @@ import subprocess
 import sys
 
 SCRIPT = """
+import sys
+import numpy as np
 from device.pipeline.kernel import kernel, popcount
 
 @kernel("i8(u8)")
 def ones(word):
-    return popcount(word)
+    return popcount(word) + np.argmin(np.zeros(1))
 
 print(ones(2**64 - 2), sum(ones.stats.cache_hits.values()), ones.targetoptions["nogil"])
+assert ("numba.np.arraymath" in sys.modules) == bool(ones.stats.cache_misses)  # of the compiler
 """
 
 

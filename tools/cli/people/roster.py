@@ -1,6 +1,5 @@
 """`palmgate people import` and `export`."""
 
-import gc
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from tools.cli.outcomes import remind
 from tools.cli.people import import_dialogue as dialogue
 from tools.cli.people.access import report_delivery
 from tools.cli.terminal import count, results_aside, say
+from tools.common.collector import no_collection
 from tools.common.errors import SiteError
 from tools.common.spreadsheets.dates import Order
 from tools.services import people, roster
@@ -87,9 +87,7 @@ def import_people(
 
     Example: palmgate people import staff.xlsx --column groups=Department
     """
-    # A large file makes many objects and no cycles. Looking for those takes a sixth of the time.
-    gc.disable()
-    context.call_on_close(gc.enable)
+    context.with_resource(no_collection())
     actor = open_site(context)
     answers = Answers(
         dates=dates,

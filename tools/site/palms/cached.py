@@ -1,15 +1,11 @@
 """Reading the cached templates and summaries as bytes, without a second to load the recogniser."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from device.formats.galleries.manifest import MEAN_BYTES, SKETCH_BYTES
-from device.formats.galleries.writing import PackedPalm
-from device.pipeline.recipe import RECIPE
 from tools.site.db.salvage import despite_corruption
 from tools.site.db.store import Store
 from tools.site.palms.checksums import checksum
-from tools.site.palms.frames import frame_ids
 
 STATES = "SELECT palm, person, count(*), max(frames.id) FROM palms JOIN frames ON palm = palms.id"
 
@@ -29,16 +25,21 @@ def states(store: Store, owners: Iterable[int] | None = None) -> dict[int, State
     return {palm: State(*state) for palm, *state in rows}
 
 
-def summary(store: Store, palm: int, state: State, recipe: int) -> bytes | None:
-    """None if it is missing, damaged, or of other frames or another recipe."""
-    row = None
+def summaries(store: Store, wanted: Mapping[int, State], recipe: int) -> dict[int, bytes]:
+    """By palm. Those are left out that are missing, damaged, or of other frames or another recipe.
+
+    So are all that follow a broken page, which can still be asked for one by one.
+    """
+    select = """SELECT palm, frames, newest, checksum, data FROM summaries
+        WHERE recipe = ? AND palm IN (SELECT value FROM json_each(?))"""
+    found = {}
     with despite_corruption():
-        row = store.db.execute(
-            """SELECT checksum, data FROM summaries
-            WHERE palm = ? AND recipe = ? AND frames = ? AND newest = ?""",
-            (palm, recipe, state.frames, state.newest),
-        ).fetchone()
-    return row[1] if row and row[0] == checksum(recipe, row[1]) else None
+        for palm, frames, newest, stored, data in store.db.execute(
+            select, (recipe, str([*wanted]))
+        ):
+            if wanted.get(palm, ())[1:] == (frames, newest) and stored == checksum(recipe, data):
+                found[palm] = data
+    return found
 
 
 def templates(store: Store, frames: list[int], recipe: int) -> dict[int, bytes | None]:
@@ -51,13 +52,3 @@ def templates(store: Store, frames: list[int], recipe: int) -> dict[int, bytes |
             if row and row[1] == checksum(recipe, row[0]):
                 found[frame] = row[0]
     return found
-
-
-def packed(store: Store, palm: int, state: State) -> PackedPalm | None:
-    """None unless all of it is cached, and its summary is of every one of its templates."""
-    data, frames = summary(store, palm, state, RECIPE), frame_ids(store, palm)
-    found = templates(store, frames, RECIPE)
-    usable = [template for template in found.values() if template]
-    if not data or len(found) < len(frames) or len(data) != MEAN_BYTES + SKETCH_BYTES * len(usable):
-        return None
-    return PackedPalm(palm, state.person, data[:MEAN_BYTES], data[MEAN_BYTES:], usable)

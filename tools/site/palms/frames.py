@@ -5,23 +5,23 @@ import io
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import numpy as np
-from PIL import Image
-
-from device.pipeline.arrays import Grey
 from tools.site.db.salvage import despite_corruption
 from tools.site.db.store import Store, now
 from tools.site.people import people
 from tools.site.people.people import Person
 from tools.site.privacy import audit
 
+if TYPE_CHECKING:  # NumPy and Pillow are imported late, as most commands read no image
+    from device.pipeline.arrays import Grey
+
 PALM_NUMBERS = (1, 2)
 
 
 @dataclass(frozen=True)
 class Frame:
-    pixels: Grey
+    pixels: "Grey"
     cropped: bool
     source: str  # the image file's name, by which people can tell their two palms apart
 
@@ -100,6 +100,8 @@ def give_palm(store: Store, palm: PalmRecord, person: int, number: int) -> None:
 
 
 def add_frame(store: Store, palm: int, frame: Frame) -> int:
+    from PIL import Image
+
     png = io.BytesIO()
     Image.fromarray(frame.pixels).save(png, "PNG", compress_level=3)  # higher gains little on skin
     source = frame.source.encode(errors="replace").decode()  # a file's name need not be UTF-8
@@ -123,6 +125,9 @@ def take_back(store: Store, frame: int) -> None:
 
 def load_frame(store: Store, palm: int, frame: int) -> Frame | None:
     """None if another command has just removed it, or if it is damaged, which sets it aside."""
+    import numpy as np
+    from PIL import Image
+
     source = None
     with despite_corruption():
         select = "SELECT source FROM frames WHERE id = ?"

@@ -58,10 +58,17 @@ class Search:
         for palm in self.palms.keys() - stored.keys() | self.palms.keys() & changed:
             del self.palms[palm]
             self._gallery.drop(palm)
-        for palm in changed if self._loaded else self.feedback.track(changed, "Preparing palms"):
+        found = summaries.from_cache(self.store, {palm: stored[palm] for palm in changed})
+        missing = [palm for palm in changed if palm not in found]
+        for palm in missing if self._loaded else self.feedback.track(missing, "Preparing palms"):
             if summary := summaries.load(self.store, palm, stored[palm], self.feedback):
-                self.palms[palm] = summary
+                found[palm] = summary
+        if self.palms:
+            for summary in found.values():
                 self._gallery.put(summary)
+        else:
+            self._gallery = Gallery(found.values())
+        self.palms |= found
         self._loaded, self._writes = stored, writes
         for frame in frames.damaged(self.store):
             if frame.id not in self._reported:

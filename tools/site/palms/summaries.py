@@ -1,6 +1,6 @@
 """A cache of each palm's Karcher mean and sketches: all that is needed to shortlist it."""
 
-import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,7 @@ from device.pipeline.arrays import Words
 from device.pipeline.lines.curve import LINES_SHAPE, Lines
 from device.pipeline.match.gallery import MAX_TEMPLATES, Palm, spread
 from device.pipeline.shortlist.sketch import WORDS
+from tools.common.collector import no_collection
 from tools.common.errors import Remedy, SiteError
 from tools.common.progress import Feedback
 from tools.site.db.salvage import despite_corruption
@@ -18,7 +19,7 @@ from tools.site.palms.cached import STATES, State
 from tools.site.palms.checksums import checksum
 from tools.site.people import people
 
-MEAN_VALUES = math.prod(LINES_SHAPE)
+LINE_TYPE, WORD_TYPE = np.dtype("<f4"), np.dtype("<u8")
 
 
 class GoneError(SiteError):
@@ -41,7 +42,7 @@ class Summary:
 
 
 def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary | None:
-    summary = _cached(store, palm, state) or make(store, palm)
+    summary = from_cache(store, {palm: state}).get(palm) or make(store, palm)
     if not summary and (owner := people.get(store, state.person)):
         why = "this version finds no palm in its frames. They are kept"
         if {one.id for one in frames.damaged(store)} & set(frames.frame_ids(store, palm)):
@@ -53,12 +54,15 @@ def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary |
     return summary
 
 
-def _cached(store: Store, palm: int, state: State) -> Summary | None:
-    if not (data := cached.summary(store, palm, state, templates.RECIPE)):
-        return None
-    lines = np.frombuffer(data, "<f4", MEAN_VALUES).reshape(LINES_SHAPE)
-    sketches = np.frombuffer(data, "<u8", offset=lines.nbytes).reshape(-1, WORDS)
-    return Summary(palm, state.person, sketches.copy(), lines.copy(), store)
+@no_collection()
+def from_cache(store: Store, wanted: Mapping[int, State]) -> dict[int, Summary]:
+    """Those that are whole and current, in one query."""
+    found = {}
+    for palm, data in cached.summaries(store, wanted, templates.RECIPE).items():
+        lines = np.ndarray(LINES_SHAPE, LINE_TYPE, data).copy()
+        sketches = np.frombuffer(data, WORD_TYPE, -1, lines.nbytes).reshape(-1, WORDS).copy()
+        found[palm] = Summary(palm, wanted[palm].person, sketches, lines, store)
+    return found
 
 
 def make(store: Store, palm: int) -> Summary | None:
@@ -68,7 +72,7 @@ def make(store: Store, palm: int) -> Summary | None:
     if not (usable := templates.of_palm(store, palm)):
         return None
     whole = Palm(palm, state.person, tuple(spread(usable, MAX_TEMPLATES)))
-    data = whole.lines.astype("<f4").tobytes() + whole.sketches.astype("<u8").tobytes()
+    data = whole.lines.astype(LINE_TYPE).tobytes() + whole.sketches.astype(WORD_TYPE).tobytes()
     row = templates.RECIPE, state.frames, state.newest, checksum(templates.RECIPE, data), data
     with despite_corruption():
         store.db.execute(

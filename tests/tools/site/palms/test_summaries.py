@@ -6,7 +6,7 @@ from tests.support.sites import enrolled
 from tools.common.images import read_image
 from tools.common.progress import Feedback
 from tools.site.db.store import Store
-from tools.site.palms import summaries, templates
+from tools.site.palms import templates
 from tools.site.palms.search import Search
 from tools.site.palms.training import train
 
@@ -65,7 +65,7 @@ def test_removing_a_palm_does_not_lay_out_the_whole_gallery_again(store, monkeyp
 
 def test_an_unchanged_site_is_not_read_again(store, monkeypatch):
     search = Search(store, Feedback())
-    monkeypatch.delattr(summaries, "states")
+    monkeypatch.delattr("tools.site.palms.search.states")
     search.refresh()
     assert answer(search, 0) == "Ada"
 
