@@ -15,6 +15,8 @@ def front(tmp_path_factory):
     folder = tmp_path_factory.mktemp("live")
     make_site(folder / "site", "test")
     with WiredRig(folder / "door") as rig:
+        config = rig.folder / "door.toml"  # the hub must have time to see an unlock
+        config.write_text(config.read_text().replace("unlock_seconds = 0.1", "unlock_seconds = 2"))
         rig.start()
         attach(folder / "site", "front", rig)
         with open_site(folder / "site", "test", Feedback()) as actor:

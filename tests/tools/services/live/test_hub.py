@@ -82,8 +82,10 @@ def test_a_change_that_nobody_pushes_reaches_the_door(hub, actor, rig):
     until(lambda: rig.status()["gallery"]["people"] == 1)
 
 
-@pytest.mark.parametrize("step", ["link.Link.install", "states.sync_state"])
-def test_a_push_that_keeps_failing_is_alerted(hub, actor, webhook, monkeypatch, step):
+@pytest.mark.parametrize(
+    "steps", [("link.Link.install", "link.Link.install_part"), ("states.sync_state",)], ids=min
+)
+def test_a_push_that_keeps_failing_is_alerted(hub, actor, webhook, monkeypatch, steps):
     def fail(*_):
         raise DoorError("it cannot be done")
 
@@ -91,7 +93,8 @@ def test_a_push_that_keeps_failing_is_alerted(hub, actor, webhook, monkeypatch, 
     monkeypatch.setattr(pusher, "FIRST_RETRY", 0.1)
     monkeypatch.setattr(workers, "AFTER_FAILURE", 0.1)
     with monkeypatch.context() as broken:
-        broken.setattr(f"tools.fleet.{step}", fail)
+        for step in steps:
+            broken.setattr(f"tools.fleet.{step}", fail)
         groups.drop(actor, "everyone", ["front"])
         until(lambda: webhook.lines)
     assert webhook.lines == ["front: the door answers, but has not taken the latest changes."]

@@ -84,6 +84,7 @@ def test_only_a_fresh_command_unlocks_and_only_where_the_site_allows_it(actor, r
         settle()
     unlocks = [one for one in audit.entries(actor.store) if one["operator"] == "MQTT"]
     assert (len(unlocks), len(rig.pulses())) == (1, before + 1)
+    until(lambda: not rig.status()["unlocked_for"])  # the next test may force the door
 
 
 def test_a_broker_that_restarts_is_told_everything_again(hub, actor, mosquitto):
