@@ -105,7 +105,16 @@ relief-model:
 	$(RELIEF)/bin/pip install --quiet torch==2.13.0 trimesh --editable .
 	$(RELIEF)/bin/python -m tools.research.relief.fit "$(DATA)" $(RELIEF)/examples
 
-bench: $(INSTALLED)
+# The peer that the speed is measured against, in an environment of its own.
+MEDIAPIPE := build/mediapipe/.installed
+$(MEDIAPIPE): | $(UV)
+	$(UV) venv --quiet --clear --no-project --python .uv/bin/python $(@D)
+	$(UV) pip install --quiet --python $(@D)/bin/python mediapipe==0.10.14
+	touch $@
+
+bench-speed: $(MEDIAPIPE)
+
+bench: $(INSTALLED) $(MEDIAPIPE)
 	$(BIN)/python -m tests.campaigns.benchmarks.speed "$(DATA)"
 	$(BIN)/python -m tests.campaigns.benchmarks.shortlist "$(DATA)"
 	$(BIN)/python -m tests.campaigns.benchmarks.enrolment "$(DATA)"

@@ -5,21 +5,31 @@ palm votes on those distances and the fractal grid. It is written to be quick: t
 programming runs on many palms at once, in single precision, and only once for each pair.
 """
 
+import sys
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from math import gcd, sqrt
+from pathlib import Path
+from statistics import median
 from time import perf_counter
 
 import cv2
 import numpy as np
 from scipy import ndimage, sparse, spatial
+from threadpoolctl import threadpool_limits
 
 from device.models.load import load_extractor
 from device.pipeline.lines.compare import line_distances
 from device.pipeline.lines.mean import mean_lines
 from device.pipeline.lines.ridges import ALONG, SIDE, SIGMA, STRONG, WEAK
 from device.pipeline.lines.trace import trace_lines
+from device.pipeline.locate.crop import whole
+from device.pipeline.retry import RetryError
 from device.pipeline.texture.fractal import BOXES, CELL, GRID, binarise
+from tests.campaigns.benchmarks import distractors
+from tests.campaigns.benchmarks.speed import SMALL, frame_of, hands
 from tools.evaluation.methods.mokni import TREES, identity_forest
 
 BATCH = 128  # curves at a time, so that a row of the search stays in the cache
@@ -145,3 +155,23 @@ def _pieces(a, b):
     for row, column in np.ndindex(a, b):
         if (shared := min((row + 1) * b, (column + 1) * a) - max(row * b, column * a)) > 0:
             yield row, column, shared / sqrt(a * b)
+
+
+def main(data):
+    """The median of three frames, as its work does not depend on the frame."""
+    cv2.setNumThreads(1)
+    baseline = Baseline([[*map(whole, crops[:2])] for _, crops in distractors.palms(data, SMALL)])
+
+    def timings(search):
+        for image in (image for hand in hands(data) for image in hand.probes):
+            with suppress(RetryError):
+                if seconds := baseline.seconds(frame_of(image), search):
+                    yield 1000 * seconds
+
+    for name, search in ("As published", PUBLISHED), ("Thrifty", THRIFTY):
+        print(f"{name}: {median(islice(timings(search), 3)):,.0f} ms among {SMALL:,} palms")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main(Path(sys.argv[1]))
