@@ -18,7 +18,7 @@ from device.capture.relief.frames import LitFrame
 from device.capture.tone import to_grey, to_light
 from device.pipeline.arrays import Floats, Grey
 from device.pipeline.locate.crop import SIZE, Crop
-from device.pipeline.locate.pose import chain, view, window
+from device.pipeline.locate.pose import chain, of_corners, view, window
 
 FIRST_LIT = REFERENCES
 WHOLE_FRAME: Region = (slice(None), slice(None))
@@ -66,12 +66,11 @@ class PalmFlash:
     def crops(self) -> Iterator[Crop]:
         """Yield only those photographs' crops, cut where `crop` was, which is far quicker."""
         assert self.crop
-        origin, right, _, down = self.crop.corners.astype(np.float64)
         around = self.places[FIRST_LIT]
         reach = np.abs(self.crop.corners - (around.x, around.y)).max()
         rows, columns = region = replace(around, side=2 * reach + 8).region(self.first_lit.shape)
-        centre = (right + down) / 2 - (columns.start, rows.start)
-        to_region = chain(np.column_stack([right - origin, down - origin, centre]), window(SIZE))
+        to_region = chain(of_corners(self.crop.corners), window(SIZE))
+        to_region[:, 2] -= columns.start, rows.start
         for indices in self._exposures():
             pixels = view(self._photograph(indices, region), to_region, SIZE, cv2.BORDER_REPLICATE)
             yield replace(self.crop, pixels=pixels)

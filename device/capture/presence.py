@@ -11,7 +11,7 @@ from device.pipeline.arrays import Floats, Grey
 from device.pipeline.locate.crop import Crop, whole
 from device.pipeline.locate.find import COARSE, MULTIPLE, prepare
 from device.pipeline.locate.locator import CROWDED_SIDE, ODDS_FOR_ADVICE, ODDS_FOR_CROP, Locator
-from device.pipeline.locate.pose import corners, side
+from device.pipeline.locate.pose import corners, of_corners, side
 from device.pipeline.locate.refine import Sighting
 from device.pipeline.retry import RetryError
 
@@ -67,10 +67,14 @@ class PalmFinder:
         palm = self.find(frame)
         return None if palm is None else palm.corners
 
-    def find(self, frame: Grey) -> SeenPalm | None:
+    def find(self, frame: Grey, last: Floats | None = None) -> SeenPalm | None:
+        """`last` are the corners of a palm that was seen a moment ago."""
         if self.cropped:
             return SeenPalm(whole(frame).corners, None)
-        sighting = self.locator.sight(frame)
+        if last is None:
+            sighting = self.locator.sight(frame)
+        else:
+            sighting = self.locator.sight_again(frame, of_corners(last))
         if sighting is None:
             return None
         # Cloth that fills the view can look a little like the middle of a huge palm.

@@ -73,6 +73,7 @@ class Scanner:
         self._hand_in_view = self._changed = False
         self._usual_motion = 0.0
         self._follower: Follower | None = None
+        self._corners: Floats | None = None  # of the palm that the last flash showed
         self._lost_polls = 0
         self._flashed_at = self._glimpsed_at = self._changed_at = -math.inf
         self._due_at = -math.inf  # of the next flash
@@ -185,19 +186,23 @@ class Scanner:
         self._lit_view, self._changed = thumbnail(unlit.pixels), False
         self._flashed_at, self._due_at = self._clock.monotonic(), math.inf
         self._asked_at = math.inf
-        self._hand_in_view, self._follower = True, None
+        last_seen = self._corners if self._hand_in_view else None
+        self._hand_in_view, self._follower, self._corners = True, None, None
 
-        if (hand := self._hand_in(unlit, lit)) is Absent.NO_HAND:
+        if (hand := self._hand_in(unlit, lit, last_seen)) is Absent.NO_HAND:
             self._hand_in_view = False
         if isinstance(hand, SeenPalm):
+            self._corners = hand.corners
             return PalmFlash(taken, coming, Square.of(hand.corners), hand.crop)
         return hand
 
-    def _hand_in(self, unlit: LitFrame, lit: LitFrame) -> SeenPalm | Reason | Spoiled | Absent:
+    def _hand_in(
+        self, unlit: LitFrame, lit: LitFrame, last_seen: Floats | None
+    ) -> SeenPalm | Reason | Spoiled | Absent:
         """Look in the lit frame as it is: subtracting from a moving hand would leave ghosts."""
         shape = lit.pixels.shape
         centre = illumination(unlit.pixels, lit.pixels, lit.lit, middle(shape))
-        if centre.shows_something and (palm := self._finder.find(lit.pixels)):
+        if centre.shows_something and (palm := self._finder.find(lit.pixels, last_seen)):
             region = Square.of(palm.corners).region(shape)
             light = illumination(unlit.pixels, lit.pixels, lit.lit, region)
             if light.shows_something:

@@ -1,12 +1,14 @@
 """The first step: rough poses of whatever looks like a palm, from a thumbnail of the frame."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 
 import cv2
 import numpy as np
 
-from device.pipeline.arrays import Grey
+from device.pipeline.arrays import Floats, Grey
+from device.pipeline.kernel import kernel
 from device.pipeline.locate.levels import quantile
 from device.pipeline.locate.network import Network
 from device.pipeline.locate.pose import Pose, chain, upright
@@ -36,25 +38,44 @@ def find(frame: Grey, network: Network) -> Iterator[tuple[Pose, float]]:
 
 
 def _candidates(small: Grey, to_frame: Pose, network: Network) -> Iterator[tuple[Pose, float]]:
-    votes, opinion = network(prepare(small)[None])
-    rows, columns = np.indices(votes.shape[1:])
-    strength = np.exp(votes[0].astype(np.float64))
-    x, y = (columns + 0.5 + votes[1]) * CELL - 0.5, (rows + 0.5 + votes[2]) * CELL - 0.5
-    for _ in range(CANDIDATES):
-        best = strength.argmax()
-        near = np.hypot(x - x.flat[best], y - y.flat[best]) < CELL * 0.75
-        alike = near & (votes[3] * votes[3].flat[best] + votes[4] * votes[4].flat[best] > 0)
-        weights = strength * alike
-        if not weights.any():
-            return
+    for odds, *numbers in _count_votes(*network(prepare(small)[None])).tolist():
+        yield chain(to_frame, upright(numbers[:2], numbers[2:])), odds
+
+
+@kernel("f8[:, ::1](f4[:, :, ::1], f4[:, :, ::1])")
+def _count_votes(votes: Floats, opinion: Floats) -> np.ndarray:
+    """A row for each candidate: its log-odds, its centre, and its side towards the wrist."""
+    (_, rows, columns), found = votes.shape, np.empty((CANDIDATES, 5))
+    cells = np.empty(
+        (rows * columns, 7)
+    )  # strength, x, y, direction, log size, the detector's odds
+    for at in range(len(cells)):
+        row, column = divmod(at, columns)
+        for kind in range(6):
+            cells[at, kind] = votes[kind, row, column]
+        cells[at, 0], cells[at, 6] = math.exp(cells[at, 0]), -math.inf
+        cells[at, 1] = (column + 0.5 + cells[at, 1]) * CELL - 0.5
+        cells[at, 2] = (row + 0.5 + cells[at, 2]) * CELL - 0.5
+        for anchor in range(len(opinion)):
+            cells[at, 6] = max(cells[at, 6], opinion[anchor, row, column])
+    for count in range(CANDIDATES):
+        best, sums, detected = cells[0], np.zeros(6), -math.inf
+        for cell in cells:
+            best = cell if cell[0] > best[0] else best
+        for cell in cells:
+            if math.hypot(cell[1] - best[1], cell[2] - best[2]) < CELL * 0.75:
+                detected = max(detected, cell[6])
+                if cell[3] * best[3] + cell[4] * best[4] > 0:
+                    for kind in range(6):
+                        sums[kind] += cell[0] * (cell[kind] if kind else 1)
+                    cell[0] = 0
         # The pretrained detector has seen more of the world than our votes, but less of grey.
-        odds = float(np.log(weights.sum()) + opinion[:, near].max() / 2)
-        if odds < LEAST_ODDS:
-            return
-        mean = (np.array([x, y, *votes[3:]]) * weights).sum(axis=(1, 2)) / weights.sum()
-        down = mean[2:4] / np.hypot(*mean[2:4]) * USUAL_SIDE * np.exp(mean[4])
-        yield chain(to_frame, upright(mean[:2], down)), odds
-        strength[alike] = 0
+        odds = math.log(sums[0]) + detected / 2
+        if not odds >= LEAST_ODDS:
+            return found[:count]
+        scale = USUAL_SIDE * math.exp(sums[5] / sums[0]) / math.hypot(sums[3], sums[4])
+        found[count] = odds, sums[1] / sums[0], sums[2] / sums[0], sums[3] * scale, sums[4] * scale
+    return found
 
 
 def prepare(small: Grey) -> Grey:

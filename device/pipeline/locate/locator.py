@@ -24,6 +24,7 @@ DISAGREEMENT = 5.0  # log-odds lost for each side between their poses: on clutte
 # What gets no crop is called a back only if it is likely to be a hand, and surely not a palm.
 ODDS_FOR_HAND, SURE_OF_BACK = 5.0, 2.0
 NEAREST_OTHER = 0.9  # sides of a crop, to the middle of another palm: 1.5 where two hands touch
+FURTHEST_DRIFT = 0.25  # of a crop's side, between two sightings of a palm that is followed
 SMALLEST_SIDE = 48  # frame pixels across the crop: with fewer, only the deepest creases are left
 LARGEST_SIDE = 0.8  # of the frame's shorter side: any larger, and the palm's outline is out of view
 CROWDED_SIDE = 0.55  # from here the fingers are out of view
@@ -70,6 +71,15 @@ class Locator:
             if seen.odds >= ODDS_FOR_CROP:
                 break
         return best
+
+    def sight_again(self, frame: Grey, last: Pose) -> Sighting | None:
+        """Like `sight`, but quicker if a sure palm lies about where one was last seen.
+
+        That says only where to look. The pose, the odds, the skin and the side are this frame's.
+        """
+        seen = refine(frame, last, self.refiner)
+        stayed = seen.odds >= ODDS_FOR_CROP and apart(last, seen.pose) < FURTHEST_DRIFT
+        return seen if stayed else self.sight(frame)
 
     def sees_another(self, frame: Grey, found: Crop) -> bool:
         """Whether the frame shows a palm besides the one found. It is too slow for a door."""

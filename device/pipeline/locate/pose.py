@@ -6,18 +6,21 @@ since a call to numpy costs more than all their arithmetic.
 """
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from device.pipeline.arrays import Floats, Grey
+from device.pipeline.kernel import kernel
 
 Pose = NDArray[np.float64]
+Point = np.ndarray | Sequence[float]
 CORNERS = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
-def upright(centre: np.ndarray, down: np.ndarray) -> Pose:
+def upright(centre: Point, down: Point) -> Pose:
     """A palm that faces the camera. `down` runs towards the wrist, as long as the crop's side."""
     return np.array([[down[1], down[0], centre[0]], [-down[0], down[1], centre[1]]], np.float64)
 
@@ -31,6 +34,11 @@ def chain(outer: Pose, inner: Pose) -> Pose:
 
 def corners(pose: Pose) -> Floats:
     return np.array(_corners(pose), np.float32)
+
+
+def of_corners(points: Floats) -> Pose:
+    origin, right, _, down = points.astype(np.float64)
+    return np.column_stack([right - origin, down - origin, (right + down) / 2])
 
 
 def _corners(pose: Pose) -> list[tuple[float, float]]:
@@ -51,8 +59,8 @@ def apart(one: Pose, other: Pose) -> float:
 
 def untilted(pose: Pose) -> Pose:
     """The nearest pose that only turns, scales and shifts."""
-    down = np.array([pose[0, 1] - pose[1, 0], pose[0, 0] + pose[1, 1]]) / 2
-    return upright(pose[:, 2], down)
+    (a, b, x), (d, e, y) = pose.tolist()
+    return upright((x, y), ((b - d) / 2, (a + e) / 2))
 
 
 def tilt(pose: Pose) -> float:
@@ -72,8 +80,29 @@ def window(size: int, span: float = 1.0, rise: float = 0.0) -> Pose:
 def view(image: Grey, to_image: Pose, size: int, border: int = cv2.BORDER_CONSTANT) -> Grey:
     """Resample a square without aliasing: take several samples for each pixel, and average them."""
     samples = min(max(1, math.ceil(side(to_image) - 0.25)), 6)  # 6 × 128 px spans most frames
-    finer = np.array([[1, 0, (1 - samples) / 2], [0, 1, (1 - samples) / 2]]) / samples
+    step, first = 1 / samples, (1 - samples) / 2 / samples
+    finer = np.array([[step, 0, first], [0, step, first]])
     how = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     shape = size * samples, size * samples
     fine = cv2.warpAffine(image, chain(to_image, finer), shape, flags=how, borderMode=border)
+    if samples > 2 and fine.ndim == 2:  # OpenCV is quick only at halving
+        return _averaged(np.asarray(fine), samples)
     return np.asarray(cv2.resize(fine, (size, size), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+@kernel("u1[:, ::1](u1[:, ::1], i8)")
+def _averaged(fine: Grey, samples: int) -> Grey:
+    size, share = len(fine) // samples, np.float32(1 / samples**2)
+    small, sums = np.empty((size, size), np.uint8), np.empty(len(fine), np.uint16)
+    for y in range(size):
+        sums[:] = 0
+        for down in range(samples):
+            row = fine[y * samples + down]
+            for x in range(len(row)):
+                sums[x] += row[x]
+        for x in range(size):
+            total = 0
+            for across in range(samples):
+                total += sums[np.uint64(x * samples + across)]
+            small[y, x] = np.rint(np.float32(total) * share)
+    return small

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -5,6 +7,8 @@ import pytest
 from device.models.networks import load_locator
 from device.pipeline.frame import to_frame
 from device.pipeline.locate.crop import SIZE
+from device.pipeline.locate.pose import apart
+from device.pipeline.locate.sides import judge
 from device.pipeline.retry import Reason, RetryError
 from tools.common.images import read_image
 from tools.demo.hands import Hand
@@ -47,6 +51,25 @@ def reason(locate, frame):
     with pytest.raises(RetryError) as refusal:
         locate(frame)
     return refusal.value.reason
+
+
+def test_a_palm_that_has_stayed_is_followed_without_the_finder(data):
+    frame = to_frame(read_image(list_palms(data, COEP)[0].images[0]))
+    last, drifted = load_locator().sight(frame).pose, np.roll(frame, 8, axis=1)
+    followed = replace(load_locator(), finder=None).sight_again(drifted, last)
+    assert apart(followed.pose, load_locator().sight(drifted).pose) < 0.05
+
+
+def test_a_followed_palm_passes_nothing_on_to_what_takes_its_place(frame, moved):
+    locator = load_locator()
+    last = locator.sight(frame).pose
+    for other in moved(turn(2, 0.7), to=(200, 260))[0], empty_scene(np.random.default_rng(0)):
+        again, afresh = locator.sight_again(other, last), locator.sight(other)
+        assert (again and again.odds) == (afresh and afresh.odds)
+    # The other hand, in the same place, has its own side.
+    middle = round(2 * last[0, 2]) + 1 - frame.shape[1]
+    seen = locator.sight_again(np.roll(frame[:, ::-1], middle, axis=1), last)
+    assert judge(seen.trunk, locator.sides).left * locator.locate(frame).shown.left < 0
 
 
 @pytest.mark.parametrize("scale", [0.6, 1, 1.8])
