@@ -61,4 +61,5 @@ class Extractor:
     def describe(self, crop: Crop) -> Sample:
         spectrum = Spectrum(crop.filled())
         code, rough = encode(spectrum, crop.skin), rough_code(spectrum)
-        return Sample(crop, code, rough, Posed(rough), crop.placement(), self.bsif_filters)
+        posed = Posed(rough, spectrum, crop.skin)
+        return Sample(crop, code, rough, posed, crop.placement(), self.bsif_filters)

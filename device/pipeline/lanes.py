@@ -6,16 +6,18 @@ that costs more than the counting. All of this works in kernels only, and checks
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 BYTES = 128
 WORD_LANES, FLOAT_LANES = BYTES // 8, BYTES // 4
+EVERY_BYTE = 0x0101_0101_0101_0101  # times a number, a word with that number in each byte
 
 
 class _Lanes(types.Type):
@@ -58,6 +60,14 @@ def _in_pieces(builder: Any, bits: int, name: str, *words: Any) -> Any:
     pieces = ir.VectorType(ir.IntType(bits), 8 * BYTES // bits)
     result = _call(builder, name, *(builder.bitcast(each, pieces) for each in words))
     return builder.bitcast(result, words[0].type)
+
+
+@register_jitable
+def aligned(count: int) -> np.ndarray:
+    """Room for so many bytes, where no vector straddles two of the cache's lines."""
+    room = np.empty(count + BYTES, np.uint8)
+    first = BYTES - np.int64(room.ctypes.data) % BYTES
+    return room[first : first + count]
 
 
 @intrinsic
@@ -113,13 +123,6 @@ def byte_sums(_typing: Any, _words: Any) -> Any:
 
 
 @intrinsic
-def lesser(_typing: Any, _one: Any, _other: Any) -> Any:
-    """Of words below 2³², for which AVX2 and NEON have an instruction."""
-    signature = _WORDS(_WORDS, _WORDS)
-    return signature, lambda _c, builder, _s, args: _in_pieces(builder, 32, "umin", *args)
-
-
-@intrinsic
 def lesser_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
     """Of each byte by itself."""
     signature = _WORDS(_WORDS, _WORDS)
@@ -127,15 +130,73 @@ def lesser_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
 
 
 @intrinsic
-def least(_typing: Any, _words: Any) -> Any:
-    """The least word of all the lanes."""
+def greater_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
+    """Of each byte by itself."""
+    signature = _WORDS(_WORDS, _WORDS)
+    return signature, lambda _c, builder, _s, args: _in_pieces(builder, 8, "umax", *args)
 
-    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        signature = ir.FunctionType(ir.IntType(64), [args[0].type])
-        name = f"llvm.vector.reduce.smin.v{WORD_LANES}i64"
-        return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
 
-    return types.int64(_WORDS), emit
+@intrinsic
+def add_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
+    """Each sum stops at 255."""
+    signature = _WORDS(_WORDS, _WORDS)
+    return signature, lambda _c, builder, _s, args: _in_pieces(builder, 8, "uadd.sat", *args)
+
+
+@intrinsic
+def subtract_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
+    """Each difference stops at 0."""
+    signature = _WORDS(_WORDS, _WORDS)
+    return signature, lambda _c, builder, _s, args: _in_pieces(builder, 8, "usub.sat", *args)
+
+
+@intrinsic
+def look_up(_typing: Any, tables: Any, _index: Any, _nibbles: Any) -> Any:
+    """For each byte, which must be below 16, that entry of the table at a flat index of `tables`.
+
+    LLVM has no name for this that all processors share.
+    """
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        triple, _, features = context.codegen().magic_tuple()
+        name, width = _look_up_instruction(triple, features.split(","))
+        address = _address(context, builder, tables, *args[:2])
+        table = builder.load(builder.bitcast(address, _bytes(16).as_pointer()), align=1)
+        table = _pick(builder, table, table, [at % 16 for at in range(width)])
+        nibbles = builder.bitcast(args[2], _bytes(BYTES))
+        signature = ir.FunctionType(table.type, [table.type] * 2)
+        function = cgutils.get_or_insert_function(builder.module, signature, name)
+        pieces = [
+            builder.call(function, [table, _pick(builder, nibbles, nibbles, range(at, at + width))])
+            for at in range(0, BYTES, width)
+        ]
+        while len(pieces) > 1:
+            both = range(2 * pieces[0].type.count)
+            pairs = zip(pieces[::2], pieces[1::2], strict=True)
+            pieces = [_pick(builder, *pair, both) for pair in pairs]
+        return builder.bitcast(pieces[0], args[2].type)
+
+    return _WORDS(tables, types.intp, _WORDS), emit
+
+
+def _look_up_instruction(triple: str, features: list[str]) -> tuple[str, int]:
+    """Its name, and the bytes that it does at once."""
+    if not triple.startswith("x86_64"):
+        return "llvm.aarch64.neon.tbl1.v16i8", 16
+    if "+avx512bw" in features:
+        return "llvm.x86.avx512.pshuf.b.512", 64
+    return (
+        ("llvm.x86.avx2.pshuf.b", 32) if "+avx2" in features else ("llvm.x86.ssse3.pshuf.b.128", 16)
+    )
+
+
+def _bytes(count: int) -> Any:
+    return ir.VectorType(ir.IntType(8), count)
+
+
+def _pick(builder: Any, one: Any, other: Any, places: Sequence[int]) -> Any:
+    """Some elements of two vectors that are laid end to end."""
+    return builder.shuffle_vector(one, other, ir.VectorType(ir.IntType(32), len(places))([*places]))
 
 
 @intrinsic
@@ -165,7 +226,7 @@ def _operator(function: Callable[..., Any], for_words: str, for_floats: str = ""
 
 _operator(operator.and_, "and_")
 _operator(operator.xor, "xor")
-_operator(operator.lshift, "shl")
+_operator(operator.rshift, "lshr")
 _operator(operator.add, "add", "fadd")
 _operator(operator.sub, "sub", "fsub")
 _operator(operator.mul, "mul", "fmul")

@@ -45,5 +45,5 @@ class Template:
             raise TemplateError(f"a template of recipe {recipe}, where this version uses {RECIPE}")
         if len(data) != _RECORD.itemsize:
             raise TemplateError(f"a template of {len(data)} bytes instead of {_RECORD.itemsize}")
-        record = np.frombuffer(data, _RECORD)[0]
-        return cls(**{name: record[name].copy() for name, *_ in _FIELDS})
+        record = np.frombuffer(bytearray(data), _RECORD)[0]  # kernels take only writable arrays
+        return cls(*(record[name] for name, *_ in _FIELDS))

@@ -59,6 +59,7 @@ def examine(
     """
     shots: list[Shot] = []
     unusable: list[Reason | Spoiled] = []
+    decision = None
     for picture in flash.photographs() if whole or not flash.crop else flash.crops():
         began = time.monotonic()
         try:
@@ -70,7 +71,8 @@ def examine(
             unusable.append(retry.reason)
             continue
         extracted = time.monotonic()
-        decision = installed.recogniser.identify(sample, installed.gallery) if installed else None
+        if installed:
+            decision = installed.recogniser.identify_again(sample, installed.gallery, decision)
         times = extracted - began, time.monotonic() - extracted
         shots.append(Shot(photograph, sample, decision, *times))
     if shots and not flash.steady:

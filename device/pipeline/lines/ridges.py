@@ -86,12 +86,26 @@ def _gaussian_derivatives() -> tuple[Floats, Floats, Floats]:
 _DERIVATIVES = _gaussian_derivatives()
 
 
+@kernel("f4[:, ::1](f4[:, ::1])")
+def _continued(image: Floats) -> Floats:
+    """An odd reflection continues the shading. A mirror would fold it into a ridge."""
+    padded, last = np.empty((SIDE + 2 * REACH, SIDE + 2 * REACH), np.float32), REACH + SIDE - 1
+    for y in range(SIDE):
+        for x in range(SIDE):
+            padded[REACH + y, REACH + x] = image[y, x]
+    for edge, way in (REACH, -1), (last, 1):
+        for step in range(way, way * (REACH + 1), way):
+            for x in range(REACH, last + 1):
+                padded[edge + step, x] = padded[edge, x] + padded[edge, x] - padded[edge - step, x]
+    for y in range(len(padded)):
+        for edge, way in (REACH, -1), (last, 1):
+            for step in range(way, way * (REACH + 1), way):
+                padded[y, edge + step] = padded[y, edge] + padded[y, edge] - padded[y, edge - step]
+    return padded
+
+
 def _hessian(image: np.ndarray) -> Floats:
-    # An odd reflection continues the shading. A mirror would fold it into a ridge on the border.
-    padded = image
-    for sides in (REACH, REACH, 0, 0), (0, 0, REACH, REACH):
-        edge = cv2.copyMakeBorder(padded, *sides, cv2.BORDER_REPLICATE)
-        padded = edge + edge - cv2.copyMakeBorder(padded, *sides, cv2.BORDER_REFLECT_101)
+    padded = _continued(image)
     hessian = np.empty((3, SIDE, SIDE), np.float32)
     for y, plane in enumerate(hessian):
         filtered = cv2.sepFilter2D(padded, -1, _DERIVATIVES[2 - y], _DERIVATIVES[y])

@@ -12,23 +12,26 @@ import numpy as np
 from device.pipeline.arrays import Indices, Words
 from device.pipeline.lines.curve import Lines
 from device.pipeline.lines.mean import mean_lines
-from device.pipeline.shortlist.coarse import (
-    COARSE_WORDS,
-    RARE_POSES,
-    USUAL_POSES,
-    coarse_scan,
-    coarse_sketch,
-)
-from device.pipeline.shortlist.parts import elastic_scan
 from device.pipeline.shortlist.posed import Posed
+from device.pipeline.shortlist.scan import (
+    BLOCK,
+    FULL,
+    GLANCE,
+    QUICK,
+    SAMPLES,
+    Columns,
+    Scan,
+    in_columns,
+)
 from device.pipeline.shortlist.sketch import SCANNED, WORDS, scanned
 from device.pipeline.template import Template
 
 MAX_TEMPLATES = 10  # per palm: each one costs search time
-# For each shortlist: the coarse scan's poses, how many more palms than the list holds it passes on,
-# and what share of the gallery besides. Only a bent hand ranks below the first hundredth.
-ROUNDS = (USUAL_POSES, 10, 0.01), (RARE_POSES, 74, 0.03)
-WORTH_A_CORE = 1000  # palms: about a millisecond, against a tenth of one to wake a thread
+# The palms whose three sketches get a full scan, for the first shortlist and for the second.
+FINALISTS = BLOCK // SCANNED, 2 * BLOCK // SCANNED
+# For the second, so many palms' newest sketches get a full scan first: a tenth, or this if more.
+RESCANNED, RESCANNED_SHARE = 2 * BLOCK, 0.1
+WORTH_A_CORE = 8  # blocks: half a millisecond of a Pi's time, against a tenth to wake a thread
 
 Item = TypeVar("Item")
 _helpers = ThreadPoolExecutor(thread_name_prefix="scan")
@@ -68,7 +71,7 @@ class Palm:
     def __post_init__(self, mean: Lines | None) -> None:
         if not 1 <= len(self.templates) <= MAX_TEMPLATES:
             raise ValueError(f"a palm has 1 to {MAX_TEMPLATES} templates: {len(self.templates)}")
-        self.sketches = np.stack([template.sketch for template in self.templates])
+        self.sketches = np.array([template.sketch for template in self.templates])
         self.lines = mean_lines([one.lines for one in self.templates]) if mean is None else mean
 
     def open(self) -> "Palm":
@@ -81,7 +84,8 @@ class Gallery:
         self._entries: list[Entry] = []
         self._rows: dict[int, int] = {}  # by a palm's id
         self._sketches = np.zeros((len(given), SCANNED, WORDS), np.uint64)
-        self._coarse_sketches = np.zeros((len(given), SCANNED, COARSE_WORDS), np.uint64)
+        # Two of those again, in columns. Either may find a palm whose other one is poor.
+        self._oldest, self._newest = np.zeros((2, _blocks(len(given)), SAMPLES, BLOCK), np.uint8)
         for palm in given:
             self.put(palm)
 
@@ -98,9 +102,11 @@ class Gallery:
         if row == len(self._sketches):
             room = 2 * row + 1
             self._sketches = np.resize(self._sketches, (room, SCANNED, WORDS))
-            self._coarse_sketches = np.resize(self._coarse_sketches, (room, SCANNED, COARSE_WORDS))
+            self._oldest = np.resize(self._oldest, (_blocks(room), SAMPLES, BLOCK))
+            self._newest = np.resize(self._newest, (_blocks(room), SAMPLES, BLOCK))
         self._sketches[row] = scanned(palm.sketches)
-        self._coarse_sketches[row] = coarse_sketch(self._sketches[row])
+        column, samples = np.s_[row // BLOCK, :, row % BLOCK], self._sketches[row].view(np.uint8)
+        self._oldest[column], self._newest[column] = samples[0], samples[-1]
         self._rows[palm.id] = row
         self._entries[row : row + 1] = [palm]
 
@@ -115,32 +121,47 @@ class Gallery:
     def shortlists(self, posed: Posed, count: int) -> Iterator[list[Palm]]:
         """The palms whose sketches are closest to a probe's, closest first.
 
-        If a second list is asked for, the coarse scan tries the rarer poses too, and the elastic
-        scan reads further down its order. That list has the palms that the first should have had.
+        If a second list is asked for, more palms are scanned in full. That list has those that the
+        first should have had.
         """
-        coarse = np.full(len(self), 64 * COARSE_WORDS)
-        rows, bits = np.empty(
-            (2, 0), np.int64
-        )  # that the elastic scan has read, and their distance
-        for poses, spare, share in ROUNDS:
-            read, wanted = len(rows), count + spare + int(share * len(self))
-            if wanted < len(self):
-                coarse = np.minimum(coarse, self._coarse_scan(posed.coarse(poses)))
-            coarse[rows] = 64 * COARSE_WORDS + 1  # last of all
-            more = _lowest(coarse, min(wanted, len(self)) - read)
-            each = elastic_scan(posed.shifted, self._sketches[more].reshape(-1, WORDS))
-            rows = np.concatenate([rows, more])
-            bits = np.concatenate([bits, each.reshape(-1, SCANNED).min(axis=1)])
-            yield [self._entries[rows[at]].open() for at in _lowest(bits, count) if at >= read]
+        rows, scores = np.empty((2, 0), np.int64)  # the finalists so far
+        for more in self._finalists(posed, count):
+            each = (SCANNED * more[:, None] + np.arange(SCANNED)).ravel()
+            found = self._scan_in_full(posed, each).reshape(-1, SCANNED)
+            read, rows = len(rows), np.concatenate([rows, more])
+            scores = np.concatenate([scores, found.max(axis=1)])
+            yield [self._entries[rows[at]].open() for at in _highest(scores, count) if at >= read]
 
-    def _coarse_scan(self, posed: Words) -> Indices:
-        coarse_sketches = self._coarse_sketches[: len(self)]
-        cores = min(len(self) // WORTH_A_CORE, cv2.getNumThreads())  # those that we may use
-        if cores < 2:
-            return coarse_scan(posed, coarse_sketches)
-        parts = _helpers.map(partial(coarse_scan, posed), np.array_split(coarse_sketches, cores))
-        return np.concatenate(list(parts))
+    def _finalists(self, posed: Posed, count: int) -> Iterator[Indices]:
+        """For each shortlist, the rows of the palms that are worth scanning all sketches of."""
+        first, second = max(FINALISTS[0], count), FINALISTS[1]
+        if len(self) <= first + second:
+            yield np.arange(len(self))
+            return
+        size, blocks = len(self), _blocks(len(self))
+        glanced = _highest(_on_all_cores(GLANCE, posed, self._oldest[:blocks])[:size], first)
+        yield glanced
+        scores = _on_all_cores(QUICK, posed, self._newest[:blocks])[:size] + 1
+        scores[glanced] = 0  # last of all
+        rest = _highest(scores, min(max(RESCANNED, int(RESCANNED_SHARE * size)), size - first))
+        yield rest[_highest(self._scan_in_full(posed, SCANNED * rest + SCANNED - 1), second)]
+
+    def _scan_in_full(self, posed: Posed, sketches: Indices) -> Indices:
+        columns = in_columns(self._sketches.reshape(-1, WORDS), sketches)
+        return _on_all_cores(FULL, posed, columns)[: len(sketches)]
 
 
-def _lowest(bits: Indices, count: int) -> Indices:
-    return np.argsort(bits.astype(np.uint16), kind="stable")[:count]  # 16 bits get a radix sort
+def _on_all_cores(scan: Scan, posed: Posed, columns: Columns) -> Indices:
+    cores = min(len(columns) // WORTH_A_CORE, cv2.getNumThreads())  # those that we may use
+    if cores < 2:
+        return scan(posed.tables, columns).astype(np.int64)
+    parts = _helpers.map(partial(scan, posed.tables), np.array_split(columns, cores))
+    return np.concatenate(list(parts), dtype=np.int64)
+
+
+def _blocks(palms: int) -> int:
+    return -(-palms // BLOCK)
+
+
+def _highest(scores: Indices, count: int) -> Indices:
+    return np.argsort(~scores.astype(np.uint16), kind="stable")[:count]  # 16 bits get a radix sort

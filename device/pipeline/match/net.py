@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from device.pipeline.arrays import Floats, Grey, Words
+from device.pipeline.kernel import kernel
 from device.pipeline.shortlist import parts
 from device.pipeline.shortlist.sketch import POINTS, sketch_at
 from device.pipeline.texture.code import CELL, CELLS, STEP
@@ -14,7 +15,7 @@ from device.pipeline.texture.code import CELL, CELLS, STEP
 BLOCK_CELLS = 3
 BLOCKS = CELLS // BLOCK_CELLS  # a side: 7 blocks of 18 pixels
 CELL_CENTRES = (1 + STEP / 2 + CELL * np.arange(CELLS)).astype(np.float32)
-CENTRES = CELL_CENTRES[1::BLOCK_CELLS]
+CENTRES = CELL_CENTRES[1::BLOCK_CELLS].copy()
 
 Net = Floats  # BLOCKS × BLOCKS × (x, y)
 FLAT: Net = np.dstack(np.meshgrid(CENTRES, CENTRES))  # the net of a probe that lies as the template
@@ -44,8 +45,13 @@ def sketch_along(rough: Grey, net: Net) -> Words:
     return sketch_at(rough, spread_over(net, _TO_SKETCH).transpose(1, 2, 0))
 
 
+@kernel("f4[:, :, ::1](f4[:, :])")
 def net_of(warp: Floats) -> Net:
-    return (_KNOTS @ warp.T).reshape(FLAT.shape).astype(np.float32)
+    net = np.empty((BLOCKS, BLOCKS, 2), np.float32)
+    for by, bx, axis in np.ndindex(net.shape):
+        x, y = np.float64(CENTRES[bx]), np.float64(CENTRES[by])
+        net[by, bx, axis] = warp[axis, 0] * x + warp[axis, 1] * y + warp[axis, 2]
+    return net
 
 
 def affine_of(net: Net) -> Floats:
@@ -66,7 +72,8 @@ _STRETCHING = 0.002 * _energy((1, 0), (0, 1))  # settles what no block says anyt
 def smoothed(places: Net, weights: np.ndarray, stiffness: float) -> Net:
     """The thin plate that passes closest to the blocks' places, each pulling with its weight."""
     pull = weights.reshape(-1, 1).astype(np.float64)
-    system = stiffness * _BENDING + _STRETCHING + np.diagflat(pull)
+    system = stiffness * _BENDING + _STRETCHING
+    system.flat[:: BLOCKS**2 + 1] += pull[:, 0]
     _, moved = cv2.solve(system, pull * (places - FLAT).reshape(-1, 2), flags=cv2.DECOMP_CHOLESKY)
     return np.asarray(FLAT + moved.reshape(FLAT.shape), np.float32)
 

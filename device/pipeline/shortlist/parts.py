@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from device.pipeline.arrays import Floats, Grey, Indices, Words
 from device.pipeline.kernel import kernel
-from device.pipeline.lanes import BYTES, byte_counts, each, lesser_bytes, load, store
+from device.pipeline.lanes import BYTES, EVERY_BYTE, byte_counts, each, lesser_bytes, load, store
 from device.pipeline.shortlist.sketch import CENTRE, GRID, POINTS, WORDS, gather, places
 
 PARTS, PART = 4, GRID // 4  # parts a side, and samples a side of a part
@@ -23,7 +23,6 @@ STRAY = 3  # bits that a part must gain to stray a step along one axis
 SLOPE = 0.12  # of a bend: 1.5 steps at the outermost parts, so straying fills the gaps
 CENTRES = POINTS.reshape(PARTS, PART, PARTS, PART, 2).mean(axis=(1, 3)).reshape(-1, 2)
 
-_EVERY_BYTE = 0x0101_0101_0101_0101
 _PAD = BYTES  # before and after a part's distances, for the bends that reach past the last shift
 _LENGTH = SHIFTS + 2 * _PAD
 _ALONG = STEP * (np.arange(ROW) - ROW // 2) + 1
@@ -61,7 +60,7 @@ def part_distances(shifted: Grey, sketch: Words) -> Distances:
             counts = each(0)
             for within in range(PART**2):
                 at = corner + within // PART * GRID + within % PART
-                wanted = each(np.uint64(samples[at]) * np.uint64(_EVERY_BYTE))
+                wanted = each(np.uint64(samples[at]) * np.uint64(EVERY_BYTE))
                 counts = counts + byte_counts(load(shifted, at * SHIFTS + shift) ^ wanted)
             store(distances, part * _LENGTH + _PAD + shift, counts)
     return distances
@@ -75,7 +74,7 @@ def _best_bend(distances: Distances) -> tuple[int, int, int]:
         for part in range(PARTS**2):
             for at in range(part * _LENGTH + _PAD, part * _LENGTH + _PAD + SHIFTS, BYTES):
                 beside = lesser_bytes(load(source, at - step), load(source, at + step))
-                cost = each(STRAY * _EVERY_BYTE)
+                cost = each(STRAY * EVERY_BYTE)
                 store(target, at, lesser_bytes(load(source, at), beside + cost))
     wide, sums = strayed.astype(np.uint16), np.empty(SHIFTS, np.uint16)
     best = 1 << 16, 0, 0

@@ -1,19 +1,20 @@
-"""A probe's sketch, laid out for both scans."""
+"""A probe, laid out for comparing with sketches. Each layout is made when it is first needed."""
 
 from functools import cached_property
 
-from device.pipeline.arrays import Grey, Words
-from device.pipeline.shortlist.coarse import posed_sketches
+from device.pipeline.arrays import Grey, Mask
 from device.pipeline.shortlist.parts import shifted_sketches
-from device.pipeline.shortlist.sketch import Places
+from device.pipeline.shortlist.tables import tables_of
+from device.pipeline.texture.code import Spectrum
 
 
 class Posed:
-    def __init__(self, rough: Grey) -> None:
-        self._rough = rough
+    def __init__(self, rough: Grey, spectrum: Spectrum, skin: Mask) -> None:
+        self._rough, self._spectrum, self._skin = rough, spectrum, skin
 
-    def coarse(self, poses: Places) -> Words:
-        return posed_sketches(self._rough, poses)
+    @cached_property
+    def tables(self) -> Grey:
+        return tables_of(self._spectrum, self._skin)
 
     @cached_property
     def shifted(self) -> Grey:

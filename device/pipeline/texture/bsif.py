@@ -68,10 +68,16 @@ def bit_balance(codes: Codes, skin: Mask, grid: int) -> Floats:
     height, width = codes.shape
     balance = np.zeros((grid, grid, BITS), np.float32)
     share = grid * grid / (height * width)
+    leans = np.zeros((grid, BITS, width), np.int16)  # summed down each region's columns
     for y in range(height):
-        for x in range(width):
-            if skin[y, x]:
-                region = balance[y * grid // height, x * grid // width]
-                for bit in range(BITS):
-                    region[bit] += share * (2 * ((codes[y, x] >> bit) & 1) - 1)
+        seen = skin[y].astype(np.int16)
+        for bit in range(BITS):
+            sums = leans[y * grid // height, bit]
+            for x in range(width):
+                sums[x] += seen[x] * (2 * (np.int16(codes[y, x]) >> bit & 1) - 1)
+    for x in range(width):
+        for row in range(grid):
+            region = balance[row, x * grid // width]
+            for bit in range(BITS):
+                region[bit] += share * leans[row, bit, x]
     return balance

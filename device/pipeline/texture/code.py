@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from device.pipeline.arrays import Floats, Grey, Mask, Words
@@ -30,7 +31,7 @@ DEEP = 2.2  # times the whole crop's RMS response, which little but the main cre
 NEIGHBOURHOOD = 21  # pixels
 SILENCE = 0.04  # grey levels; a response below this is rounding error, as in a flat area
 _BORDER = 16  # mirrored pixels around the crop, so that the FFT does not wrap lines round
-_PADDED = SIZE + 2 * _BORDER
+PADDED = SIZE + 2 * _BORDER
 _AREA = SIZE * SIZE
 
 
@@ -41,15 +42,15 @@ class Code:
     deep: Words  # the same: the signs of the deepest creases alone
 
 
-def _filter_bank(
-    wavelength: float, across: float, along: float, step: int
+def filter_bank(
+    wavelength: float, across: float, along: float, side: int, offset: float
 ) -> NDArray[np.complex64]:
     """Frequency responses, two to a plane: the real and the imaginary output are one filter each.
 
     `across` and `along` are the envelope's σ about a line, in wavelengths. The responses
-    are for an output at every `step`th pixel, centred so that resizing restores the rest.
+    are for an output of `side` points across the padded crop, the first `offset` pixels in.
     """
-    frequency = np.fft.fftfreq(_PADDED // step, step)
+    frequency = np.fft.fftfreq(side, PADDED / side)
     v, u = np.meshgrid(frequency, frequency, indexing="ij")
     across, along = across * wavelength, along * wavelength
     bank = []
@@ -58,50 +59,95 @@ def _filter_bank(
         envelope = np.exp(-2 * np.pi**2 * ((across * a) ** 2 + (along * b) ** 2))
         # A Gabor filter less its mean, so that brightness and its slope give no response.
         response = envelope * (np.cosh(4 * np.pi**2 * across**2 * a / wavelength) - 1)
-        bank.append(response / response.max() * np.exp(1j * np.pi * (step - 1) * (u + v)))
-    pairs = (np.array(bank[0::2]) + 1j * np.array(bank[1::2])) / _PADDED**2
+        bank.append(response / response.max() * np.exp(2j * np.pi * offset * (u + v)))
+    pairs = (np.array(bank[0::2]) + 1j * np.array(bank[1::2])) / PADDED**2
     return pairs.astype(np.complex64)[..., None]
 
 
 # The longer wavelengths lose nothing at half the resolution, and take a quarter of the time.
-_FINE = _filter_bank(FINE, 0.45, 0.8, 1)
-_COARSE = _filter_bank(COARSE, 0.42, 0.65, 2)
-_ROUGH = _filter_bank(ROUGH, 0.4, 0.55, 2)
-_LOW = np.r_[: _PADDED // 4, -_PADDED // 4 : 0]  # the frequencies that half the resolution keeps
+_FINE = filter_bank(FINE, 0.45, 0.8, PADDED, 0)
+_COARSE = filter_bank(COARSE, 0.42, 0.65, PADDED // 2, 0.5)
+_ROUGH = filter_bank(ROUGH, 0.4, 0.55, PADDED // 2, 0.5)
 
 
 def _respond(spectrum: np.ndarray, bank: NDArray[np.complex64], responses: Floats) -> None:
     """Fill `responses`, which is (ORIENTATIONS / 2, SIZE, SIZE, 2)."""
-    border = _BORDER * len(spectrum) // _PADDED
+    padded = np.empty_like(spectrum)
     for pair, response in zip(bank, responses, strict=True):
-        padded = cv2.idft((spectrum.view(np.complex64) * pair).view(np.float32))
-        cv2.resize(padded[border:-border, border:-border], (SIZE, SIZE), response)
+        np.multiply(spectrum.view(np.complex64), pair, padded.view(np.complex64))
+        cv2.idft(padded, padded)
+        if len(padded) == PADDED:
+            response[:] = padded[_BORDER:-_BORDER, _BORDER:-_BORDER]
+        else:
+            _double(padded, response)
+
+
+@kernel("void(f4[:, :, ::1], f4[:, :, ::1])", fastmath=True)
+def _double(padded: Floats, response: Floats) -> None:
+    """Cut the border off a response at half the resolution, and interpolate as cv2.resize does."""
+    half, border, near, far = SIZE // 2, _BORDER // 2, np.float32(0.75), np.float32(0.25)
+    rows, wanted = padded.reshape(len(padded), -1), response.reshape(SIZE, 2 * SIZE)
+    line = np.empty(SIZE + 4, np.float32)  # with the first and the last pair repeated
+    for y in range(SIZE):
+        beside = min(max(y // 2 + 2 * (y % 2) - 1, 0), half - 1)
+        one, other = rows[border + y // 2, 2 * border :], rows[border + beside, 2 * border :]
+        for x in range(SIZE):
+            line[x + 2] = near * one[x] + far * other[x]
+        line[0], line[1], line[SIZE + 2], line[SIZE + 3] = (
+            line[2],
+            line[3],
+            line[SIZE],
+            line[SIZE + 1],
+        )
+        for x in range(half):
+            for part in range(2):
+                middle = near * line[2 * x + 2 + part]
+                wanted[y, 4 * x + part] = middle + far * line[2 * x + part]
+                wanted[y, 4 * x + 2 + part] = middle + far * line[2 * x + 4 + part]
 
 
 @kernel("f4[:, ::1](f4[:, :, :, ::1])", fastmath=True)
-def _power(responses: Floats) -> Floats:
-    power, flat = np.empty(_AREA, np.float32), responses.reshape(ORIENTATIONS * _AREA)
-    for at in range(_AREA):
-        total = np.float32(0)
-        for way in range(ORIENTATIONS):
-            response = flat[way // 2 * 2 * _AREA + 2 * at + way % 2]
-            total += response * response
-        power[at] = total * np.float32(1 / ORIENTATIONS)
-    return power.reshape(SIZE, SIZE)
+def mean_power(responses: Floats) -> Floats:
+    """Each point's, over the orientations."""
+    side = responses.shape[1]
+    power, pairs = np.zeros(side**2, np.float32), responses.reshape(ORIENTATIONS // 2, -1)
+    for way in range(len(pairs)):
+        pair = pairs[way]
+        for at in range(side**2):
+            power[at] += (pair[2 * at] ** 2 + pair[2 * at + 1] ** 2) * np.float32(1 / ORIENTATIONS)
+    return power.reshape(side, side)
 
 
-@kernel("u1[:, ::1](f4[:, :, :, ::1], f4[:, ::1])")
-def _below(responses: Floats, level: Floats) -> Grey:
-    """A bit per orientation, set where the response is below that pixel's level."""
-    bits, flat = np.empty(_AREA, np.uint8), responses.reshape(ORIENTATIONS * _AREA)
-    levels = level.reshape(_AREA)
+@register_jitable
+def _below(flat: Floats, at: int, level: float) -> int:
+    """A bit per orientation, set where a pixel's response is below the level."""
+    byte = np.uint32(0)
+    for way in range(ORIENTATIONS):
+        byte = np.uint32(byte | (flat[way // 2 * 2 * _AREA + 2 * at + way % 2] < level) << way)
+    return byte  # type: ignore[return-value]
+
+
+@kernel("u1[:, ::1](f4[:, :, :, ::1])")
+def _signs(responses: Floats) -> Grey:
+    signs, flat = np.empty(_AREA, np.uint8), responses.reshape(ORIENTATIONS * _AREA)
     for at in range(_AREA):
-        byte = np.uint32(0)
-        for way in range(ORIENTATIONS):
-            response = flat[way // 2 * 2 * _AREA + 2 * at + way % 2]
-            byte = np.uint32(byte | (response < levels[at]) << way)
-        bits[at] = byte
-    return bits.reshape(SIZE, SIZE)
+        signs[at] = _below(flat, at, np.float32(0))
+    return signs.reshape(SIZE, SIZE)
+
+
+@kernel("UniTuple(u1[:, ::1], 3)(f4[:, :, :, ::1], f4[:, ::1], u1[:, ::1], f4)")
+def _quantise(responses: Floats, local: Floats, usable: Grey, depth: float) -> tuple[Grey, ...]:
+    """The signs, the sure bits and the deep ones, given each neighbourhood's power."""
+    signs, sure = np.empty(_AREA, np.uint8), np.empty(_AREA, np.uint8)
+    deep, flat = np.empty(_AREA, np.uint8), responses.reshape(ORIENTATIONS * _AREA)
+    power, seen = local.reshape(_AREA), usable.reshape(_AREA)
+    for at in range(_AREA):
+        floor = np.sqrt(max(np.float32(SURE**2) * power[at], np.float32(SILENCE**2)))
+        signs[at] = dark = _below(flat, at, -floor)
+        sure[at] = (dark | ~_below(flat, at, floor)) * seen[at]
+    for at in range(_AREA):
+        deep[at] = _below(flat, at, -depth) * seen[at]
+    return signs.reshape(SIZE, SIZE), sure.reshape(SIZE, SIZE), deep.reshape(SIZE, SIZE)
 
 
 @kernel("u8[:, ::1](u1[:, ::1], u1[:, ::1])")
@@ -122,31 +168,33 @@ class Spectrum:
     def __init__(self, pixels: Floats) -> None:
         padded = mirrored(pixels, _BORDER)
         self.full = cv2.dft(padded - cv2.mean(padded)[0], flags=cv2.DFT_COMPLEX_OUTPUT)
-        self.half = self.full.take(_LOW, axis=0).take(_LOW, axis=1)
+        self.half = self.lowest(PADDED // 2)
+
+    def lowest(self, side: int) -> np.ndarray:
+        """The frequencies that a resolution of so many points, an even number, keeps."""
+        half = side // 2
+        rows = np.concatenate([self.full[:half], self.full[-half:]])
+        return np.concatenate([rows[:, :half], rows[:, -half:]], axis=1)
 
 
 def encode(spectrum: Spectrum, skin: Mask) -> Code:
     usable = np.asarray(cv2.erode(skin.astype(np.uint8), np.ones((5, 5), np.uint8)), np.uint8)
     responses = np.empty((ORIENTATIONS // 2, SIZE, SIZE, 2), np.float32)
-    signs, sure, deep = [], [], []
+    bands = []
     for frequencies, bank in (spectrum.full, _FINE), (spectrum.half, _COARSE):
         _respond(frequencies, bank, responses)
-        power = _power(responses)
-        local = cv2.blur(power, (NEIGHBOURHOOD, NEIGHBOURHOOD))
-        floor = np.sqrt(np.maximum(SURE**2 * local, SILENCE**2), dtype=np.float32)
-        dark, bright = _below(responses, -floor), ~_below(responses, floor)
-        signs.append(dark)
-        sure.append((dark | bright) * usable)
+        power = mean_power(responses)
+        local = np.asarray(cv2.blur(power, (NEIGHBOURHOOD, NEIGHBOURHOOD)), np.float32)
         depth = DEEP * math.sqrt(cv2.mean(power, usable)[0]) + SILENCE
-        deep.append(_below(responses, np.full_like(floor, -depth)) * usable)
-    return Code(_words(*signs), _words(*sure), _words(*deep))
+        bands.append(_quantise(responses, local, usable, depth))
+    return Code(*map(_words, *bands))
 
 
 def rough_code(spectrum: Spectrum) -> Grey:
     """Each pixel's 8 signs at the rough wavelength, which the shortlist's sketches are cut from."""
     responses = np.empty((ORIENTATIONS // 2, SIZE, SIZE, 2), np.float32)
     _respond(spectrum.half, _ROUGH, responses)
-    return _below(responses, np.zeros((SIZE, SIZE), np.float32))
+    return _signs(responses)
 
 
 def cells(words: Words) -> Words:

@@ -20,13 +20,13 @@ from device.formats.keys import show_key
 from device.models.load import load_extractor
 from device.pipeline.match.gallery import Palm
 from device.pipeline.retry import RetryError
-from device.pipeline.shortlist.coarse import coarse_scan
 from device.pipeline.shortlist.parts import part_distances
+from device.pipeline.shortlist.scan import _scan
 from tests.support.galleries import sealed
 from tools.research.datasets import COEP, HANDS_11K, TONGJI, list_palms
 
 PALMS = {TONGJI: 120, COEP: 40, HANDS_11K: 40}  # each is searched for, and half are enrolled
-VECTOR_POPCOUNT = re.compile(r"\bcnt\s+v\d+\.16b")
+VECTOR_WORK = re.compile(r"\b(cnt|tbl)\s+v\d+\.16b")
 
 
 def frame_of(image):
@@ -70,10 +70,10 @@ def decide(folder):
             yield verdict, decision.score
 
 
-def popcounts(kernel):
+def vector_instructions(kernel):
     """A kernel from the cache cannot be inspected, so it is compiled once more."""
     again = numba.njit(kernel.signatures, error_model="numpy")(kernel.py_func)
-    return len(VECTOR_POPCOUNT.findall(again.inspect_asm(kernel.signatures[0])))
+    return len(VECTOR_WORK.findall(again.inspect_asm(kernel.signatures[0])))
 
 
 def check(folder):
@@ -82,14 +82,14 @@ def check(folder):
     differing = [pair for pair in pairs if pair[0][0] != pair[1][0]]
     apart = [abs(there - here) for (_, there), (_, here) in pairs if None not in (there, here)]
     matches = sum(verdict.startswith("match") for verdict, _ in theirs)
-    counts = [popcounts(kernel) for kernel in (coarse_scan, part_distances)]
+    counts = [vector_instructions(kernel) for kernel in (_scan, part_distances)]
     for there, here in differing:
         print(f"{there} on {machine}, but {here} here")
     print(
         f"\nA gallery from {machine}, searched on {platform.machine()}: "
         f"{len(pairs) - len(differing)} of {len(pairs)} decisions are the same; {matches} are "
         f"matches. Scores differ by a median of {np.median(apart):.3f}, at most {max(apart):.3f}."
-        f"\nVector popcounts (cnt v.16b): {counts[0]} in the coarse scan, {counts[1]} in the other."
+        f"\nNEON: {counts[0]} tbl in the shortlist's scan, and {counts[1]} cnt in the elastic one."
     )
     return int(bool(differing) or not all(counts) or not 0 < matches < len(pairs))
 

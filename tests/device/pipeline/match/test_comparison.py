@@ -66,7 +66,7 @@ def test_alignment_recovers_a_known_warp(sample, degrees, scale, dx, dy):
     warp[:, 2] += dx, dy
     moved = cv2.warpAffine(pixels, warp, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
     found = compare(describe(moved), Palm(0, 0, (describe(pixels).template,))).pursued.alignment
-    assert np.median(np.linalg.norm(found.places - net_of(warp), axis=2)) < 1
+    assert np.median(np.linalg.norm(found.places - net_of(np.float32(warp)), axis=2)) < 1
 
 
 def test_the_net_follows_skin_that_no_affine_map_fits(sample):
@@ -84,7 +84,7 @@ def test_the_net_follows_skin_that_no_affine_map_fits(sample):
 
 @given(arrays(np.float32, (2, 3), elements=st.floats(-0.125, 0.125, width=32)), st.integers(0, 48))
 def test_a_block_that_does_not_pull_is_put_where_the_others_say(change, block):
-    net = net_of(np.eye(2, 3) + change * [1, 1, 80])
+    net = net_of(np.float32(np.eye(2, 3) + change * [1, 1, 80]))
     places, weights = net.copy(), np.ones((BLOCKS, BLOCKS))
     places[divmod(block, BLOCKS)] += 6
     weights[divmod(block, BLOCKS)] = 0

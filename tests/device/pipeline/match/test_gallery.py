@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 from device.pipeline.match import gallery as module
 from device.pipeline.match.gallery import MAX_TEMPLATES, WORTH_A_CORE, Gallery, spread
 from device.pipeline.shortlist.posed import Posed
+from device.pipeline.shortlist.scan import BLOCK
 from device.pipeline.shortlist.sketch import WORDS, sketch
+from device.pipeline.texture.code import Spectrum, rough_code
 
 
 @dataclass
@@ -20,31 +23,35 @@ class Listed:
         return self.id
 
 
-def rough(seed):
-    """Constant over 4 × 4 pixels, so that both scans have a shift that is close enough."""
-    return np.kron(
-        np.random.default_rng(seed).integers(0, 256, (32, 32), "u1"), np.ones((4, 4), "u1")
-    )
+@cache
+def posed(seed):
+    pixels = cv2.GaussianBlur(np.random.default_rng(seed).normal(0, 50, (128, 128)), (0, 0), 2)
+    spectrum = Spectrum(pixels.astype(np.float32))
+    rough = rough_code(spectrum)
+    return Posed(rough, spectrum, np.ones(pixels.shape, bool)), sketch(rough)
 
 
-def listed(count):
-    """Palm n's newest sketch is of rough(n)."""
-    rng, palms = np.random.default_rng(0), []
-    for n in range(count):
-        palms.append(Listed(n, rng.integers(0, 2**64, (1 + n % MAX_TEMPLATES, WORDS), np.uint64)))
-        palms[-1].sketches[-1] = sketch(rough(n))
+def listed(count, *sought, at=slice(None)):
+    """Each sought palm has sketches of posed(its id): all, or the one `at`. The rest is noise."""
+    rng = np.random.default_rng(0)
+    palms = [
+        Listed(n, rng.integers(0, 2**64, (1 + n % MAX_TEMPLATES, WORDS), np.uint64))
+        for n in range(count)
+    ]
+    for n in sought:
+        palms[n].sketches[at] = posed(n)[1]
     return palms
 
 
 def first(gallery, seed, count):
-    return next(gallery.shortlists(Posed(rough(seed)), count))
+    return next(gallery.shortlists(posed(seed)[0], count))
 
 
-@pytest.mark.parametrize("count", [1, 20, 200, 2 * WORTH_A_CORE + 1])
+@pytest.mark.parametrize("count", [1, 20, 200, 2 * WORTH_A_CORE * BLOCK + 1])
 def test_the_closest_palm_comes_first_however_the_gallery_was_filled(count, monkeypatch):
     monkeypatch.setattr(cv2, "getNumThreads", lambda: 4)
-    palms, last = listed(count), count - 1
-    grown = Gallery([Listed(0, np.array([sketch(rough(last))] * MAX_TEMPLATES))])  # to be replaced
+    palms, last = listed(count, count - 1), count - 1
+    grown = Gallery([Listed(0, np.array([posed(last)[1]] * MAX_TEMPLATES))])  # to be replaced
     for palm in palms:
         grown.put(palm)
     assert len(grown) == count
@@ -53,20 +60,27 @@ def test_the_closest_palm_comes_first_however_the_gallery_was_filled(count, monk
     assert first(Gallery(), last, 6) == []
 
 
-def test_the_second_list_has_what_the_coarse_scan_ranked_too_low(monkeypatch):
-    monkeypatch.setattr(module, "coarse_scan", lambda _, sketches: np.arange(len(sketches)))
-    before, after = Gallery(listed(100)).shortlists(Posed(rough(60)), 6)
-    assert after[0] == 60
+def test_the_second_list_has_what_the_glance_ranked_too_low(monkeypatch):
+    monkeypatch.setattr(module, "GLANCE", lambda _, columns: np.zeros(len(columns) * BLOCK))
+    before, after = Gallery(listed(1000, 900)).shortlists(posed(900)[0], 6)
+    assert after[0] == 900
     assert not set(before) & set(after)
 
 
-@pytest.mark.parametrize("dropped", [[0], [99], [98, 99, 5, 5], range(100)])
+@pytest.mark.parametrize(("count", "at"), [(100, 4), (1000, 0), (1000, -1)])
+def test_one_good_sketch_is_enough_to_be_found(count, at):
+    lists = Gallery(listed(count, 59, at=at)).shortlists(posed(59)[0], 6)
+    assert [59] in (one[:1] for one in lists)
+
+
+@pytest.mark.parametrize("dropped", [[0], [199], [198, 199, 5, 5], range(200)])
 def test_a_dropped_palm_is_not_found_and_the_others_are(dropped):
-    gallery = Gallery(listed(100))
+    sought = 0, 1, 5, 128, 197, 198, 199
+    gallery = Gallery(listed(200, *sought))
     for id in dropped:
         gallery.drop(id)
-    left = [id for id in range(100) if id not in dropped]
-    assert sorted(first(gallery, 0, 100)) == left
+    assert sorted(first(gallery, 0, 200)) == [id for id in range(200) if id not in dropped]
+    left = [id for id in sought if id not in dropped]
     assert [first(gallery, id, 1)[0] for id in left] == left
 
 

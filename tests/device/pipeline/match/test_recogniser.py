@@ -1,7 +1,8 @@
 """The whole pipeline with the shipped model: guards, on real palms where they need them."""
 
 from contextlib import suppress
-from itertools import pairwise
+from dataclasses import replace
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
@@ -55,6 +56,15 @@ def test_members_match_and_strangers_do_not(sample, recogniser):
         assert (decision.best.palm.person if decision.matched else None) == (
             seed if seed < 4 else None
         )
+
+
+def test_another_hand_gains_nothing_from_the_last_photographs_shortlist(sample, recogniser):
+    gallery = gallery_of(sample(seed) for seed in range(4))
+    last = recogniser.identify(sample(0, 1), gallery)
+    alone = replace(last, candidates=last.candidates[:1])
+    for before, seed in product((last, alone), (0, 1, 5)):
+        decision = recogniser.identify_again(sample(seed, 1), gallery, before)
+        assert [one.palm.person for one in decision.passing] == [seed] * (seed < 4)
 
 
 @pytest.mark.parametrize("left", [False, True])

@@ -5,17 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.pipeline.locate.crop import SIZE
-from device.pipeline.match.gallery import MAX_TEMPLATES
-from device.pipeline.shortlist import parts
-from device.pipeline.shortlist.coarse import (
-    COARSE_WORDS,
-    RARE_POSES,
-    USUAL_POSES,
-    coarse_scan,
-    coarse_sketch,
-)
-from device.pipeline.shortlist.posed import Posed
-from device.pipeline.shortlist.sketch import CENTRE, GRID, WORDS, scanned, sketch
+from device.pipeline.shortlist import parts, scan, tables
+from device.pipeline.shortlist.sketch import CENTRE, GRID, WORDS, sketch
 from device.pipeline.texture.code import Spectrum, rough_code
 
 
@@ -31,21 +22,57 @@ def rough(pixels):
     return rough_code(Spectrum(pixels.astype(np.float32)))
 
 
-@given(st.integers(0, 999), st.integers(1, MAX_TEMPLATES))
-def test_the_coarse_scan_reads_a_quarter_of_the_oldest_middle_and_newest_sketch(seed, count):
-    posed, sketches = words(seed, COARSE_WORDS, 48), words(seed + 1, count, WORDS)
-    read = sketches[[0, (count - 1) // 2, -1]].view(np.uint8).reshape(3, GRID, GRID)[:, ::2, ::2]
-    differing = read.reshape(3, 1, -1) ^ posed.T.copy().view(np.uint8)
-    expected = np.bitwise_count(differing).sum(axis=2).min()
-    assert coarse_scan(posed, coarse_sketch(scanned(sketches))[None]).tolist() == [expected]
+def tables_of(pixels, seen=None):
+    seen = np.ones(pixels.shape, bool) if seen is None else seen
+    return tables.tables_of(Spectrum(pixels.astype(np.float32)), seen)
 
 
-@pytest.mark.parametrize(("shift", "poses"), [((8, -4), USUAL_POSES), ((8, -20), RARE_POSES)])
-def test_the_coarse_scan_finds_a_shifted_copy_exactly(shift, poses):
-    code = rough(skin(0))
-    moved = Posed(np.roll(code, shift, (0, 1)))
-    palm = coarse_sketch(scanned(sketch(code)[None]))
-    assert coarse_scan(moved.coarse(poses), palm[None]).tolist() == [0]
+def in_columns(sketches):
+    return scan.in_columns(sketches, np.arange(len(sketches)))
+
+
+def plain_score(plan, entries, one):
+    """What a scan works out for one sketch, without vectors."""
+    sample, half, table = plan.reads.astype(int).transpose(2, 0, 1)
+    signs = one.view(np.uint8)[sample] >> half
+    nibbles = sum((signs >> 2 * way & 1) << bit for way, bit in enumerate((0, 2, 1, 3)))
+    found = entries[(table + nibbles)[..., None] + plan.shifts].sum(axis=1, dtype=int)
+    found = np.maximum(found - (sample.shape[1] * tables.NEUTRAL - scan.FLOOR), 0)
+
+    def strayed(scores, price):
+        return np.maximum(scores, scores[:, plan.beside].max(axis=2) - price)
+
+    quarters = np.minimum(strayed(found, plan.part_price).reshape(4, 4, -1).sum(axis=1), 255)
+    return strayed(strayed(quarters, plan.quarter_price), plan.quarter_price).sum(axis=0).max()
+
+
+@pytest.mark.parametrize(
+    "plan", [scan.GLANCE, scan.QUICK, scan.FULL], ids=["glance", "quick", "full"]
+)
+@pytest.mark.parametrize("least", [0, tables.HIGHEST])
+def test_a_scan_scores_each_sketch_as_plain_arithmetic_does(plan, least):
+    shape = tables.SIDE**2 * tables.POINT
+    entries = np.random.default_rng(0).integers(least, tables.HIGHEST + 1, shape, np.uint8)
+    sketches = words(1, scan.BLOCK + 3, WORDS)
+    expected = [plain_score(plan, entries, one) for one in sketches]
+    assert plan(entries, in_columns(sketches))[: len(sketches)].tolist() == expected
+
+
+def test_the_full_scan_finds_a_palm_under_every_bend():
+    columns = in_columns(np.array([sketch(rough(skin(seed))) for seed in range(20)]))
+    for turn, bend in enumerate(parts.BENDS):
+        linear, shift = np.eye(2) + bend, 8 * np.array([np.cos(turn), np.sin(turn)])
+        warp = np.c_[linear, CENTRE * (1 - linear.sum(axis=1)) + shift]
+        bent = cv2.warpAffine(skin(7), warp, (SIZE, SIZE), borderMode=cv2.BORDER_WRAP)
+        assert scan.FULL(tables_of(50 * bent), columns)[:20].argmax() == 7
+
+
+def test_what_is_not_skin_says_nothing():
+    seen = np.ones((SIZE, SIZE), bool)
+    seen[:, : SIZE // 2] = False
+    entries = tables_of(50 * skin(0), seen).reshape(tables.SIDE, tables.SIDE, -1)
+    speaks = (entries != tables.NEUTRAL).any(axis=(0, 2))
+    assert np.flatnonzero(speaks).tolist() == list(range(25, 46))
 
 
 @given(st.integers(0, 999))
@@ -63,16 +90,17 @@ def test_a_parts_distances_are_hamming_distances(seed):
 def test_the_parts_follow_every_bend(bend, dx, dy):
     linear = np.eye(2) + parts.BENDS[bend]
     warp = np.c_[linear, CENTRE * (1 - linear.sum(axis=1)) + (dx, dy)]
-    bent = Posed(rough(cv2.warpAffine(skin(0), warp, (SIZE, SIZE), borderMode=cv2.BORDER_WRAP)))
+    bent = rough(cv2.warpAffine(skin(0), warp, (SIZE, SIZE), borderMode=cv2.BORDER_WRAP))
+    shifted = parts.shifted_sketches(bent)
     sketches = np.array([sketch(rough(skin(seed))) for seed in (0, 1)])
-    found, strays = parts.fit_parts(parts.part_distances(bent.shifted, sketches[0]))
+    found, strays = parts.fit_parts(parts.part_distances(shifted, sketches[0]))
     centres = np.c_[parts.CENTRES, np.ones(16)]
     assert np.median(np.linalg.norm(centres @ (found - warp).T + strays, axis=1)) < 2.5
-    assert parts.elastic_scan(bent.shifted, sketches).argmin() == 0
+    assert parts.elastic_scan(shifted, sketches).argmin() == 0
 
 
 def test_arrays_of_another_shape_are_refused_and_not_overrun():
     with pytest.raises(ValueError, match="not a shifted sketch"):
         parts.part_distances(np.zeros((16, parts.SHIFTS), np.uint8), words(0, WORDS))
-    with pytest.raises(ValueError, match="not a posed sketch"):
-        coarse_scan(words(0, COARSE_WORDS, 17), words(0, 1, 3, COARSE_WORDS))
+    with pytest.raises(ValueError, match="not a probe's tables"):
+        scan.FULL(tables_of(skin(0))[1:], in_columns(words(0, 1, WORDS)))
