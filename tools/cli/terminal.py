@@ -60,9 +60,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Aligned columns, never wrapped or cut, so that a line can be searched for a name."""
     lines = [[plain(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = (cell + " " * (w - cell_len(cell)) for cell, w in zip(line, widths, strict=True))
-        say("  ".join(cells).rstrip())
+    padded = (
+        (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        for line in lines
+    )
+    say_all("  ".join(cells).rstrip() for cells in padded)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tools.common.collector import no_collection
 from tools.common.errors import ConflictError, NotFoundError, Remedy
 from tools.common.names import show_id
 from tools.common.roles import Permit
@@ -63,6 +64,7 @@ def find_roughly(actor: Actor, who: str) -> Person:
         raise
 
 
+@no_collection()
 def everyone(actor: Actor, *, text: str | None = None, group: str | None = None) -> list[Profile]:
     """Or only those whom `text` finds, and who are in `group`."""
     with (store := actor.store).reading():

@@ -9,6 +9,7 @@ from tools.common.errors import InvalidError, NotFoundError, Notice, Remedy
 from tools.fleet import clocks, concerns, states, stick
 from tools.fleet import push as pushing
 from tools.fleet.gallery import Made
+from tools.fleet.listing import Listings
 from tools.fleet.rounds import Outcome, networked, turn
 from tools.fleet.states import Sighting, SyncState
 from tools.fleet.survey import survey
@@ -56,7 +57,8 @@ def push(
     outcomes = pushing.push(actor.store, reachable, overwrite=overwrite, set_clock=set_clock)
     by_hand = [Outcome(door) for door in chosen if not door.address]
     _warn(actor.store, outcomes)
-    return outcomes, [one.door for one in by_hand if _health(actor, one).state != SyncState.CURRENT]
+    healths = _healths(actor, by_hand, Listings())
+    return outcomes, [one.outcome.door for one in healths if one.state != SyncState.CURRENT]
 
 
 def sync(actor: Actor) -> tuple[list[Outcome], tuple[retention.Due, Erasures] | Notice | None]:
@@ -93,11 +95,12 @@ def purge_if_sure(
 def status(actor: Actor, names: Sequence[str] | None) -> list[Health]:
     """Ask each door how it is. No door is changed."""
     chosen = doors.chosen(actor.store, names)
-    heard = survey(actor.store, [door for door in chosen if door.address], send=False)
+    reachable, listings = [door for door in chosen if door.address], Listings()
+    heard = survey(actor.store, reachable, send=False, listings=listings)
     by_id = {one.door.id: one for one in heard}
     outcomes = [by_id.get(door.id) or Outcome(door) for door in chosen]
     _warn(actor.store, outcomes)
-    return [_health(actor, one) for one in outcomes]
+    return _healths(actor, outcomes, listings)
 
 
 def write_stick(
@@ -126,13 +129,15 @@ def read_stick(actor: Actor, folder: Path) -> tuple[list[Outcome], list[Outcome]
     return read, survey(store, networked(store)) if revocations.ledger(store) != before else []
 
 
-def _health(actor: Actor, one: Outcome) -> Health:
-    state = states.sync_state(actor.store, one.door)
-    if state is SyncState.CURRENT and states.lacks_revocations(actor.store, one.door):
-        state = SyncState.STALE
-    store, door = actor.store, one.door
-    seen, may_admit = states.last_sighting(store, door), states.may_admit(store, door)
-    return Health(one, seen, state, may_admit, lockdowns.missed(store, door))
+def _healths(actor: Actor, outcomes: list[Outcome], listings: Listings) -> list[Health]:
+    store, found = actor.store, []
+    for one in outcomes:
+        state = states.sync_state(store, door := one.door, listings.fingerprint)
+        if state is SyncState.CURRENT and states.lacks_revocations(store, door):
+            state = SyncState.STALE
+        seen, may_admit = states.last_sighting(store, door), states.may_admit(store, door)
+        found.append(Health(one, seen, state, may_admit, lockdowns.missed(store, door)))
+    return found
 
 
 def _warn(store: Store, outcomes: list[Outcome]) -> None:

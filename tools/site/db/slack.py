@@ -19,8 +19,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
-HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}  # by a page's type: interior ones, then leaves
-LEAF_HEADER = 8  # an interior page has its last child after these bytes
+INTERIOR, LEAVES = (2, 5), (10, 13)  # the types of a b-tree page, in its first byte
+HEADER_BYTES = dict.fromkeys(INTERIOR, 12) | dict.fromkeys(LEAVES, 8)
+LAST_CHILD = 8  # where an interior page's header names it
 FIRST_TRUNK = 32  # where the first page names the start of the free list
 
 Stretch = tuple[int, int]  # an offset in the file, and a length
@@ -86,10 +87,13 @@ class _Pages:
         waiting = list(roots)
         while waiting:
             page = self._read(number := waiting.pop())
-            children, unused = _lay_out(page)
-            waiting += reversed(children)
-            for start, end in unused:
+            if page[0] in INTERIOR:  # each cell begins with a child
+                children = (*_cells(page), LAST_CHILD)
+                waiting += [struct.unpack_from(">I", page, at)[0] for at in reversed(children)]
+            for start, end in _unused(page):
                 if page[start:end] != bytes(end - start):
+                    if end > len(page) or any(start <= cell < end for cell in _cells(page)):
+                        raise ValueError
                     yield (number - 1) * self._size + start, end - start
 
     def free(self) -> Iterator[Stretch]:
@@ -113,29 +117,27 @@ class _Pages:
         return self._file.read(self._size)
 
 
-def _lay_out(page: bytes) -> tuple[list[int], list[tuple[int, int]]]:
-    """A b-tree page's children, and the start and end of each stretch that no cell uses."""
+def _cells(page: bytes) -> tuple[int, ...]:
+    """Where each of a b-tree page's cells begins."""
+    return struct.unpack_from(f">{int.from_bytes(page[3:5])}H", page, HEADER_BYTES[page[0]])
+
+
+def _unused(page: bytes) -> Iterator[tuple[int, int]]:
+    """The start and end of each stretch of a b-tree page that no cell uses."""
     kind, block, count, content = struct.unpack_from(">BHHH", page)
-    header = HEADER_BYTES[kind]
-    cells = struct.unpack_from(f">{count}H", page, header)
-    unused = [(header + 2 * count, content or 1 << 16)]
+    yield HEADER_BYTES[kind] + 2 * count, (end := content or 1 << 16)
     while block:  # each free block begins with the next one's offset, and its own length
+        if block < end:
+            raise ValueError
         following, length = struct.unpack_from(">HH", page, block)
-        if block < unused[-1][1]:
-            raise ValueError
-        unused.append((block + 4, block + length))
+        yield block + 4, (end := block + length)
         block = following
-    for start, end in unused:
-        if not start <= end <= len(page) or any(start <= cell < end for cell in cells):
-            raise ValueError
-    pointers = (*cells, LEAF_HEADER) if header > LEAF_HEADER else ()
-    return [struct.unpack_from(">I", page, at)[0] for at in pointers], unused
 
 
 if __name__ == "__main__":
     try:
         _wipe(Path(sys.argv[1]), float(sys.argv[2]))
-    except (ValueError, KeyError, struct.error):
+    except (ValueError, LookupError, struct.error):
         sys.exit("it is damaged: `palmgate check --repair` mends that")
     except (OSError, sqlite3.Error) as error:
         sys.exit(str(error))
