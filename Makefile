@@ -117,7 +117,9 @@ bench-speed: $(MEDIAPIPE)
 bench: $(INSTALLED) $(MEDIAPIPE)
 	$(BIN)/python -m tests.campaigns.benchmarks.speed "$(DATA)"
 	$(BIN)/python -m tests.campaigns.benchmarks.shortlist "$(DATA)"
-	$(BIN)/python -m tests.campaigns.benchmarks.enrolment "$(DATA)"
+	$(MAKE) bench-site ARGS=
+
+bench-site: bench-push bench-large_site bench-roster ;
 
 # One benchmark of tests/campaigns/benchmarks, such as bench-speed, -osdp_bus or -revocation.
 bench-%: $(INSTALLED)

@@ -1,15 +1,13 @@
 """What one person's change costs, until it is in force at three doors of 10,000 palms.
 
-Run it as `python -m tests.campaigns.benchmarks.push DATA [PALMS]`. It needs 3.5 GB of disk.
+Run it as `python -m tests.campaigns.benchmarks.push DATA [PALMS]`. It needs 5 GB of disk.
 
-The command, the console, ssh, sshd and the daemons are real, and all share this computer. The site
-is filled with copies of one real palm's rows, without their images, which no push reads.
+The command, the console, ssh, sshd and the daemons are real, and all share this computer.
 """
 
 import os
 import socket
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,43 +17,27 @@ from unittest.mock import patch
 
 from device.formats import control
 from device.formats.keys import show_key
-from tests.support.rig import Rig, keep_bytecode, until
+from tests.campaigns.benchmarks import commands, sites
+from tests.support.rig import Rig, until
 from tests.support.sshd import Sshd
-from tools.common.progress import Feedback
 from tools.fleet import link
 from tools.fleet.push import push
-from tools.research.datasets import TONGJI, list_palms
 from tools.site.db.store import Store
 from tools.site.doors import doors, identity
-from tools.site.palms.enrolment import Request, enrol
-from tools.site.palms.photos import read_photos
-from tools.site.palms.search import Search
 from tools.site.people import people, terms
 from tools.site.privacy import audit
 
 DOORS, TRIALS = 3, 3
-COPY = (
-    "INSERT INTO palms (id, person, number) VALUES (:palm, :person, 1)",
-    """INSERT INTO frames (id, palm, digest, source, added_at, cropped, png)
-    SELECT :palm * 10 + id, :palm, randomblob(32), source, added_at, cropped, x''
-    FROM frames WHERE palm = 1""",
-    """INSERT INTO templates (frame, recipe, data, checksum)
-    SELECT :palm * 10 + frame, recipe, data, checksum
-    FROM templates JOIN frames ON frame = id WHERE palm = 1""",
-    """INSERT INTO summaries SELECT :palm, recipe, frames, :palm * 10 + newest, checksum, data
-    FROM summaries WHERE palm = 1""",
-)
 
 
 class Site:
-    def __init__(self, store, rigs, environment):
-        self.store, self.rigs, self.environment, self.ids = store, rigs, environment, []
+    def __init__(self, store, rigs):
+        self.store, self.rigs, self.ids = store, rigs, []
 
     def add(self):
         with self.store.writing():
-            self.ids.append(person := people.insert(self.store, f"Member {len(self.ids)}").id)
-            for statement in COPY:
-                self.store.db.execute(statement, {"palm": len(self.ids) + 1, "person": person})
+            self.ids.append(person := people.insert(self.store, f"Joiner {len(self.ids)}").id)
+            sites.copy_palm(self.store.db, len(self.ids), person)
             audit.record(self.store, "enroll", person=person)
 
     def change(self):
@@ -64,18 +46,14 @@ class Site:
     def push(self):
         assert all(one.ok for one in push(self.store, doors.every_door(self.store)))
 
-    def start(self, *arguments):
-        command = [sys.executable, "-m", "tools.cli", *map(str, arguments)]
-        return subprocess.Popen(command, env=self.environment, stdout=subprocess.DEVNULL)
-
     def command(self):
-        assert self.start("push").wait() == 0
+        commands.run(self.store.folder, "push")
 
     @contextmanager
     def console(self):
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        process = self.start("serve", "--port", port)
+        process = commands.start(self.store.folder, "serve", "--port", port)
         try:
             self.seconds(self.change, lambda: None)  # until it has loaded all that it needs
             yield process.pid
@@ -137,18 +115,9 @@ def show(case, site, change, deliver, sender):
 
 def main(data, count, folder, stack):
     sshd = stack.enter_context(Sshd(folder / "ssh"))
-    os.environ.update(sshd.environment, PALMGATE_SITE=str(folder / "site"))
-    keep_bytecode(environment := dict(os.environ))
-    store = stack.enter_context(Store(folder / "site", create=True))
-    site = Site(
-        store, [stack.enter_context(Rig(folder / str(n))) for n in range(DOORS)], environment
-    )
-    search = Search(store, Feedback())
-    photos = read_photos(list_palms(data, TONGJI)[0].enrolled, search.extractor, cropped=True)
-    enrol(search, Request("Ada"), photos)
-    with store.writing():
-        for _ in range(count - 1):
-            site.add()
+    os.environ.update(sshd.environment)
+    store = stack.enter_context(Store(sites.copy_to(folder / "site", data, count)))
+    site = Site(store, [stack.enter_context(Rig(folder / str(n))) for n in range(DOORS)])
     for number, rig in enumerate(site.rigs):
         door = doors.pair(store, f"door{number}", rig.start()["key"])
         doors.set_address(store, door, sshd.serve(door.name, rig))
@@ -174,4 +143,4 @@ def main(data, count, folder, stack):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as at, ExitStack() as opened:
-        main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 10_000, Path(at), opened)
+        main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else sites.LARGE, Path(at), opened)

@@ -1,14 +1,12 @@
-"""How long a large import takes, and how long it can hold up a revocation.
+"""How long a large import takes on a site of 10,000 palms, and how long it holds up a revocation.
 
 Each command is a process of its own. A revocation starts at the worst moment: as the import takes
 the site's write lock, or at once if it takes none.
 """
 
 import csv
-import os
 import random
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,6 +15,8 @@ from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 
+from tests.campaigns.benchmarks import sites
+from tests.campaigns.benchmarks.commands import run
 from tests.support.workbooks import write_workbook
 
 HEADER = ["Employee ID", "Name", "Card", "Groups", "Start date", "End date", "Status", "E-mail"]
@@ -40,58 +40,37 @@ def staff(count, seed):
         yield [number, name, 10 * number, group, start, end, "Active", mail]
 
 
-def palmgate(site, *arguments):
-    command = [sys.executable, "-m", "tools.cli", "--site", site, *arguments]
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    return subprocess.Popen(command, **quiet)
-
-
-def finish(process, status=0):
-    """Waits for it, and returns the seconds of processor that it used."""
-    _, result, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(result)
-    assert process.returncode == status, process.args
-    return usage.ru_utime + usage.ru_stime
-
-
-def revoke(site):
-    began = time.monotonic()
-    finish(palmgate(site, "revoke", "Witness"))
-    return time.monotonic() - began
-
-
 def measure(site, file, *options, status=0):
     """The seconds of the command, of its processor, of its write lock, and of a revocation."""
-    finish(palmgate(site, "reinstate", "Witness"))
+    run(site, "reinstate", "Witness")
     with (
         ThreadPoolExecutor(2) as pool,
         closing(sqlite3.connect(site / "site.db", timeout=0, isolation_level=None)) as db,
     ):
-        began, locked, held = time.monotonic(), None, 0
-        run = pool.submit(finish, palmgate(site, "people", "import", file, *options), status)
-        revocation = pool.submit(revoke, site) if "--dry-run" in options else None
-        while not run.done():
+        locked, held = None, 0
+        task = pool.submit(run, site, "people", "import", file, *options, statuses=(status,))
+        revocation = pool.submit(run, site, "revoke", "Witness") if "--dry-run" in options else None
+        while not task.done():
             try:
                 db.executescript("BEGIN IMMEDIATE; ROLLBACK")
                 held, locked = max(held, time.monotonic() - locked if locked else 0), None
             except sqlite3.OperationalError:
                 locked = locked or time.monotonic()
-                revocation = revocation or pool.submit(revoke, site)
+                revocation = revocation or pool.submit(run, site, "revoke", "Witness")
             time.sleep(POLL)
-        wall, waited = time.monotonic() - began, (revocation or pool.submit(revoke, site)).result()
+        waited = (revocation or pool.submit(run, site, "revoke", "Witness")).result().wall
         assert db.execute("SELECT revoked_at FROM people WHERE name = 'Witness'").fetchone()[0]
-    return wall, run.result(), held, waited
+    return *task.result()[:2], held, waited
 
 
-def trials(folder, count):
+def trials(data, folder, count):
     def save(rows, first=0):
         with (folder / "staff.csv").open("w", newline="") as file:
             csv.writer(file).writerows(row[first:] for row in (HEADER, *rows))
         return folder / "staff.csv"
 
-    site, rows = folder / "site", list(staff(count, 1))
-    finish(palmgate(site, "init", site))
-    finish(palmgate(site, "people", "add", "Witness"))
+    site, rows = sites.copy_to(folder / "site", data), list(staff(count, 1))
+    run(site, "people", "add", "Witness")
     yield "a preview", measure(site, save(rows), "--dry-run")
     yield "a first import", measure(site, save(rows), "--yes")
     yield "the same again", measure(site, save(rows), "--yes")
@@ -103,20 +82,20 @@ def trials(folder, count):
     yield "everyone changed, 5% revoked", measure(site, save(rows), "--yes")
     with closing(sqlite3.connect(site / "site.db")) as db:
         found = db.execute("SELECT count(*), count(revoked_at) FROM people").fetchone()
-    assert found == (count + 1, count // LEAVERS + 1)
+    assert found == (sites.LARGE + count + 1, count // LEAVERS + 1)
     # The most searching for near names: nobody fits exactly, and no staff number rules anyone out.
     others = save(staff(count, 2), first=1)
     yield "all strangers, with no numbers", measure(site, others, "--dry-run", status=2)
 
 
-def main(count=20_000):
+def main(data, count=20_000):
     print(f"{f'{count:,} rows':32}  command  processor  write lock  revocation")
     with tempfile.TemporaryDirectory() as folder:
-        for name, (wall, used, held, waited) in trials(Path(folder), count):
+        for name, (wall, used, held, waited) in trials(data, Path(folder), count):
             print(
                 f"{name:32} {wall:6.1f} s {used:8.1f} s {held:9.2f} s {waited:9.2f} s", flush=True
             )
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[2:]))  # after the folder of palms, which every benchmark is given
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
