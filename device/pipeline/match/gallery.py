@@ -29,8 +29,8 @@ from device.pipeline.template import Template
 MAX_TEMPLATES = 10  # per palm: each one costs search time
 # The palms whose three sketches get a full scan, for the first shortlist and for the second.
 FINALISTS = BLOCK // SCANNED, 2 * BLOCK // SCANNED
-# For the second, so many palms' newest sketches get a full scan first: a tenth, or this if more.
-RESCANNED, RESCANNED_SHARE = 2 * BLOCK, 0.1
+# Before the second, a share of the palms, and at least so many, get a full scan of one sketch.
+RESCANNED, RESCANNED_SHARE = 2 * BLOCK, 0.035
 WORTH_A_CORE = 8  # blocks: half a millisecond of a Pi's time, against a tenth to wake a thread
 
 Item = TypeVar("Item")

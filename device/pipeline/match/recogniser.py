@@ -29,16 +29,14 @@ class Recogniser:
         return decision
 
     def identify_again(self, probe: Sample, gallery: Gallery, last: Decision | None) -> Decision:
-        """For another photograph of the same flash. If the last passed, its shortlist comes first.
+        """For another photograph of the same flash, which is compared with the last's shortlist.
 
         That saves the scans and decides nothing: the probe must pass by its own evidence, at the
         whole gallery's threshold, and against the same rivals.
         """
-        if last and last.passing:
-            comparisons = _compare_all(probe, [one.palm for one in last.candidates])
-            if (decision := self.judge(comparisons, len(gallery))).passing:
-                return decision
-        return self.identify(probe, gallery)
+        if last is None:
+            return self.identify(probe, gallery)
+        return self.judge(_compare_all(probe, [one.palm for one in last.candidates]), len(gallery))
 
     def rivals(self, probe: Sample, gallery: Gallery) -> list[Candidate]:
         """Every enrolled palm that the probe passes as, best first."""

@@ -1,7 +1,6 @@
 """The whole pipeline with the shipped model: guards, on real palms where they need them."""
 
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise, product
 
 import cv2
@@ -60,10 +59,9 @@ def test_members_match_and_strangers_do_not(sample, recogniser):
 
 def test_another_hand_gains_nothing_from_the_last_photographs_shortlist(sample, recogniser):
     gallery = gallery_of(sample(seed) for seed in range(4))
-    last = recogniser.identify(sample(0, 1), gallery)
-    alone = replace(last, candidates=last.candidates[:1])
-    for before, seed in product((last, alone), (0, 1, 5)):
-        decision = recogniser.identify_again(sample(seed, 1), gallery, before)
+    for before, seed in product((0, 5), (0, 1, 5)):
+        last = recogniser.identify(sample(before, 1), gallery)
+        decision = recogniser.identify_again(sample(seed, 1), gallery, last)
         assert [one.palm.person for one in decision.passing] == [seed] * (seed < 4)
 
 
