@@ -122,7 +122,7 @@ def tongji_pattern_sliding(data: Path) -> list[Check]:
 
 def tongji_other_patterns(data: Path) -> list[Check]:
     """A site's forest differs from ours, so each pattern is judged by one of its own seed."""
-    palms, name = list_palms(data, TONGJI), "Tongji, three other patterns and forests"
+    palms, name = list_palms(data, TONGJI), "Tongji, three other patterns and models"
     runs = [open_set(palms, _sliding(n), partial(unseen_people, seed=n)) for n in (20, 21, 22)]
     matched = sum((errors.strangers_matched for errors in runs), Rate(0, 0))
     missed = sum((errors.missed for errors in runs), Rate(0, 0))
