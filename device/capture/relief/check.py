@@ -14,9 +14,10 @@ from device.pipeline.locate.crop import Crop
 
 # docs/design/relief.md gives the measurements behind these.
 LEAST_STRENGTH = 0.006  # weaker relief is paper, whatever its shape
-SKIN_ODDS = 2.2  # the network's log-odds from which a shape is a palm's
+SKIN_ODDS = 1.5  # the network's log-odds from which a shape is a palm's
 PAPER_ODDS = -3.0  # and under which it is not
 USUAL_PLANE = 0.17  # of a flat sheet at 14 cm
+USUAL_CONTRAST = 0.25  # of the brightness across a palm
 LEAST_SEEN = 0.6  # of the crop
 MOST_MISMATCH = 0.6  # see Slopes.mismatch: hands reach 0.55, and shuffled frames give about 1
 MOST_ROOM_SHARE = 0.95  # of the light on the palm
@@ -75,11 +76,12 @@ class ReliefCheck:
 
 
 def network_input(slopes: Slopes) -> Floats:
-    """Five channels: the field at unit strength, its true strength where seen, and the plane."""
+    """Six channels: the field at unit strength, its true strength, the plane and the brightness."""
     strength = max(slopes.strength, 1e-3)
     level = slopes.seen * np.log(strength / 1e-3) / 3
     plane = np.tensordot(slopes.plane, coordinates(CELLS), 1) / USUAL_PLANE
-    channels = np.arcsinh(slopes.field / strength), level[None], np.arcsinh(plane)
+    brightness = np.arcsinh(slopes.brightness[None] / USUAL_CONTRAST)
+    channels = np.arcsinh(slopes.field / strength), level[None], np.arcsinh(plane), brightness
     return np.concatenate(channels, dtype=np.float32)
 
 

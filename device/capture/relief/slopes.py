@@ -17,9 +17,14 @@ CELLS = 32  # across the crop
 SMOOTHING = 1.5  # samples, so about 1.5 mm: above the noise, and still sharp enough for a fold
 CLIPPED = 0.95  # of white
 FLICKER_DEGREE = 4  # follows most of a period of flicker down the crop's rows
-FLICKER_WEIGHT = 0.08  # bands are fitted in full only once the room outshines the ring
+# A palm's own arch also runs along the rows. So bands are fitted in full only once the room is
+# several times as bright as the ring.
+FLICKER_WEIGHT = 0.015
 NEGLIGIBLE = 0.02  # a smaller term of the fit is hardly used, so it takes nothing from the relief
 FAINT = 0.04  # noise alone makes frames differ by up to half of this, and is no mismatch
+# A hand that drifts through bands of flicker makes them differ too: by this much, times the square
+# of the room's share of the light.
+DRIFTING_BANDS = 0.3
 PLANE_WEIGHT = 100  # so the plane is always fitted in full
 
 
@@ -40,6 +45,9 @@ class Slopes:
     # 2 × 2: the plane that was taken off, as each component's growth along u and v. The lights'
     # nearness gives every surface a positive diagonal, which a hollow lessens.
     plane: Floats
+    # CELLS × CELLS: the logarithm of the ring's light on each cell, less its mean. A highlight on
+    # glossy paper gives the slopes of a mound, but unlike a mound it is bright.
+    brightness: Floats
     seen: Mask  # CELLS × CELLS: skin that no frame overexposed
     room_share: float  # of the light on it
     # How much the frames differ in a way that their lights cannot explain, over how much they
@@ -58,15 +66,21 @@ class Slopes:
             self.field[:, :, ::-1] * signs[:, None, None],
             self.plane * np.outer(signs, signs),
         )
-        return replace(self, field=field, plane=plane, seen=self.seen[:, ::-1])
+        brightness, seen = self.brightness[:, ::-1], self.seen[:, ::-1]
+        return replace(self, field=field, plane=plane, brightness=brightness, seen=seen)
 
 
 def pooled(measurements: Sequence[Slopes]) -> Slopes:
     """The mean of several measurements of one palm, which has less noise."""
     count = np.sum([each.seen for each in measurements], axis=0)
-    field = np.sum([each.field for each in measurements], axis=0) / np.maximum(count, 1)
-    plane = np.mean([each.plane for each in measurements], axis=0)
-    return replace(measurements[0], field=field.astype(np.float32), plane=plane, seen=count > 0)
+    shares = (1 / np.maximum(count, 1)).astype(np.float32)
+    return replace(
+        measurements[0],
+        field=np.sum([each.field for each in measurements], axis=0) * shares,
+        plane=np.mean([each.plane for each in measurements], axis=0),
+        brightness=np.sum([each.brightness for each in measurements], axis=0) * shares,
+        seen=count > 0,
+    )
 
 
 def measure_slopes(patches: Patches) -> Slopes:
@@ -87,13 +101,17 @@ def measure_slopes(patches: Patches) -> Slopes:
     # The lights' nearness and imbalance, and a sheet's tilt and even bend, give a plane. It is
     # smoothed just as the field was, or the crop's edges and creases would leave a trace of it.
     plane = np.array([*(_smooth(mean * axis) / ring for axis in _SAMPLES), np.ones_like(ring)])
-    errors = _errors(ring / (cover + 1e-3), room / ring, plane, patches.axes)
+    picture = ring / (cover + 1e-3)
+    errors = _errors(picture, room / ring, plane, patches.axes)
     seen = cover > 0.7
     rest, amounts = _fit(np.concatenate([PLANE_WEIGHT * plane, errors]), field, seen)
     planes = PLANE_WEIGHT * amounts[:, :2]
     powers = np.square(rest).mean(axis=(1, 2)) + np.square(planes).sum(axis=1) / 3
-    mismatch = float(np.sqrt(powers[2:].max(initial=0) / (powers[:2].sum() + FAINT**2)))
-    return Slopes(rest[:2], planes[:2], seen, room_share, mismatch)
+    harmless = FAINT**2 + (DRIFTING_BANDS * room_share**2) ** 2
+    mismatch = float(np.sqrt(powers[2:].max(initial=0) / (powers[:2].sum() + harmless)))
+    brightness = np.log(picture) * seen
+    brightness -= seen * np.float32(brightness.sum() / max(seen.sum(), 1))
+    return Slopes(rest[:2], planes[:2], brightness, seen, room_share, mismatch)
 
 
 def _light(lit: frozenset[str]) -> tuple[float, float, float]:

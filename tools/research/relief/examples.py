@@ -4,6 +4,7 @@ Everything about the reader, the room and the pose is drawn more widely than is 
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,32 +17,34 @@ from device.capture.relief.check import LEAST_SEEN, network_input
 from device.capture.relief.frames import DIRECTIONS, SIZE, Patches
 from device.capture.relief.slopes import measure_slopes
 from device.capture.tone import to_light
+from device.models.networks import load_locator
 from device.outputs.settings import QUARTERS
 from device.pipeline.arrays import Floats
-from tools.research.datasets import TONGJI, list_palms
+from device.pipeline.retry import RetryError
+from tools.research.datasets import COEP, HANDS_11K, TONGJI, list_palms, read_frame
 from tools.research.relief import sheets
-from tools.research.relief.grid import CROP_MM, Grid, log_uniform
+from tools.research.relief.grid import CROP_MM, Grid, dot, log_uniform
 from tools.research.relief.palms import families, palm
 
 GRID = Grid(CROP_MM, SIZE)
 PAIRS = [frozenset([QUARTERS[index - 1], QUARTERS[index]]) for index in range(4)]
 DIM = 0.15  # of the ring stays on in every frame
 BEAMS = (-2, 0, 0, 0, 1, 1, 1, 2.5)  # powers of the cosine by which an LED dims off its axis
-# How often each kind is drawn. `landmarks` and `dents` are kept for measuring.
-PALMS = {"mounds": 20, "muscles": 10, "libhand": 9, "webxr": 5}
+# How often each kind is drawn. `lofted`, `inflated` and `dents` are kept for measuring.
+PALMS = {"mounds": 20, "landmarks": 14, "muscles": 10, "libhand": 9, "webxr": 5}
 PRINTS = {"flat": 5, "bent": 9, "folded": 11, "held": 6, "screen": 1, "misordered": 2}
 PRINTS |= {"creases": 7, "facets": 5, "cells": 2, "ridges": 3, "lumps": 5, "waves": 14}
 # A broad highlight just beside the crop is what looks most like a mound, so it gets extra examples.
 SATIN = {"satin-flat": sheets.flat, "satin-bent": sheets.bent, "satin-folded": sheets.folded}
-PRINTS |= dict.fromkeys(SATIN, 6)
+PRINTS |= {"satin-flat": 5, "satin-bent": 18, "satin-folded": 6}
 
 
 @dataclass(frozen=True)
 class Thing:
     slopes: Floats  # 2 × SIZE × SIZE
     gloss: float  # a highlight's brightness, as a share of the matt surface's
-    sharpness: float  # its Blinn-Phong exponent
-    haze: float = 0.0  # a wider highlight round it, as a share of its brightness
+    sharpness: float  # its middle is like that of Blinn-Phong with this exponent
+    tail: float  # the power by which its edge fades: 2 is like GGX, and more is like Blinn-Phong
 
 
 def cached_examples(data: Path, folder: Path, kind: str, count: int, seed: int) -> np.ndarray:
@@ -61,8 +64,7 @@ def make_examples(data: Path, kinds: Sequence[str], seed: int) -> np.ndarray:
 
 
 def _example(random: Generator, data: Path, kind: str) -> Patches:
-    pictures = _pictures(data)
-    picture = pictures[random.integers(len(pictures))] ** random.uniform(0.35, 1.3)
+    picture = _picture(random, data)
     turn = random.uniform(0, 2 * np.pi) if random.random() < 0.6 else _upright(random)
     axes = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]], np.float32)
     thing = _thing(random, data, kind, picture)
@@ -77,13 +79,29 @@ def _example(random: Generator, data: Path, kind: str) -> Patches:
     return Patches(light, PAIRS, unlit, _skin(random), axes)
 
 
+def _picture(random: Generator, data: Path) -> Floats:
+    """A real palm, with more or less contrast and some shading of its own. Its mean is 1.
+
+    It is turned any way, so that the lie of its creases tells the network nothing.
+    """
+    pictures = _pictures(data, (TONGJI, COEP, HANDS_11K)[random.integers(3)])
+    picture = pictures[random.integers(len(pictures))][:, :: random.choice([1, -1])]
+    picture = np.rot90(picture, random.integers(4).item())
+    shading = GRID.noise(random, random.uniform(7, 25)) * random.uniform(0, 0.15)
+    picture = picture ** random.uniform(0.5, 1.4) * np.exp(shading)
+    return np.ascontiguousarray(picture / picture.mean(), np.float32)
+
+
 @cache
-def _pictures(data: Path) -> Floats:
-    """Real palms' crops, with a mean of 1. Only their creases' contrast reaches the network."""
-    palms = list_palms(data, TONGJI)
-    greys = [np.asarray(cv2.imread(str(each.images[0]), cv2.IMREAD_GRAYSCALE)) for each in palms]
-    light = np.array([cv2.resize(to_light(each), (SIZE, SIZE)) for each in greys])
-    return light / light.mean(axis=(1, 2), keepdims=True)
+def _pictures(data: Path, dataset: str) -> list[Floats]:
+    """Crops of one half of the people. The other half is kept for measuring."""
+    crops = []
+    for each in list_palms(data, dataset):
+        for frame in map(read_frame, () if each.fold else each.images[::3][:2]):
+            with suppress(RetryError):
+                crops.append(frame if each.cropped else load_locator().locate(frame).filled())
+    lights = (to_light(crop.astype(np.uint8)) + 1e-3 for crop in crops)
+    return [np.asarray(cv2.resize(light, (SIZE, SIZE)), np.float32) for light in lights]
 
 
 def _upright(random: Generator) -> float:
@@ -91,16 +109,15 @@ def _upright(random: Generator) -> float:
 
 
 def _thing(random: Generator, data: Path, kind: str, picture: Floats) -> Thing:
+    tail = log_uniform(random, 1.5, 6) if random.random() < 0.65 else 50.0
     if kind in families(data) or kind == "misordered":
         slopes = _hand(random, data, "mounds" if kind == "misordered" else kind, picture)
         gloss = log_uniform(random, 0.02, 0.45) * (random.random() < 0.75)
-        return Thing(slopes, gloss, log_uniform(random, 5, 60))
+        return Thing(slopes, gloss, log_uniform(random, 5, 60), tail)
     if kind in SATIN:
         sharpness = log_uniform(random, 15, 400)
         gloss = min(log_uniform(random, 0.004, 0.03) * (sharpness + 8), 4)
-        return Thing(
-            GRID.slopes(SATIN[kind](random, GRID)), gloss, sharpness, random.uniform(0, 0.3)
-        )
+        return Thing(GRID.slopes(SATIN[kind](random, GRID)), gloss, sharpness, tail)
     if kind in sheets.CRUMPLES:
         slopes = GRID.slopes(sheets.crumpled(random, GRID, sheets.CRUMPLES[kind]))
     elif kind == "held":
@@ -113,8 +130,9 @@ def _thing(random: Generator, data: Path, kind: str, picture: Floats) -> Thing:
         slopes = GRID.slopes(shape(random, GRID))
     if random.random() < 0.4:
         sharpness = log_uniform(random, 12, 1200)
-        return Thing(slopes, min(log_uniform(random, 0.001, 0.04) * (sharpness + 8), 3), sharpness)
-    return Thing(slopes, log_uniform(random, 0.005, 0.3), log_uniform(random, 4, 60))
+        gloss = min(log_uniform(random, 0.001, 0.04) * (sharpness + 8), 3)
+        return Thing(slopes, gloss, sharpness, tail)
+    return Thing(slopes, log_uniform(random, 0.005, 0.3), log_uniform(random, 4, 60), tail)
 
 
 def _hand(random: Generator, data: Path, family: str, picture: Floats) -> Floats:
@@ -139,24 +157,28 @@ def _shade(random: Generator, thing: Thing, picture: Floats, axes: Floats) -> tu
     place = np.array([*random.normal(0, 18, 2), -distance], np.float32)[:, None, None]
     points = np.concatenate([GRID.points, heights[None]]) * size + place
     view = _unit(-points)
+    seen = dot(normal, view)
     beam, wrap = random.choice(BEAMS).item(), max(random.uniform(-0.3, 0.3), 0)
     # Real LEDs throw uneven beams, as `lit-hand` shows.
     uneven = [GRID.noise(random, 22) * random.uniform(0, 0.012) for _ in range(2)]
-    quarters = []
-    for direction in DIRECTIONS.values():
-        lamp = np.array([*(axes.T @ random.normal(direction, 0.03) * 40), 0], np.float32)
-        to_lamp = lamp[:, None, None] - points
-        squared = np.square(to_lamp).sum(axis=0)
-        to_lamp /= np.sqrt(squared)
-        facing = np.maximum((normal * to_lamp).sum(axis=0) + wrap, 0.02) / (1 + wrap)
-        mirror = np.maximum((normal * _unit(to_lamp + view)).sum(axis=0), 0.01)
-        falling = thing.sharpness * np.log(mirror)
-        core, haze = (np.exp(np.maximum(falling / width, -20)) for width in (1, 6))
-        highlight = thing.gloss * (core + thing.haze * haze)
-        arriving = random.uniform(0.88, 1.12) * to_lamp[2] ** beam / squared
-        arriving *= 1 + direction[0] * uneven[0] + direction[1] * uneven[1]
-        quarters.append(arriving * (picture * facing + highlight))
-    ring = np.array(quarters, np.float32)
+    arc = random.choice([0, 0.25, 0.4])
+    ring = np.zeros((4, SIZE, SIZE), np.float32)
+    for quarter, (x, y) in zip(ring, DIRECTIONS.values(), strict=True):
+        for aside in (-arc, arc) if arc else (0,):
+            led = random.normal((x - aside * y, y + aside * x), 0.03) * 40 / np.hypot(1, aside)
+            to_lamp = np.array([*(axes.T @ led), 0], np.float32)[:, None, None] - points
+            squared = dot(to_lamp, to_lamp)
+            to_lamp /= np.sqrt(squared)
+            lit = dot(normal, to_lamp)
+            facing = np.maximum(lit + wrap, 0.02) / (1 + wrap)
+            askew = 1 - (lit + seen) / np.sqrt(2 + 2 * dot(to_lamp, view))
+            falling = thing.tail * np.log1p(askew * (thing.sharpness / thing.tail))
+            highlight = thing.gloss * np.exp(-np.minimum(falling, 20))
+            quarter += to_lamp[2] ** beam / squared * (picture * facing + highlight)
+        quarter *= random.uniform(0.88, 1.12) * (1 + x * uneven[0] + y * uneven[1])
+    if thing.gloss < 0.05 and random.random() < 0.4:
+        # The picture already has the shading of a palm. Here the shape adds none to it.
+        ring *= picture / ring.sum(axis=0)
     ring /= np.median(ring.sum(axis=0)[::4, ::4])
     if random.random() < 0.4:  # the room's light falls as the ring's does
         room = ring.sum(axis=0)
@@ -205,4 +227,4 @@ def _skin(random: Generator) -> np.ndarray:
 
 
 def _unit(vectors: Floats) -> Floats:
-    return vectors / np.sqrt(np.square(vectors).sum(axis=0))
+    return np.asarray(vectors / np.sqrt(dot(vectors, vectors)), np.float32)

@@ -62,3 +62,8 @@ class Grid:
 
 def log_uniform(random: Generator, low: float, high: float) -> float:
     return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def dot(one: Floats, other: Floats) -> Floats:
+    """Of two fields of vectors, at each point."""
+    return np.einsum("k...,k...->...", one, other)

@@ -21,12 +21,12 @@ from device.models.relief import SHIPPED, load_relief_check
 from device.pipeline.locate.crop import Crop
 from device.pipeline.retry import RetryError
 from tools.research.datasets import COEP, HANDS_11K, list_palms
-from tools.research.relief.examples import DIM, PAIRS
+from tools.research.relief.examples import DIM, PAIRS, PALMS
 from tools.research.relief.scenes import Scene, render
 from tools.research.relief.sheets import CRUMPLES
 
 ROWS = [
-    *(("hand", shape) for shape in ("landmarks", "libhand", "webxr", "mounds", "muscles")),
+    *(("hand", shape) for shape in ("lofted", "inflated", *PALMS)),
     *((kind, None) for kind in ("flat", "bent", "held", "screen", "folded")),
     *(("crumpled", shape) for shape in CRUMPLES),
 ]
@@ -34,7 +34,7 @@ FRAME = (512, 512)
 FRAME_SECONDS, ROW_SECONDS = 0.025, 0.0173 / 576
 FLASHES, FLASH_SECONDS = 3, 0.35
 MOST_DRIFT = 30 * 3.1  # pixels a second
-PALMS = 16  # of each set
+PHOTOGRAPHS = 16  # of each set
 _NOISE = np.rint(np.random.default_rng(0).normal(0, 1, 1 << 20)).astype(np.int16)  # grey levels
 
 
@@ -80,7 +80,7 @@ def presentations(
     palms = [[one for one in list_palms(data, name) if one.fold][::4] for name in (COEP, HANDS_11K)]
     for number in range(seed, seed + count):
         random = np.random.default_rng(number)
-        photo = palms[number % 2][random.integers(PALMS)].images[0]
+        photo = palms[number % 2][random.integers(PHOTOGRAPHS)].images[0]
         grey = random.integers(32, 70) if random.random() < 0.25 else random.integers(70, 176)
         room = random.uniform(0, 1) * (random.random() < 0.5)
         try:

@@ -15,6 +15,7 @@ from scipy.interpolate import RBFInterpolator
 
 from device.pipeline.arrays import Floats
 from tools.research.relief.grid import Grid
+from tools.research.relief.unseen import inflated, lofted
 
 Family = Callable[[Generator, Floats, Floats], np.ndarray]
 
@@ -29,7 +30,8 @@ MAP_MM = 300
 
 def families(data: Path) -> dict[str, Family]:
     meshes = {name: partial(_mesh, data / "hand-meshes", name) for name in MESHES}
-    return {"mounds": mounds, "muscles": muscles, "landmarks": landmarks, **meshes}
+    modelled = (mounds, muscles, landmarks, lofted, inflated)
+    return {**{family.__name__: family for family in modelled}, **meshes}
 
 
 def palm(random: Generator, grid: Grid, family: Family, relief: float, variety: float) -> Floats:

@@ -24,7 +24,7 @@ from tools.research.scenes.cutout import cut_out, read_colour
 PRINTS = ("flat", "bent", "folded", "crumpled", "held")
 KINDS = ("hand", *PRINTS, "screen")
 # Half of all hands and crumples are of a family that the shipped network was not fitted on.
-HAND_SHAPES = ("landmarks", "libhand", "landmarks", "webxr")
+HAND_SHAPES = ("lofted", "inflated") * 3 + ("landmarks", "libhand", "webxr") * 2
 CRUMPLES = ("dents",) * 5 + ("creases", "facets", "cells", "ridges", "lumps")
 
 GRID = Grid(150, 150)

@@ -34,9 +34,10 @@ def surfaces(data, kind, shape, count):
     return [found[-1].surface for one in shown if (found := present(load_relief_check(), one))]
 
 
-def test_hands_of_an_unseen_family_pass(data):
-    found = surfaces(data, "hand", "landmarks", 16)
-    assert found.count(Surface.SKIN) >= 12
+@pytest.mark.parametrize("family", ["lofted", "inflated"])
+def test_hands_of_an_unseen_family_pass(data, family):
+    found = surfaces(data, "hand", family, 10)
+    assert found.count(Surface.SKIN) >= 9
     assert Surface.PAPER not in found
 
 
@@ -49,6 +50,6 @@ def test_prints_do_not_pass(data, kind):
 
 def test_every_kind_of_example_can_be_rendered(data):
     examples = make_examples(data, [*PALMS, *PRINTS], seed=0)
-    assert examples.shape[1:] == (5, CELLS, CELLS)
+    assert examples.shape[1:] == (6, CELLS, CELLS)
     assert len(examples) >= len(PALMS | PRINTS) - 2
     assert np.isfinite(examples).all()
