@@ -19,6 +19,8 @@ from tools.research.relief.scenes import FRAME, render
 
 PIXELS_PER_MM, FASTEST_MM = 3.1, 30  # a second
 STRANGERS = 4  # every fourth person is one
+# These show the person's other hand, which is not enrolled, so no scene is made of them.
+MISLABELLED = ("0000012_right/s1_04.jpg", "0000012_right/s1_05.jpg")
 
 
 class Cast:
@@ -31,7 +33,8 @@ class Cast:
         np.random.default_rng(0).shuffle(chosen)
         self.palms, self.members, self.strangers = [], [], []
         for index, hand in enumerate(chosen[:most]):
-            probes = [path for path in hand.probes[:2] if _template(path)]
+            shown = (path for path in hand.probes[:2] if not str(path).endswith(MISLABELLED))
+            probes = [path for path in shown if _template(path)]
             if index % STRANGERS == STRANGERS - 1:
                 self.strangers += [(None, path) for path in probes]
             elif templates := tuple(filter(None, map(_template, hand.enrolled))):
