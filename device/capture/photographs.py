@@ -17,7 +17,7 @@ from device.capture.patch import SAMPLES, Skin, Square, detail
 from device.capture.relief.frames import LitFrame
 from device.capture.tone import to_grey, to_light
 from device.pipeline.arrays import Floats, Grey
-from device.pipeline.locate.crop import SIZE, Crop
+from device.pipeline.locate.crop import SIZE, SURROUND, Crop
 from device.pipeline.locate.pose import chain, of_corners, view, window
 
 FIRST_LIT = REFERENCES
@@ -66,14 +66,15 @@ class PalmFlash:
     def crops(self) -> Iterator[Crop]:
         """Yield only those photographs' crops, cut where `crop` was, which is far quicker."""
         assert self.crop
-        around = self.places[FIRST_LIT]
-        reach = np.abs(self.crop.corners - (around.x, around.y)).max()
+        around, wide = self.places[FIRST_LIT], SIZE + 2 * SURROUND
+        reach = np.abs(self.crop.corners - (around.x, around.y)).max() * wide / SIZE
         rows, columns = region = replace(around, side=2 * reach + 8).region(self.first_lit.shape)
-        to_region = chain(of_corners(self.crop.corners), window(SIZE))
+        to_region = chain(of_corners(self.crop.corners), window(wide, wide / SIZE))
         to_region[:, 2] -= columns.start, rows.start
         for indices in self._exposures():
-            pixels = view(self._photograph(indices, region), to_region, SIZE, cv2.BORDER_REPLICATE)
-            yield replace(self.crop, pixels=pixels)
+            cut = view(self._photograph(indices, region), to_region, wide, cv2.BORDER_REPLICATE)
+            pixels = cut[SURROUND:-SURROUND, SURROUND:-SURROUND].copy()
+            yield replace(self.crop, pixels=pixels, surround=cut)
 
     def finish(self) -> None:
         """Take all the frames, and make no photograph."""
