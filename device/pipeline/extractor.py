@@ -51,9 +51,9 @@ class Extractor:
         """Raises RetryError if the frame shows no usable palm."""
         return self.describe(inspect(self.crop(frame, cropped=cropped)))
 
-    def crop(self, frame: Grey, *, cropped: bool = False) -> Crop:
+    def crop(self, frame: Grey, *, cropped: bool = False, lenient: bool = False) -> Crop:
         if not cropped:
-            return self.locator.locate(frame)
+            return self.locator.locate(frame, lenient=lenient)
         if min(frame.shape) < SMALLEST_CROP:
             raise RetryError(Reason.TOO_FAR)
         return whole(frame)

@@ -77,7 +77,8 @@ class Door:
         self.logged = threading.Condition(self.lock)  # notified of each event
         config, state = self.config, self.persistent_state
         self.refusals = Refusals(state.values.refusal_ages, now)
-        self.backs = Refusals((), now)  # of hands. They raise no alarm, and delay only other backs.
+        # Backs of hands, and what may be no hand. They raise no alarm, and delay only each other.
+        self.misgivings = Refusals((), now)
         self.guesses = Guesses(state.values.guesses, now)
         self.factors = Factors(config.keypad.second_factor_seconds)
         self.schedule = Schedule(state, self.wiring, observe_only=config.observe_only)
@@ -188,6 +189,7 @@ class Door:
 
     def clear_alarms(self) -> None:
         self.refusals, self.guesses = Refusals((), 0), Guesses({}, 0)
+        self.misgivings = Refusals((), 0)
         self.persistent_state.update(tampered=False, refusal_ages=(), guesses={})
         self.wiring.clear_door_alarms()
         if self.keypad:

@@ -7,7 +7,7 @@ which that palm is passed over until it has left or another has taken its place.
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from device.capture.advice import advice
 from device.capture.ambient import Spoiled
@@ -111,15 +111,16 @@ class Presentations:
         shots, unusable = examine(
             flash, self._extractor, searched, cropped=door.cropped, whole=bool(enrolment)
         )
-        # Backs are searched for, but no more often than strangers, or they would be free guesses.
-        if enrolment or door.backs.wait(door.clock.monotonic()):
-            unusable += [Reason.BACK for shot in shots if shot.is_back]
-            shots = [shot for shot in shots if not shot.is_back]
+        # What may be no palm is searched for, but no more often than strangers, or it would give
+        # free guesses.
+        if enrolment or door.misgivings.wait(door.clock.monotonic()):
+            unusable += [shot.misgiving for shot in shots if shot.misgiving]
+            shots = [shot for shot in shots if not shot.misgiving]
         if not shots:
             self._miss(unusable)
             return
 
-        palm = _as_palm(shots)
+        palm = Palm(0, 0, (shots[-1].sample.template,))
         least = ANSWERED_SCORE if stay.answered or enrolment else READING_SCORE
         if stay.palm and _score(shots, stay.palm, installed) < least:
             self._left()
@@ -203,10 +204,10 @@ class Presentations:
             self._advise(Spoiled.DOUBTFUL, attempt)
         elif isinstance(attempt, Showing):
             self._finish_showing(attempt)
-        elif attempt.is_back:
-            stay.answered = True
-            self._door.backs.add(self._door.clock.monotonic())
-            self._advise(Reason.BACK, attempt)
+        elif misgiving := attempt.misgiving:
+            stay.answered = misgiving is Reason.BACK
+            self._door.misgivings.add(self._door.clock.monotonic())
+            self._advise(misgiving, None if misgiving in stay.advised else attempt)
         elif attempt.conclusive:
             stay.answered, stay.unusable = True, []
             self._door.conclude(attempt)
@@ -263,15 +264,6 @@ class Presentations:
     def _is_overdue(self) -> bool:
         spent = self._door.clock.monotonic() - self._stay.began
         return self.under_way and spent > self._door.config.presentation.seconds
-
-
-def _as_palm(shots: Sequence[Shot]) -> Palm:
-    """The matcher discounts what keeps its place in the frame, as dust does. So would a hand that
-    is held still be, if its template did not claim to be from another place."""
-    template = shots[-1].sample.template
-    elsewhere = template.placement.copy()
-    elsewhere[:, 2] += 1e4
-    return Palm(0, 0, (replace(template, placement=elsewhere),))
 
 
 def _score(shots: Sequence[Shot], palm: Palm, installed: InstalledGallery | None) -> float:

@@ -4,7 +4,7 @@ import base64
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, mode
 
 import numpy as np
 
@@ -39,8 +39,8 @@ class Shot:
     match_seconds: float
 
     @property
-    def is_back(self) -> bool:
-        return self.sample.crop.shown.is_back
+    def misgiving(self) -> Reason | None:
+        return self.sample.crop.misgiving
 
 
 def examine(
@@ -64,9 +64,10 @@ def examine(
         began = time.monotonic()
         try:
             if isinstance(picture, Crop):
-                photograph, sample = None, extractor.describe(inspect(picture))
+                photograph, crop = None, picture
             else:
-                photograph, sample = picture, extractor.extract(picture, cropped=cropped)
+                photograph, crop = picture, extractor.crop(picture, cropped=cropped, lenient=True)
+            sample = extractor.describe(inspect(crop))
         except RetryError as retry:
             unusable.append(retry.reason)
             continue
@@ -114,7 +115,8 @@ class Reading:
         self._qualities: list[tuple[float, ...]] = []
         self._began = began
         self._extracting = self._matching = 0.0
-        self._relief_flashes = self._backs = 0
+        self._relief_flashes = 0
+        self._misgivings: list[Reason] = []
         self.resembles: int | None = None  # whose palm last passed, whether or not it was skin
 
     def take(
@@ -128,7 +130,7 @@ class Reading:
             self._matching += shot.match_seconds
             if not self.burst.settled:
                 self.burst.take(shot.decision)
-                self._backs += shot.is_back
+                self._misgivings += [shot.misgiving] if shot.misgiving else []
                 self._qualities.append(_quality(shot.sample))
             if self._passes(shot.decision):
                 matched = shot
@@ -152,9 +154,10 @@ class Reading:
         return self.skin.surface is Surface.PAPER
 
     @property
-    def is_back(self) -> bool:
+    def misgiving(self) -> Reason | None:
         """A frame that passes overrules the locator, so that its mistake turns no member away."""
-        return self.resembles is None and 2 * self._backs > len(self.burst.decisions)
+        holds = self.resembles is None and 2 * len(self._misgivings) > len(self.burst.decisions)
+        return mode(self._misgivings) if holds else None
 
     @property
     def settled(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from device.pipeline.arrays import Floats, Grey, Mask
 from device.pipeline.locate.sides import Shown
+from device.pipeline.retry import Reason
 
 SIZE = 128
 SURROUND = 24  # pixels beyond each side, which a probe may be cut again from
@@ -21,6 +22,14 @@ class Crop:
     given: bool = False  # the image was a crop already
     shown: Shown = field(default_factory=Shown)
     surround: Grey | None = None  # the same view of the frame, SURROUND wider on each side
+    sure: bool = True  # that this is a palm, and not clutter
+
+    @property
+    def misgiving(self) -> Reason | None:
+        """Why the locator thinks that this may be no palm."""
+        if self.shown.is_back:
+            return Reason.BACK
+        return None if self.sure else Reason.NO_HAND
 
     def filled(self) -> Floats:
         """The pixels, with what is not skin painted over smoothly so that it leaves no edge."""

@@ -40,10 +40,11 @@ class Locator:
     refiner: Network
     sides: Floats  # the weights of `sides.judge`
 
-    def locate(self, frame: Grey) -> Crop:
+    def locate(self, frame: Grey, *, lenient: bool = False) -> Crop:
         """Raises RetryError if the frame shows no hand that can be read.
 
         The back of a hand may get a crop, which says so. It is for the caller to refuse it.
+        With `lenient`, so does something well placed that may or may not be a palm.
         """
         sighting = self.sight(frame)
         if not sighting or sighting.odds < ODDS_FOR_ADVICE:
@@ -51,7 +52,8 @@ class Locator:
         pose, shown = sighting.pose, judge(sighting.trunk, self.sides)
         to_frame = chain(pose, window(SIZE))
         in_frame = _in_frame(to_frame, *frame.shape)
-        if fault := _fault(sighting, frame, in_frame):
+        fault = _fault(sighting, frame, in_frame)
+        if fault and not (lenient and fault is Reason.NO_HAND and not shown.is_back):
             is_back = sighting.odds >= ODDS_FOR_HAND and shown.back >= SURE_OF_BACK
             raise RetryError(Reason.BACK if is_back else fault)
         # Repeating the frame's edge draws no false crease along it.
@@ -59,7 +61,7 @@ class Locator:
         surround = view(frame, chain(pose, window(wide, wide / SIZE)), wide, cv2.BORDER_REPLICATE)
         pixels = surround[SURROUND:-SURROUND, SURROUND:-SURROUND].copy()
         skin = in_frame & _skin(sighting, to_frame)
-        return Crop(pixels, skin, corners(pose), shown=shown, surround=surround)
+        return Crop(pixels, skin, corners(pose), shown=shown, surround=surround, sure=not fault)
 
     def sight(self, frame: Grey) -> Sighting | None:
         """The likeliest palm, however badly it is held, with the odds of both networks."""

@@ -36,7 +36,7 @@ def inspect(crop: Crop) -> Crop:
         return _inspect(crop)
     except RetryError as retry:
         # A back has few creases, which passes for blur. Holding it still would not help.
-        raise (RetryError(Reason.BACK) if crop.shown.is_back else retry) from None
+        raise (RetryError(crop.misgiving) if crop.misgiving else retry) from None
 
 
 def _inspect(crop: Crop) -> Crop:

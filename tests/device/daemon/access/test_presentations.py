@@ -256,10 +256,21 @@ def test_a_member_who_is_taken_for_a_back_passes_unless_backs_come_too_often(
     ada = [lasting(make.hand(*photo(ADA)), 0.6)]
     assert play(door, ada) == [ADA]
     for _ in range(8):
-        door.door.backs.add(door.clocks.monotonic())
+        door.door.misgivings.add(door.clocks.monotonic())
     assert play(door, ada) == ["back"]
     monkeypatch.setattr(Shown, "is_back", False)
     assert play(door, ada) == [ADA]
+
+
+def test_what_the_locator_is_unsure_of_opens_for_a_member_and_is_no_stranger(
+    door, make, monkeypatch
+):
+    monkeypatch.setattr("device.pipeline.locate.locator.ODDS_FOR_CROP", 100)
+    assert play(door, [lasting(make.hand(*photo(ADA)), 0.6)]) == [ADA]
+    assert play(door, [lasting(make.flat(photo(ADA)[0]), 0.6)]) == ["print"]
+    door.door.clear_alarms()
+    assert play(door, [lasting(make.hand(*photo(STRANGER)), 4)]) == ["no_hand"]
+    assert counted(door) == 0
 
 
 def test_enrolment_takes_no_back(door, make, back):
