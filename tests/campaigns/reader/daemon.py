@@ -36,9 +36,17 @@ def _play(rig, lines, trials):
     playing = None
     for trial in trials:
         if playing:
-            yield playing, json.loads(until(lines.readline, 600))
+            yield playing, _next_report(lines)
         rig.ask(control.ClearAlarms())  # or the delay after refusals would hide most trials
         rig.stage.play(trial.scenes)
         playing = trial
     if playing:
-        yield playing, json.loads(until(lines.readline, 600))
+        yield playing, _next_report(lines)
+
+
+def _next_report(lines):
+    """The probe may be in the middle of writing it."""
+    line = ""
+    while not line.endswith("\n"):
+        line += until(lines.readline, 600)
+    return json.loads(line)
