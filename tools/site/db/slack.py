@@ -8,6 +8,7 @@ neither a reader nor a power cut comes to harm.
 It runs as a process of its own: on POSIX, closing a file drops all of a process's locks on it.
 """
 
+import heapq
 import os
 import sqlite3
 import struct
@@ -23,6 +24,7 @@ INTERIOR, LEAVES = (2, 5), (10, 13)  # the types of a b-tree page, in its first 
 HEADER_BYTES = dict.fromkeys(INTERIOR, 12) | dict.fromkeys(LEAVES, 8)
 LAST_CHILD = 8  # where an interior page's header names it
 FIRST_TRUNK = 32  # where the first page names the start of the free list
+READ_AHEAD = 1 << 16  # bytes: a disk is slow to give single pages
 
 Stretch = tuple[int, int]  # an offset in the file, and a length
 
@@ -37,6 +39,7 @@ def wipe(database: Path, patience: float) -> None:
 
 def _wipe(database: Path, patience: float) -> None:
     with (
+        database.open("rb", buffering=READ_AHEAD) as source,
         database.open("r+b", buffering=0) as file,
         closing(sqlite3.connect(database, timeout=0, isolation_level=None)) as db,
     ):
@@ -44,7 +47,7 @@ def _wipe(database: Path, patience: float) -> None:
         (size,) = db.execute("PRAGMA page_size").fetchone()
         roots = [root for (root,) in db.execute("SELECT rootpage FROM sqlite_master") if root]
         # All are found first, so that nothing is written to a file with a broken page.
-        scraps, free = list((pages := _Pages(file, size)).in_trees(roots)), list(pages.free())
+        scraps, free = list((pages := _Pages(source, size)).in_trees(roots)), list(pages.free())
         # A damaged free list could name a page of an image, and only a full check can tell.
         doubt = any(length == size for _, length in free)
         if doubt and db.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
@@ -84,12 +87,12 @@ class _Pages:
 
     def in_trees(self, roots: list[int]) -> Iterator[Stretch]:
         """The unused stretches of the b-trees' pages that are not all zeros."""
-        waiting = list(roots)
+        waiting = sorted(roots)  # a heap, so that the file is read from front to back
         while waiting:
-            page = self._read(number := waiting.pop())
+            page = self._read(number := heapq.heappop(waiting))
             if page[0] in INTERIOR:  # each cell begins with a child
-                children = (*_cells(page), LAST_CHILD)
-                waiting += [struct.unpack_from(">I", page, at)[0] for at in reversed(children)]
+                for at in (*_cells(page), LAST_CHILD):
+                    heapq.heappush(waiting, struct.unpack_from(">I", page, at)[0])
             for start, end in _unused(page):
                 if page[start:end] != bytes(end - start):
                     if end > len(page) or any(start <= cell < end for cell in _cells(page)):
