@@ -53,6 +53,14 @@ def test_a_damaged_cache_is_made_again_for_a_part(palmgate, fleet, front, table)
     assert (parts(front), front.present(CY)) == (1, None)
 
 
+def test_an_erasure_says_so_if_the_door_could_not_overwrite(palmgate, front, monkeypatch):
+    def fail(_):
+        raise OSError(5, "Input/output error")
+
+    monkeypatch.setattr(gallery_manager, "overwrite", fail)
+    assert palmgate("erase", "Bo", "--yes", "--json", status=1).lines[0]["doors"] == ["front"]
+
+
 def test_a_model_goes_with_a_part_when_it_has_changed(palmgate, front):
     before = front.door.gallery_manager.current
     model = Model(before.contents.model.to_bytes())
