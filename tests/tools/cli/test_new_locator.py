@@ -12,9 +12,9 @@ def test_a_site_enrolled_under_an_earlier_locator_needs_no_new_images(
 ):
     locate = Locator.locate
 
-    def earlier(self, frame):
+    def earlier(self, frame, **options):
         """Its crops lie another way up, so none of its templates could match today's."""
-        crop = locate(self, frame)
+        crop = locate(self, frame, **options)
         return replace(crop, pixels=np.rot90(crop.pixels).copy(), skin=np.rot90(crop.skin).copy())
 
     with monkeypatch.context() as then:
