@@ -16,6 +16,8 @@ from device.pipeline.locate.crop import Crop
 LEAST_STRENGTH = 0.006  # weaker relief is paper, whatever its shape
 SKIN_ODDS = 1.5  # the network's log-odds from which a shape is a palm's
 PAPER_ODDS = -3.0  # and under which it is not
+# What pooling may add to a flash's odds. A print's poses could otherwise average into a palm.
+MOST_FROM_POOLING = 2.0
 USUAL_PLANE = 0.17  # of a flat sheet at 14 cm
 USUAL_CONTRAST = 0.25  # of the brightness across a palm
 LEAST_SEEN = 0.6  # of the crop
@@ -52,7 +54,7 @@ class ReliefCheck:
         """Judge the skin of `crop`, which was cut from these frames or from one just before them.
 
         `earlier` are the doubtful verdicts on the same palm in this presentation. Their slopes are
-        pooled with the new ones, which settles a noisy hand and gives paper no fresh chance.
+        pooled with the new ones, which settles a noisy hand. Frames that show paper are not pooled.
         Raises ValueError unless the frames were lit from at least three different sides.
         """
         return self.weigh(register(frames, crop), earlier)
@@ -68,11 +70,16 @@ class ReliefCheck:
             return Relief(Surface.DOUBTFUL, "too much of the palm is hidden or overexposed")
         if slopes.mismatch > MOST_MISMATCH:
             return Relief(Surface.DOUBTFUL, "the frames do not answer to the order of the lights")
-        together = pooled([slopes, *(each.slopes for each in earlier if each.slopes)])
-        # Either hand is a palm. Asking about both steadies the answer.
-        views = map(network_input, (together, together.mirrored()))
-        odds = fmean(self.network(view)[0].item() for view in views)
-        return Relief(*_decide(together.strength, odds), together.strength, odds, slopes)
+        strength, odds = slopes.strength, self._odds(slopes)
+        others = [each.slopes for each in earlier if each.slopes]
+        if others and _decide(strength, odds)[0] is not Surface.PAPER:
+            odds = min(self._odds(pooled([slopes, *others])), odds + MOST_FROM_POOLING)
+        return Relief(*_decide(strength, odds), strength, odds, slopes)
+
+    def _odds(self, slopes: Slopes) -> float:
+        """Either hand is a palm. Asking about both steadies the answer."""
+        views = map(network_input, (slopes, slopes.mirrored()))
+        return fmean(self.network(view)[0].item() for view in views)
 
 
 def network_input(slopes: Slopes) -> Floats:

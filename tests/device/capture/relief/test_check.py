@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from device.capture.relief.check import ReliefCheck, Surface
 from device.capture.relief.frames import DIRECTIONS, SIZE, LitFrame, Patches, register
-from device.capture.relief.slopes import coordinates, measure_slopes
+from device.capture.relief.slopes import coordinates, measure_slopes, pooled
 from device.capture.relief.standin import with_relief
 from device.capture.tone import to_grey, to_light
 from device.models.drawn import DRAWN
@@ -126,10 +126,21 @@ def test_a_network_that_gives_no_number_lets_nothing_through(hand):
 
 
 def test_pooling_flashes_lowers_the_noise(check, hand):
-    verdicts = []
-    for seed in range(3):
-        verdicts.append(check.judge(film(hand.print, gain=0.045, seed=seed), hand.crop, verdicts))
-    assert verdicts[-1].strength < 0.7 * verdicts[0].strength
+    flashes = [film(hand.print, gain=0.045, seed=seed) for seed in range(3)]
+    slopes = [check.judge(frames, hand.crop).slopes for frames in flashes]
+    assert pooled(slopes).strength < 0.7 * slopes[0].strength
+
+
+def test_earlier_flashes_do_not_carry_a_flat_print(check, hand):
+    earlier = [check.judge(film(hand.skin), hand.crop)] * 3
+    assert check.judge(film(hand.print), hand.crop, earlier).surface is Surface.PAPER
+
+
+@pytest.mark.parametrize(("own", "surface"), [(1, Surface.SKIN), (-1, Surface.DOUBTFUL)])
+def test_pooling_settles_only_a_slight_doubt(check, hand, own, surface):
+    frames, answers = film(hand.skin), iter([own, own, 10, 10])
+    scripted = ReliefCheck(lambda _: [np.array([next(answers)], np.float32)])
+    assert scripted.judge(frames, hand.crop, [check.judge(frames, hand.crop)]).surface is surface
 
 
 def test_lights_from_two_sides_are_refused(check, hand):
