@@ -41,6 +41,10 @@ PRESENTATIONS, ROUND, PALMS, MOST_EVENTS = 20_000, 200, 1000, 1000
 LEAVER = 0
 STRANGERS, LEAVERS = 0.08, 0.04  # shares of the presentations
 GROWTH_MB = 5  # from the second quarter to the last: under 0.5 kB a presentation in a whole run
+SLOWING, SLOWEST = (
+    1.25,
+    4,
+)  # the median over those quarters, and the 99th percentile over the median
 SILENCE = 60  # seconds without an event, after which the hands not yet answered are lost
 
 
@@ -136,10 +140,15 @@ def verdict(person, event):
 def checks(soak, shown, pulses):
     rounds, counts, quarter = soak.rounds, soak.counts, max(1, len(soak.rounds) // 4)
 
-    def growth(name):
-        early, late = rounds[quarter : 2 * quarter] or rounds, rounds[-quarter:]
-        return median(one[name] for one in late) - median(one[name] for one in early)
+    def early_and_late(name):
+        stretches = rounds[quarter : 2 * quarter] or rounds, rounds[-quarter:]
+        return [median(one[name] for one in stretch) for stretch in stretches]
 
+    def growth(name):
+        early, late = early_and_late(name)
+        return late - early
+
+    (early, late), (_, slowest) = map(early_and_late, ("Median, ms", "99th, ms"))
     memory, descriptors, threads = map(growth, ("Memory, MB", "Descriptors", "Threads"))
     held, disk = max(one["Events held"] for one in rounds), growth("State, MB")
     answers = ("let in", "kept out", "members missed", "wrongly let in", "errors")
@@ -156,6 +165,8 @@ def checks(soak, shown, pulses):
             f"{counts[name]} {name}": not counts[name]
             for name in ("wrongly let in", "errors", "faults", "breaks in the log")
         },
+        f"the median latency went from {early:.1f} to {late:.1f} ms": late <= SLOWING * early,
+        f"its 99th percentile ended at {slowest:.1f} ms": slowest <= SLOWEST * late,
         f"memory grew by {memory:+.1f} MB": memory <= GROWTH_MB,
         # A connection or the relay's timer may be caught alive.
         f"descriptors by {descriptors:+g}, threads by {threads:+g}": max(descriptors, threads) <= 1,
