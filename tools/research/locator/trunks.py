@@ -144,11 +144,11 @@ class Converter:
         self.results.append((kind, name, tuple(self.graph.Tensors(output).ShapeAsNumpy()[1:])))
 
     def _scale(self, source: str, factors: np.ndarray) -> str:
-        weights = self.constant(factors.reshape(-1, 1, 1, 1))
-        return self.add("Conv", source, weights, group=factors.size)
+        """onnxruntime makes this a convolution where it has its blocked layout, and only there."""
+        return self.add("Mul", source, self.constant(factors.reshape(1, -1, 1, 1)))
 
     def _leak(self, source: str, slopes: np.ndarray) -> str:
-        """PReLU out of convolutions: onnxruntime's own undoes its fast layout at every layer."""
+        """PReLU out of simpler steps: onnxruntime's own undoes its fast layout at every layer."""
         below = self.add("Relu", self._scale(source, -np.ones_like(slopes)))
         return self.add("Add", self._scale(below, 1 - slopes), source)
 
