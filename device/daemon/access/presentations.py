@@ -111,9 +111,10 @@ class Presentations:
         shots, unusable = examine(
             flash, self._extractor, searched, cropped=door.cropped, whole=bool(enrolment)
         )
-        # What may be no palm is searched for, but no more often than strangers, or it would give
-        # free guesses.
-        if enrolment or door.misgivings.wait(door.clock.monotonic()):
+        # What may be no palm is searched for, but no more often than strangers can try without
+        # raising the alarm, or it would give free guesses.
+        now = door.clock.monotonic()
+        if enrolment or door.misgivings.wait(now) or door.misgivings.alarming(now):
             unusable += [shot.misgiving for shot in shots if shot.misgiving]
             shots = [shot for shot in shots if not shot.misgiving]
         if not shots:

@@ -11,6 +11,7 @@ import pytest
 
 from device.capture.relief.check import Relief, ReliefCheck, Surface
 from device.daemon.access.enrolment import Enrolment
+from device.daemon.access.refusals import Refusals
 from device.daemon.runtime import assembly
 from device.daemon.state.proof import record_proof
 from device.formats import control
@@ -271,6 +272,13 @@ def test_what_the_locator_is_unsure_of_opens_for_a_member_and_is_no_stranger(
     door.door.clear_alarms()
     assert play(door, [lasting(make.hand(*photo(STRANGER)), 4)]) == ["no_hand"]
     assert counted(door) == 0
+
+
+def test_backs_give_no_more_guesses_than_would_raise_the_alarm(door, make, monkeypatch):
+    monkeypatch.setattr(Shown, "is_back", True)
+    door.door.misgivings = Refusals(range(3000, 0, -100), door.clocks.monotonic())
+    assert not door.door.misgivings.wait(door.clocks.monotonic())
+    assert play(door, [lasting(make.hand(*photo(ADA)), 0.6)]) == ["back"]
 
 
 def test_enrolment_takes_no_back(door, make, back):
