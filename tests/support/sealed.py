@@ -18,6 +18,7 @@ from tools.logs.store import take_in
 from tools.services import backups, doors, groups, people
 from tools.services.alerts import targets
 from tools.services.rules import door_rules, holidays, visitors
+from tools.site.db import slack
 
 
 class Furnished(Web):
@@ -71,6 +72,7 @@ def sealed(folder):
         for name in "getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr":
             patch.setattr(socket, name, refuse)
         patch.setattr(subprocess.Popen, "__init__", refuse)
+        patch.setattr(slack, "wipe", lambda *_: None)  # an erasure would start it as a program
         patch.setattr(targets, "deliver", lambda *_: "this test sends nothing")
         patch.setattr(apprise.Apprise, "notify", refuse)
         patch.setattr(backups, "back_up", refuse)

@@ -1,9 +1,11 @@
 """The demo's console in a browser, with its two real daemons."""
 
 import signal
+import time
 
 from playwright.sync_api import expect
 
+from device.outputs.contacts import GRACE_SECONDS
 from device.outputs.simulated import Header
 from tests.support.browser import HEIGHTS, PHONE, check
 from tests.support.demo import running_demo
@@ -55,6 +57,7 @@ def test_the_doors_decide_obey_and_end_with_the_demo(browser):
             confirm("Lock down all")
             shows("#door-2", "Locked down")
             assert not header.level(RELAY)
+            time.sleep(GRACE_SECONDS + 0.2)  # until then, the door counts as just released
             send("Force it open")
             shows("#attention", "Front door: The door has been forced open")
             check(page, "doors")

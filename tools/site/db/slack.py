@@ -141,6 +141,6 @@ if __name__ == "__main__":
     try:
         _wipe(Path(sys.argv[1]), float(sys.argv[2]))
     except (ValueError, LookupError, struct.error):
-        sys.exit("it is damaged: `palmgate check --repair` mends that")
+        sys.exit("it is damaged, and must be repaired first")
     except (OSError, sqlite3.Error) as error:
         sys.exit(str(error))
