@@ -72,7 +72,8 @@ def test_what_is_not_skin_says_nothing():
     seen[:, : SIZE // 2] = False
     entries = tables_of(50 * skin(0), seen).reshape(tables.SIDE, tables.SIDE, -1)
     speaks = (entries != tables.NEUTRAL).any(axis=(0, 2))
-    assert np.flatnonzero(speaks).tolist() == list(range(25, 46))
+    # Columns 25 and 45 lie exactly on the skin's edges, where processors round differently.
+    assert set(np.flatnonzero(speaks).tolist()) - {25, 45} == set(range(26, 45))
 
 
 @given(st.integers(0, 999))
