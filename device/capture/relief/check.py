@@ -14,7 +14,7 @@ from device.pipeline.locate.crop import Crop
 
 # docs/design/relief.md gives the measurements behind these.
 LEAST_STRENGTH = 0.006  # weaker relief is paper, whatever its shape
-SKIN_ODDS = 1.5  # the network's log-odds from which a shape is a palm's
+SKIN_ODDS = 2.0  # the network's log-odds from which a shape is a palm's
 PAPER_ODDS = -3.0  # and under which it is not
 # What pooling may add to a flash's odds. A print's poses could otherwise average into a palm.
 MOST_FROM_POOLING = 2.0

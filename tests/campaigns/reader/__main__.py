@@ -165,6 +165,7 @@ def main():
     option("--size", type=int, default=SIZE, help="prints of each kind")
     option("--only", nargs="+", choices=PARTS, default=PARTS)
     option("--fold", type=int, default=1, help="constants were chosen on fold 0")
+    option("--seed", type=int, default=1, help="constants were chosen on the scenes of seed 0")
     option("--scenes", type=Path, help="keep the scenes here for later runs: 12 GB in all")
     option("--verbose", action="store_true", help="show each trial that went wrong")
     options = parser.parse_args()
@@ -174,8 +175,9 @@ def main():
     cast = Cast(options.data.resolve(), options.fold, most=max(options.size, 24))
     print(f"Members: {len(cast.palms)}, shown in {len(cast.members)} photographs.", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
-        scenes = (options.scenes or Path(scratch)).resolve() / f"{options.fold}-{options.size}"
-        library = Library(cast, options.size, scenes, keep=bool(options.scenes))
+        name = f"{options.fold}-{options.size}-{options.seed}"
+        scenes = (options.scenes or Path(scratch)).resolve() / name
+        library = Library(cast, options.size, scenes, options.seed, keep=bool(options.scenes))
         campaign = Campaign(cast, library, Path(scratch), options.verbose)
         for part in options.only:
             if part in COPIES:

@@ -18,8 +18,8 @@ QUEUES = ("bodies", "no gaps", "repeats", "dark")
 class Library:
     """Each trial has a seed of its own, so it is the same whether it is made now or was kept."""
 
-    def __init__(self, cast, size, folder, *, keep):
-        self._folder, self._keep = folder, keep
+    def __init__(self, cast, size, folder, seed, *, keep):
+        self._folder, self._seed, self._keep = folder, seed, keep
         seconds = max(size // 15, 5)
         self.series = {
             "members": (size, partial(trials.member, cast)),
@@ -42,7 +42,8 @@ class Library:
             folder = self._folder / name / str(number)
             written = folder / "trial.json"
             if not written.exists():
-                trial = make(Studio(folder, [zlib.crc32(name.encode()), number], number))
+                seed = [zlib.crc32(name.encode()), number, self._seed]
+                trial = make(Studio(folder, seed, number))
                 written.write_text(json.dumps(asdict(trial) | {"folder": str(folder)}))
             yield trials.Trial(**json.loads(written.read_text()))
 
