@@ -164,6 +164,8 @@ def look_up(_typing: Any, tables: Any, _index: Any, _nibbles: Any) -> Any:
         table = builder.load(builder.bitcast(address, _bytes(16).as_pointer()), align=1)
         table = _pick(builder, table, table, [at % 16 for at in range(width)])
         nibbles = builder.bitcast(args[2], _bytes(BYTES))
+        if name is None:
+            return builder.bitcast(_byte_by_byte(builder, table, nibbles), args[2].type)
         signature = ir.FunctionType(table.type, [table.type] * 2)
         function = cgutils.get_or_insert_function(builder.module, signature, name)
         pieces = [
@@ -179,15 +181,23 @@ def look_up(_typing: Any, tables: Any, _index: Any, _nibbles: Any) -> Any:
     return _WORDS(tables, types.intp, _WORDS), emit
 
 
-def _look_up_instruction(triple: str, features: list[str]) -> tuple[str, int]:
-    """Its name, and the bytes that it does at once."""
-    if not triple.startswith("x86_64"):
+def _look_up_instruction(triple: str, features: list[str]) -> tuple[str | None, int]:
+    """Its name, and the bytes that it does at once. Some virtual machines' processors have none."""
+    if triple.startswith(("aarch64", "arm64")):
         return "llvm.aarch64.neon.tbl1.v16i8", 16
     if "+avx512bw" in features:
         return "llvm.x86.avx512.pshuf.b.512", 64
-    return (
-        ("llvm.x86.avx2.pshuf.b", 32) if "+avx2" in features else ("llvm.x86.ssse3.pshuf.b.128", 16)
-    )
+    if "+avx2" in features:
+        return "llvm.x86.avx2.pshuf.b", 32
+    return "llvm.x86.ssse3.pshuf.b.128" if "+ssse3" in features else None, 16
+
+
+def _byte_by_byte(builder: Any, table: Any, nibbles: Any) -> Any:
+    found = nibbles
+    for at in map(ir.IntType(32), range(BYTES)):
+        entry = builder.extract_element(table, builder.extract_element(nibbles, at))
+        found = builder.insert_element(found, entry, at)
+    return found
 
 
 def _bytes(count: int) -> Any:
