@@ -41,8 +41,9 @@ def list_members(store: Store, members: Mapping[int, Terms], rules: DoorRules) -
     zone = identity.time_zone(store)
     with store.reading():
         model, known = model_stamp(store), admission.known_to(store, members, rules)
+        # A damaged frame that has been mended has the same digest as before, but a higher id.
         rows = store.db.execute(
-            """SELECT person, palm, group_concat(hex(substr(digest, 1, 8)))
+            """SELECT person, palm, max(frames.id) || ' ' || group_concat(hex(substr(digest, 1, 8)))
             FROM palms JOIN frames ON palm = palms.id GROUP BY palm"""
         ).fetchall()
     texts = {

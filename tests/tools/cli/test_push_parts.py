@@ -26,6 +26,10 @@ def parts(door):
     return len(door.door.gallery_manager.current.regions) - 1
 
 
+def templates_at(door):
+    return sum(len(palm.sketches) for palm in door.door.gallery_manager.current.contents.palms)
+
+
 def test_only_what_has_changed_is_read_and_sent(palmgate, fleet, front, monkeypatch):
     fleet.enrol("Cy", CY)
     read, templates = [], cached.templates
@@ -82,6 +86,19 @@ def test_a_palm_that_could_not_be_read_goes_with_the_next_part(palmgate, fleet, 
     palmgate("people", "set", "Ada", "--card", "7")
     assert "with 3 people" in palmgate("push").out
     assert front.present(CY) is None
+
+
+@pytest.mark.parametrize("damaged", [1, 2])
+def test_a_palm_goes_again_once_its_damaged_images_are_mended(palmgate, fleet, front, damaged):
+    fleet.enrol("Cy", CY)
+    chosen = f"(SELECT id FROM frames ORDER BY id DESC LIMIT {damaged})"
+    palmgate.sql(f"UPDATE frames SET png = x'00' WHERE id IN {chosen}")
+    palmgate.sql(f"DELETE FROM templates WHERE frame IN {chosen}")
+    palmgate("push", status=None)
+    assert templates_at(front) == 6 - damaged
+    fleet.enrol("Cy", CY)  # the original photographs
+    palmgate("push")
+    assert (templates_at(front), front.present(CY)) == (6, None)
 
 
 @pytest.mark.parametrize("why", ["lost part", "many parts", "many people", "old door", "overtaken"])
