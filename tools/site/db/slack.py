@@ -23,7 +23,7 @@ from typing import BinaryIO
 INTERIOR, LEAVES = (2, 5), (10, 13)  # the types of a b-tree page, in its first byte
 HEADER_BYTES = dict.fromkeys(INTERIOR, 12) | dict.fromkeys(LEAVES, 8)
 LAST_CHILD = 8  # where an interior page's header names it
-FIRST_TRUNK = 32  # where the first page names the start of the free list
+FREE_LIST = 32  # where the first page gives the start of the free list, and its number of pages
 READ_AHEAD = 1 << 16  # bytes: a disk is slow to give single pages
 
 Stretch = tuple[int, int]  # an offset in the file, and a length
@@ -101,16 +101,19 @@ class _Pages:
 
     def free(self) -> Iterator[Stretch]:
         """The free pages that are not all zeros, as a program without `secure_delete` left them."""
-        (trunk,) = struct.unpack_from(">I", self._read(1), FIRST_TRUNK)
+        trunk, remaining = struct.unpack_from(">II", self._read(1), FREE_LIST)
         while trunk:
             page = self._read(number := trunk)
             trunk, count = struct.unpack_from(">II", page)
             leaves = struct.unpack_from(f">{count}I", page, 8)
+            remaining -= 1 + count
             if any(page[(start := 8 + 4 * count) :]):
                 yield (number - 1) * self._size + start, self._size - start
             for leaf in leaves:
                 if self._read(leaf) != bytes(self._size):
                     yield (leaf - 1) * self._size, self._size
+        if remaining:  # the list is damaged, and may have led to a page that is in use
+            raise ValueError
 
     def _read(self, number: int) -> bytes:
         if number < 1 or number in self._seen:

@@ -59,18 +59,22 @@ def test_it_says_so_if_a_reader_keeps_the_old_pages(tmp_path, monkeypatch):
             store.scrub()
 
 
-@pytest.mark.parametrize("damage", ["type", "content", "free list"])
+@pytest.mark.parametrize("damage", ["type", "content", "free list", "first trunk"])
 def test_a_damaged_file_is_left_as_it_is(tmp_path, damage):
     with Store(tmp_path / "site", create=True) as store:
+        store.db.execute("CREATE TABLE model_like (data BLOB)")
+        store.db.execute("INSERT INTO model_like VALUES (?)", (bytes(5000) + b"its end",))
         churn(store.db, 0)
         (root,) = store.db.execute("SELECT rootpage FROM sqlite_master WHERE name = 't'").fetchone()
     file = bytearray((path := store.folder / DATABASE).read_bytes())
     pages = [file[at : at + 4096] for at in range(0, len(file), 4096)]
     overflow = next(n for n, page in enumerate(pages, 1) if not page[0] and b"<0" in page[4:20])
+    like_a_trunk = next(n for n, page in enumerate(pages, 1) if b"its end" in page)
     at, wrong = {
         "type": (4096 * (root - 1), b"\7"),
         "content": (4096 * (root - 1) + 5, (4095).to_bytes(2)),
         "free list": (4096 * (int.from_bytes(file[32:36]) - 1) + 8, overflow.to_bytes(4)),
+        "first trunk": (32, like_a_trunk.to_bytes(4)),
     }[damage]
     file[at : at + len(wrong)] = wrong
     path.write_bytes(file)
