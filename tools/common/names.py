@@ -11,6 +11,8 @@ LONGEST_NAME = 200
 MOST_LISTED = 5  # names in one message
 ID = re.compile(r"P-([0-9A-F]{10})", re.IGNORECASE)
 NO_GROUPS = ("none", "null", "n/a", "-", "--", "–", "—")
+# Embeddings, overrides and isolates. Joiners and direction marks are not among them.
+DIRECTION_CONTROL = re.compile("[\u202a-\u202e\u2066-\u2069]")
 BETWEEN_GROUPS = re.compile(r"[,;|\r\n]")
 LISTED_GROUP = re.compile(r' ?"([^",;|]*,[^";|]*)" ?(?=[,;|]|$)|([^,;|\r\n]+)')
 
@@ -88,6 +90,16 @@ def clean_name(text: str) -> str:
         raise InvalidError("a name cannot hold line breaks, tabs or other control characters")
     if parse_id(name) is not None:
         raise InvalidError(f"{name} is an id, and cannot be a name")
+    return name
+
+
+def new_name(text: str) -> str:
+    """For a name that is about to be stored. One that a site already holds need only be clean."""
+    if found := DIRECTION_CONTROL.search(name := clean_name(text)):
+        raise InvalidError(
+            f"a name cannot hold U+{ord(found[0]):04X}, an invisible character that reorders "
+            "text: type the name instead of pasting it"
+        )
     return name
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from device.formats import control
 from tools.common.errors import ConflictError, DoorError, NotFoundError, Remedy, SiteError, about
-from tools.common.names import clean_name, name_some
+from tools.common.names import name_some
 from tools.fleet import states
 from tools.fleet.link import connect
 from tools.fleet.provision import settings
@@ -51,7 +51,7 @@ def add(
     test: bool,
 ) -> Commissioned:
     """Install, pair, configure, push and test. It is safe to repeat."""
-    store, name = actor.store, clean_name(name)
+    store, name = actor.store, doors.known_or_new_name(actor.store, name)
     parse_address(address)  # every mistake is found before a password is asked for
     wanted = None if admitted is None else [groups.find(store, one).name for one in admitted]
     identity.time_zone(store)

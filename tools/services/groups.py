@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from device.formats.members import Hours
 from tools.common.errors import ConflictError, NotFoundError, Remedy, about
-from tools.common.names import clean_group, fold
+from tools.common.names import clean_group, fold, new_name
 from tools.services.actor import Actor
 from tools.site.doors import doors
 from tools.site.doors.doors import Door
@@ -123,7 +123,8 @@ def set_hours(actor: Actor, name: str, hours: Hours | None) -> None:
 
 
 def rename(actor: Actor, name: str, new: str) -> None:
-    store, group, new = actor.store, _changeable(actor, name, "renamed"), clean_group(new)
+    store, group = actor.store, _changeable(actor, name, "renamed")
+    new = new_name(clean_group(new))
     with store.writing():
         if fold(new) != fold(group.name):
             groups.refuse_taken(store, new)

@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from tools.common.errors import ConflictError, InvalidError, NotFoundError
-from tools.common.names import clean_name
+from tools.common.names import new_name
 from tools.services.actor import Actor
 from tools.services.alerts import standing
 from tools.services.alerts.kinds import KINDS
@@ -170,7 +170,7 @@ def _service(address: str) -> str:
 
 
 def _free_name(actor: Actor, name: str, own: int | None = None) -> str:
-    name = clean_name(name)
+    name = new_name(name)
     if any(one.name == name and one.id != own for one in every_target(actor)):
         raise ConflictError(f"there is already a recipient called {name}")
     return name

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from tools.common.errors import ConflictError, InvalidError, NotFoundError
-from tools.common.names import clean_name, fold
+from tools.common.names import fold, new_name
 from tools.common.roles import Role
 from tools.services.actor import Actor
 from tools.services.console import passwords
@@ -61,7 +61,7 @@ def has_admin(actor: Actor) -> bool:
 
 def add(actor: Actor, name: str, role: Role) -> tuple[Account, str]:
     """Returns the account and the secret of its link."""
-    if ":" in (name := clean_name(name)):  # the audit trail names a token "token:NAME"
+    if ":" in (name := new_name(name)):  # the audit trail names a token "token:NAME"
         raise InvalidError("an account's name cannot hold a colon")
     with (store := actor.store).writing():
         if _select(actor, "folded = ?", fold(name)):

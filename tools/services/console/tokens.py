@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tools.common.errors import ConflictError, NotFoundError
-from tools.common.names import clean_name, fold
+from tools.common.names import fold, new_name
 from tools.common.roles import Role
 from tools.services.actor import Actor
 from tools.services.console import passwords
@@ -41,7 +41,7 @@ def authenticate(actor: Actor, secret: str) -> Token | None:
 
 def add(actor: Actor, name: str, role: Role) -> tuple[Token, str]:
     """Returns the token and its secret."""
-    name, secret = clean_name(name), PREFIX + passwords.new_secret()
+    name, secret = new_name(name), PREFIX + passwords.new_secret()
     with (store := actor.store).writing():
         if _select(actor, "folded = ?", fold(name)):
             raise ConflictError(f"there is already a token called {name}")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tools.common.errors import InvalidError, RefusedError, Remedy, SiteError
 from tools.common.images import is_clutter, is_image, list_folders, list_images
-from tools.common.names import show_id
+from tools.common.names import new_name, show_id
 from tools.common.progress import Feedback
 from tools.common.uploads import Upload
 from tools.services.actor import Actor
@@ -60,6 +60,8 @@ class Reception:
                     self._actor.feedback.note(
                         f"{request.who} is taken to be someone other than {other}", Remedy.MERGE
                     )
+        if not known:
+            new_name(request.who)  # so that nobody shows their hands for a name that is refused
         if known and visitors.is_visitor(store, known.id):
             self._actor.feedback.note(
                 f"{known} is a visitor, so these palms will be erased after the visit",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from tools.common.errors import InvalidError, NotFoundError, Remedy
-from tools.common.names import clean_name, fold
+from tools.common.names import fold, new_name
 from tools.services.actor import Actor
 from tools.site.doors import holidays
 from tools.site.doors.holidays import Calendar
@@ -42,7 +42,7 @@ def add(actor: Actor, first: date, last: date, name: str | None) -> list[date]:
     if not 0 <= (last - first).days < LONGEST_CLOSURE:
         raise InvalidError(f"{first} to {last} is not a span of 1 to {LONGEST_CLOSURE} days")
     days = [first + timedelta(step) for step in range((last - first).days + 1)]
-    name = clean_name(name) if name else ""
+    name = new_name(name) if name else ""
     with (store := actor.store).writing():
         rows = [(str(day), name) for day in days]
         store.db.executemany("INSERT OR REPLACE INTO holidays VALUES (?, ?)", rows)

@@ -9,7 +9,7 @@ from device.formats.config import Config
 from device.formats.keys import KeyTextError, parse_door_key, show_key
 from device.outputs.cards import FORMATS, CardFormat
 from tools.common.errors import ConflictError, InvalidError, NotFoundError, Remedy
-from tools.common.names import clean_name, natural_key
+from tools.common.names import clean_name, natural_key, new_name
 from tools.site.db.store import Store, now
 from tools.site.doors.address import SOCKET, parse_address
 from tools.site.privacy import copies
@@ -84,9 +84,14 @@ def chosen(store: Store, names: Sequence[str] | None) -> list[Door]:
     raise NotFoundError("the site has no door", Remedy.ADD_DOOR)
 
 
+def known_or_new_name(store: Store, name: str) -> str:
+    """The name of a door that the site has, or else one that a new door may be given."""
+    return door.name if (door := look_up(store, name)) else new_name(name)
+
+
 def pair(store: Store, name: str, key: str, *, replace: bool = False) -> Door:
     """Pairing again changes nothing. `replace` gives a known door a new key."""
-    name = clean_name(name)
+    name = known_or_new_name(store, name)
     try:
         key = show_key(parse_door_key(key))
     except KeyTextError as error:
@@ -110,7 +115,7 @@ def pair(store: Store, name: str, key: str, *, replace: bool = False) -> Door:
 
 def rename(store: Store, door: Door, name: str) -> Door:
     """Its events and audit entries follow it."""
-    name = clean_name(name)
+    name = new_name(name)
     with store.writing():
         if (other := look_up(store, name)) and other.id != door.id:
             raise ConflictError(f"there is already a door called {name}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from device.formats.members import Hours
 from tools.common.errors import ConflictError, NotFoundError, Remedy
-from tools.common.names import clean_group, fold, natural_key
+from tools.common.names import clean_group, fold, natural_key, new_name
 from tools.site.db.migrations.format_2 import EVERYONE as EVERYONE
 from tools.site.db.store import Store
 from tools.site.people.hours import load_hours, show_hours
@@ -44,7 +44,7 @@ def find(store: Store, name: str) -> Group:
 
 def add(store: Store, name: str, hours: Hours | None = None) -> Group:
     """No door admits it yet."""
-    name = clean_group(name)
+    name = new_name(clean_group(name))
     with store.writing():
         refuse_taken(store, name)
         insert(store, name, hours)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from tools.common.errors import ConflictError, NotFoundError, Remedy
-from tools.common.names import clean_name, name_some, new_id, parse_id, show_id
+from tools.common.names import clean_name, name_some, new_id, new_name, parse_id, show_id
 from tools.common.near_names import containing, in_order, near_among
 from tools.site.db.store import Store, now
 from tools.site.privacy import audit, erased, merged
@@ -135,7 +135,7 @@ def add(store: Store, name: str) -> Person:
 
 
 def insert(store: Store, name: str, id: int | None = None) -> Person:
-    person = Person(new_id() if id is None else id, clean_name(name), now(), None)
+    person = Person(new_id() if id is None else id, new_name(name), now(), None)
     with store.writing():
         store.db.execute(
             "INSERT INTO people (id, name, enrolled_at) VALUES (?, ?, ?)",
@@ -173,5 +173,5 @@ def set_staff_number(store: Store, person: int, number: str | None) -> None:
 
 def rename(store: Store, person: int, name: str) -> None:
     with store.writing():
-        store.db.execute("UPDATE people SET name = ? WHERE id = ?", (clean_name(name), person))
+        store.db.execute("UPDATE people SET name = ? WHERE id = ?", (new_name(name), person))
         audit.record(store, "people rename", person=person)

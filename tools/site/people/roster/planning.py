@@ -7,7 +7,7 @@ from typing import Any
 
 from device.formats.members import end_of, start_of
 from tools.common.errors import ConflictError, InvalidError, Notice, Remedy, SiteError, notice_of
-from tools.common.names import fold, name_some, show_id, staff_key
+from tools.common.names import fold, name_some, new_name, show_id, staff_key
 from tools.site.people import cards, terms
 from tools.site.people.hours import both
 from tools.site.people.people import Person
@@ -218,7 +218,7 @@ class Planner:
             raise ConflictError(f"this is the visitor {visitor}, whom no import changes")
         was = self.site.records[person.id] if person else None
         if person and self._may_rename(one) and entry.key != self.site.keys[person.id]:
-            values["name"] = entry.name
+            values["name"] = new_name(entry.name)
         if number := entry.staff_number:
             if (holder := self.site.by_staff_number.get(staff_key(number))) and holder != person:
                 raise ConflictError(f"staff number {number} belongs to {holder}")
@@ -230,7 +230,7 @@ class Planner:
             kept = by_hand if entry.id is None else ()
             names = {*map(self._group, values["groups"]), *kept} - {EVERYONE}
             values["groups"] = tuple(sorted(names, key=self.fold))
-        now = Record(**vars(was) | values) if was else Record(entry.name, **values)
+        now = Record(**vars(was) | values) if was else Record(new_name(entry.name), **values)
         if was and entry.is_short and now != was:
             raise InvalidError(
                 "the row has fewer cells than there are headings, and would change them: "
@@ -250,7 +250,7 @@ class Planner:
     def _group(self, name: str) -> str:
         """As the site spells it."""
         if (folded := self.fold(name)) not in self.groups:
-            self.groups[folded] = name
+            self.groups[folded] = new_name(name)
             self.plan.new_groups.append(name)
         return self.groups[folded]
 
