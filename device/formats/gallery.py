@@ -78,10 +78,9 @@ class SealedPalm:
 
     def open(self) -> Palm:
         """Raises DamagedError, as the file may have changed since it was checked."""
-        record = self.record.read()
+        record = memoryview(self.record.read())
         mean = np.frombuffer(record[:MEAN_BYTES], "<f4").reshape(LINES_SHAPE).copy()
-        rows = np.frombuffer(record, np.uint8, offset=MEAN_BYTES).reshape(len(self.sketches), -1)
-        templates = tuple(Template.from_bytes(row.tobytes()) for row in rows)
+        templates = Template.several_from_bytes(record[MEAN_BYTES:], len(self.sketches))
         return Palm(self.id, self.person, templates, mean)
 
 

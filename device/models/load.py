@@ -7,6 +7,8 @@ from device.models.bsif import load_bsif_filters
 from device.models.networks import load_locator
 from device.pipeline.extractor import Extractor
 from device.pipeline.match.model import Model
+from device.pipeline.texture.bsif import factored
+from device.pipeline.texture.summary import BSIF_RANK
 
 FOREST = Path(__file__).with_name("forest.onnx")
 
@@ -18,4 +20,4 @@ def default_model() -> Model:
 
 @cache
 def load_extractor() -> Extractor:
-    return Extractor(load_locator(), load_bsif_filters())
+    return Extractor(load_locator(), factored(load_bsif_filters(), BSIF_RANK))

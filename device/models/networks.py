@@ -1,5 +1,6 @@
 """Loads the locator's networks. NOTICE and docs/design/locator.md say where they came from."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -8,41 +9,45 @@ import onnxruntime
 
 from device.pipeline.arrays import Floats, Grey
 from device.pipeline.locate.locator import Locator
+from device.pipeline.locate.network import Network
+from device.pipeline.locate.trunk import Trunk
 
 SHIPPED = Path(__file__).parent / "locator"
 SIDES = "sides.npy"
 
 
-class Stack:
-    """ONNX models in a row: the outputs of each are the inputs of the next."""
+class OnnxNetwork:
+    """Its inputs and outputs are those of one example."""
 
-    def __init__(self, *models: bytes, with_features: bool = False) -> None:
-        """`with_features` returns the last model's inputs too, after its outputs."""
-        self._with_features = with_features
+    def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # more threads spin between frames
-        self._sessions = [
-            onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-            for model in models
-        ]
-        self._names = [[each.name for each in session.get_inputs()] for session in self._sessions]
+        providers = ["CPUExecutionProvider"]
+        self._session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
+        self._names = [each.name for each in self._session.get_inputs()]
 
-    def __call__(self, image: Grey | Floats) -> list[Floats]:
-        values = inputs = [image[None]]
-        for session, names in zip(self._sessions, self._names, strict=True):
-            inputs, values = values, session.run(None, dict(zip(names, values, strict=True)))
-        return [value[0] for value in (values + inputs if self._with_features else values)]
+    def __call__(self, *inputs: Floats) -> list[Floats]:
+        named = {name: one[None] for name, one in zip(self._names, inputs, strict=True)}
+        return [output[0] for output in self._session.run(None, named)]
 
 
 @cache
 def load_locator(heads: Path = SHIPPED) -> Locator:
     """`heads` may name a folder of heads fitted on fewer people, for measuring on the others."""
-    finder, refiner = (
-        Stack(
-            (SHIPPED / f"{name}-trunk.onnx").read_bytes(),
-            (heads / f"{name}-head.onnx").read_bytes(),
-            with_features=name == "refiner",
-        )
-        for name in ("finder", "refiner")
-    )
-    return Locator(finder, refiner, np.load(heads / SIDES))
+    return Locator(_network("finder", heads), _network("refiner", heads), np.load(heads / SIDES))
+
+
+def _network(name: str, heads: Path) -> Network:
+    """It gives the head's outputs, and then the trunk's. Given crops never need it loaded."""
+
+    @cache
+    def parts() -> tuple[Trunk, OnnxNetwork]:
+        with np.load(SHIPPED / f"{name}-trunk.npz") as arrays:
+            return Trunk(**arrays), OnnxNetwork(heads / f"{name}-head.onnx")
+
+    def run(image: Grey) -> Sequence[Floats]:
+        trunk, head = parts()
+        features = trunk(image)
+        return head(*features) + features
+
+    return run

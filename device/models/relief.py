@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from device.capture.relief.check import ReliefCheck
-from device.models.networks import Stack
+from device.models.networks import OnnxNetwork
 
 SHIPPED = Path(__file__).with_name("relief.onnx")
 
@@ -12,4 +12,4 @@ SHIPPED = Path(__file__).with_name("relief.onnx")
 @cache
 def load_relief_check(network: Path = SHIPPED) -> ReliefCheck:
     """`network` may name one fitted on fewer shapes, for measuring on the others."""
-    return ReliefCheck(Stack(network.read_bytes()))
+    return ReliefCheck(OnnxNetwork(network))

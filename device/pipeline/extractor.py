@@ -12,6 +12,7 @@ from device.pipeline.retry import Reason, RetryError
 from device.pipeline.shortlist.posed import Posed
 from device.pipeline.shortlist.sketch import sketch
 from device.pipeline.template import Template
+from device.pipeline.texture.bsif import Factored
 from device.pipeline.texture.code import Code, Spectrum, cells, encode, rough_code
 from device.pipeline.texture.summary import summarise
 
@@ -27,7 +28,7 @@ class Sample:
     rough: Grey
     posed: Posed
     placement: Floats
-    bsif_filters: Floats
+    bsif_filters: Factored
 
     @cached_property
     def template(self) -> Template:
@@ -45,7 +46,7 @@ class Sample:
 @dataclass(frozen=True)
 class Extractor:
     locator: Locator
-    bsif_filters: Floats
+    bsif_filters: Factored
 
     def extract(self, frame: Grey, *, cropped: bool = False) -> Sample:
         """Raises RetryError if the frame shows no usable palm."""

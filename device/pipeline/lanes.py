@@ -1,8 +1,8 @@
-"""Vector instructions for kernels: 128 bytes at a time, as 16 words or 32 floats.
+"""Vector instructions for kernels: 16 words or 16 floats at a time.
 
-LLVM splits such a vector over the registers that the processor has: four with AVX2, eight with
-NEON. Its own vectoriser would widen every count of bits to 64 bits before adding it, and on NEON
-that costs more than the counting. All of this works in kernels only, and checks no bounds.
+LLVM splits such a vector over the registers that the processor has: words take four with AVX2, and
+eight with NEON. Its own vectoriser would widen every count of bits to 64 bits before adding it,
+which on NEON costs more than the counting. All of this works in kernels only, and checks no bounds.
 """
 
 import operator
@@ -15,8 +15,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
-BYTES = 128
-WORD_LANES, FLOAT_LANES = BYTES // 8, BYTES // 4
+LANES = 16
+BYTES = 8 * LANES  # of a vector of words
+CACHE_LINE = 64  # bytes
 EVERY_BYTE = 0x0101_0101_0101_0101  # times a number, a word with that number in each byte
 
 
@@ -30,7 +31,7 @@ class _Lanes(types.Type):
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, 8 * BYTES // lanes.dtype.bitwidth))
+        super().__init__(manager, lanes, ir.VectorType(element, LANES))
 
 
 _WORDS, _FLOATS = _Lanes(types.uint64), _Lanes(types.float32)
@@ -89,6 +90,19 @@ def store(_typing: Any, array: Any, _index: Any, _lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
+    """Start bringing an element into the second-level cache. Any index is harmless."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        address, number = _address(context, builder, array, *args), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [address.type] + [number] * 3)
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(2), number(1)])  # to read, as data
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
 def each(_typing: Any, number: Any) -> Any:
     """A number in every lane: an integer as a word, and a fraction as a float."""
     lanes = _lanes_of(number)
@@ -122,32 +136,17 @@ def byte_sums(_typing: Any, _words: Any) -> Any:
     return _WORDS(_WORDS), emit
 
 
-@intrinsic
-def lesser_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
-    """Of each byte by itself."""
-    signature = _WORDS(_WORDS, _WORDS)
-    return signature, lambda _c, builder, _s, args: _in_pieces(builder, 8, "umin", *args)
+def _piecewise(name: str) -> Any:
+    @intrinsic
+    def apply(_typing: Any, _one: Any, _other: Any) -> Any:
+        signature = _WORDS(_WORDS, _WORDS)
+        return signature, lambda _c, builder, _s, args: _in_pieces(builder, 8, name, *args)
+
+    return apply
 
 
-@intrinsic
-def greater_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
-    """Of each byte by itself."""
-    signature = _WORDS(_WORDS, _WORDS)
-    return signature, lambda _c, builder, _s, args: _in_pieces(builder, 8, "umax", *args)
-
-
-@intrinsic
-def add_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
-    """Each sum stops at 255."""
-    signature = _WORDS(_WORDS, _WORDS)
-    return signature, lambda _c, builder, _s, args: _in_pieces(builder, 8, "uadd.sat", *args)
-
-
-@intrinsic
-def subtract_bytes(_typing: Any, _one: Any, _other: Any) -> Any:
-    """Each difference stops at 0."""
-    signature = _WORDS(_WORDS, _WORDS)
-    return signature, lambda _c, builder, _s, args: _in_pieces(builder, 8, "usub.sat", *args)
+lesser_bytes, greater_bytes = _piecewise("umin"), _piecewise("umax")
+add_bytes, subtract_bytes = _piecewise("uadd.sat"), _piecewise("usub.sat")  # within 0 to 255
 
 
 @intrinsic
@@ -209,14 +208,18 @@ def _pick(builder: Any, one: Any, other: Any, places: Sequence[int]) -> Any:
     return builder.shuffle_vector(one, other, ir.VectorType(ir.IntType(32), len(places))([*places]))
 
 
-@intrinsic
-def greater(_typing: Any, _one: Any, _other: Any) -> Any:
-    """Of floats."""
+def _choice(comparison: str) -> Any:
+    @intrinsic
+    def choose(_typing: Any, _one: Any, _other: Any) -> Any:
+        def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(comparison, *args), *args)
 
-    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *args), *args)
+        return _FLOATS(_FLOATS, _FLOATS), emit
 
-    return _FLOATS(_FLOATS, _FLOATS), emit
+    return choose
+
+
+greater, lesser = _choice(">"), _choice("<")  # of floats
 
 
 def _operator(function: Callable[..., Any], for_words: str, for_floats: str = "") -> None:

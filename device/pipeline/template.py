@@ -40,10 +40,18 @@ class Template:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Template":
-        recipe = int.from_bytes(data[:8], "little")
-        if recipe != RECIPE:
-            raise TemplateError(f"a template of recipe {recipe}, where this version uses {RECIPE}")
-        if len(data) != _RECORD.itemsize:
-            raise TemplateError(f"a template of {len(data)} bytes instead of {_RECORD.itemsize}")
-        record = np.frombuffer(bytearray(data), _RECORD)[0]  # kernels take only writable arrays
-        return cls(*(record[name] for name, *_ in _FIELDS))
+        return cls.several_from_bytes(data, 1)[0]
+
+    @classmethod
+    def several_from_bytes(cls, data: bytes | memoryview, count: int) -> tuple["Template", ...]:
+        """So many, which lie end to end."""
+        size = _RECORD.itemsize
+        for start in range(0, count * size, size):
+            if (recipe := int.from_bytes(data[start : start + 8], "little")) != RECIPE:
+                raise TemplateError(
+                    f"a template of recipe {recipe}, where this version uses {RECIPE}"
+                )
+        if len(data) != count * size:
+            raise TemplateError(f"a template of {len(data) // count} bytes instead of {size}")
+        records = np.frombuffer(bytearray(data), _RECORD)  # kernels take only writable arrays
+        return tuple(map(cls, *(records[name] for name, *_ in _FIELDS)))

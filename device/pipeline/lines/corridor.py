@@ -8,7 +8,7 @@ import numpy as np
 
 from device.pipeline.arrays import Floats, Mask
 from device.pipeline.kernel import kernel
-from device.pipeline.lanes import FLOAT_LANES, each, greater, load, store
+from device.pipeline.lanes import LANES, each, greater, load, store
 from device.pipeline.lines.curve import POINTS
 from device.pipeline.lines.ridges import sample, template
 
@@ -22,7 +22,7 @@ OFF_GUIDE, ASKEW, BEND = 0.0005, 0.05, 0.1
 SATURATION = 0.4  # r counts as r / (1 + 0.4 |r|), so that a long line beats a short dark blot
 STIFFNESS = 20  # smooths the steps' corners away, and leaves bends longer than about 20 pixels
 _BARRED = np.float32(-1e9)
-_WIDTH = 2 * FLOAT_LANES  # OFFSETS, and a few barred ones to fill the vectors
+_WIDTH = 4 * LANES  # OFFSETS, and a few barred ones to fill the vectors
 _ROW = _WIDTH + 2 * SWERVE
 _ASIDE = np.arange(_WIDTH) - STRAY
 _PLACES = np.where(_ASIDE <= STRAY, -OFF_GUIDE * _ASIDE**2, _BARRED).astype(np.float32)
@@ -76,7 +76,7 @@ def _score_paths(strip: Floats, templates: Floats) -> Floats:
     for step in range(STEPS):
         for slope in range(SLOPES):
             aside = slope - SWERVE
-            for v in range(0, _WIDTH, FLOAT_LANES):
+            for v in range(0, _WIDTH, LANES):
                 now = each(_BARRED)
                 for previous in range(max(slope - 2, 0), min(slope + 3, SLOPES)):
                     before = load(scores, (step * SLOPES + previous) * _ROW + SWERVE - aside + v)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from device.pipeline.arrays import Floats, Mask
+from device.pipeline.filters import mean_within, separable
 from device.pipeline.kernel import kernel
 from device.pipeline.locate.crop import SIZE, Crop
 
@@ -31,22 +32,27 @@ class Ridges:
 def find_ridges(crop: Crop, as_published: bool = False) -> Ridges:
     """Filter a crop at SIDE × SIDE. As published, light and contrast are not evened out."""
     grey = cv2.resize(crop.filled(), (SIDE, SIDE))
-    skin = cv2.resize(crop.skin.astype(np.uint8), (SIDE, SIDE))
     # The edge of the hand is no crease, and a mask is seldom exact.
-    inside = cv2.erode(skin, np.ones((REACH, REACH), np.uint8))
+    inside = cv2.erode(crop.skin_at(SIDE).view(np.uint8), np.ones((REACH, REACH), np.uint8))
     hessian = _hessian(grey / 128 if as_published else np.log(grey + BLACK))
     energy = _energy(hessian, inside)
-    overall = cv2.mean(energy, inside)[0]
+    overall = mean_within(energy, inside)
     around = np.full_like(energy, overall) if as_published else cv2.blur(energy, NEIGHBOURHOOD)
     strength = _steer(hessian, np.asarray(around, np.float32), EVENNESS * overall + FAINTEST**2)
     return Ridges(hessian, strength, hysteresis(thin(strength, hessian), WEAK, STRONG), inside > 0)
 
 
+@kernel("f4[:, :, ::1](f4[:, :, ::1])")
 def template(directions: Floats) -> Floats:
-    """Weights of (xx, xy, yy) that steer the filter to a ridge along each (x, y) direction."""
-    x, y = directions[..., 0], directions[..., 1]
-    weights = np.stack([y * y - ALONG * x * x, -2 * (1 + ALONG) * x * y, x * x - ALONG * y * y], -1)
-    return (weights / (x * x + y * y)[..., None]).astype(np.float32)
+    """Weights of (xx, xy, yy) that steer the filter to a ridge along each (x, y) of a table."""
+    weights = np.empty((*directions.shape[:2], 3), np.float32)
+    for at in np.ndindex(directions.shape[:2]):
+        x, y = directions[at]
+        for k, weight in enumerate(
+            (y * y - ALONG * x * x, -2 * (1 + ALONG) * x * y, x * x - ALONG * y * y)
+        ):
+            weights[at[0], at[1], k] = weight / (x * x + y * y)
+    return weights
 
 
 @kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, ::1], b1[:, ::1])", fastmath=True)
@@ -106,11 +112,7 @@ def _continued(image: Floats) -> Floats:
 
 def _hessian(image: np.ndarray) -> Floats:
     padded = _continued(image)
-    hessian = np.empty((3, SIDE, SIDE), np.float32)
-    for y, plane in enumerate(hessian):
-        filtered = cv2.sepFilter2D(padded, -1, _DERIVATIVES[2 - y], _DERIVATIVES[y])
-        plane[:] = filtered[REACH:-REACH, REACH:-REACH]
-    return hessian
+    return np.array([separable(padded, _DERIVATIVES[y], _DERIVATIVES[2 - y]) for y in range(3)])
 
 
 @kernel("f4[:, ::1](f4[:, :, ::1], u1[:, ::1])", fastmath=True)
@@ -128,16 +130,19 @@ def _energy(hessian: Floats, inside: np.ndarray) -> Floats:
 @kernel("f4[:, ::1](f4[:, :, ::1], f4[:, ::1], f4)", fastmath=True)
 def _steer(hessian: Floats, energy: Floats, floor: float) -> Floats:
     """Divide the Hessian by the contrast, in place, and return the strongest steered response."""
-    strength = np.empty((SIDE, SIDE), np.float32)
-    for y in range(SIDE):
-        for x in range(SIDE):
-            scale = np.float32(1) / np.sqrt(energy[y, x] + floor)
-            for plane in range(3):
-                hessian[plane, y, x] *= scale
-            xx, xy, yy = hessian[0, y, x], hessian[1, y, x], hessian[2, y, x]
-            gap = np.sqrt((xx - yy) ** 2 + np.float32(4) * xy * xy)  # between the eigenvalues
-            strength[y, x] = max(((1 - ALONG) * (xx + yy) + (1 + ALONG) * gap) / 2, 0)
-    return strength
+    scales, strength = np.empty(SIDE**2, np.float32), np.empty(SIDE**2, np.float32)
+    planes, energies = hessian.reshape(3, SIDE**2), energy.reshape(SIDE**2)
+    for at in range(SIDE**2):
+        scales[at] = np.float32(1) / np.sqrt(energies[at] + floor)
+    for plane in range(3):
+        for at in range(SIDE**2):
+            planes[plane, at] *= scales[at]
+    for at in range(SIDE**2):
+        xx, xy, yy = planes[0, at], planes[1, at], planes[2, at]
+        gap = np.sqrt((xx - yy) ** 2 + np.float32(4) * xy * xy)  # between the eigenvalues
+        steered = np.float32((1 - ALONG) / 2) * (xx + yy) + np.float32((1 + ALONG) / 2) * gap
+        strength[at] = max(steered, np.float32(0))
+    return strength.reshape(SIDE, SIDE)
 
 
 @kernel("f4[:, ::1](f4[:, ::1], f4[:, :, ::1])")
@@ -145,17 +150,19 @@ def thin(strength: Floats, hessian: Floats) -> Floats:
     """Non-maximum suppression: keep a pixel that beats both neighbours across its ridge."""
     crests = np.zeros((SIDE, SIDE), np.float32)
     for y in range(1, SIDE - 1):
-        for x in range(1, SIDE - 1):
-            if strength[y, x] <= WEAK:
-                continue
+        for x in range(1, SIDE - 1):  # it has no branch, so that it is done in vectors
             # The cosine and sine of twice the angle across the ridge.
-            cosine, sine = hessian[0, y, x] - hessian[2, y, x], 2 * hessian[1, y, x]
-            if abs(cosine) >= abs(sine):
-                dx, dy = (1, 0) if cosine > 0 else (0, 1)
-            else:
-                dx, dy = (1, 1) if sine > 0 else (-1, 1)
-            if strength[y - dy, x - dx] < strength[y, x] >= strength[y + dy, x + dx]:
-                crests[y, x] = strength[y, x]
+            cosine, sine = hessian[0, y, x] - hessian[2, y, x], hessian[1, y, x] * np.float32(2)
+            own, straight, beats = strength[y, x], abs(cosine) >= abs(sine), False
+            for dx, dy, across in (
+                (1, 0, straight & (cosine > 0)),
+                (0, 1, straight & (cosine <= 0)),
+                (1, 1, (not straight) & (sine > 0)),
+                (-1, 1, (not straight) & (sine <= 0)),
+            ):
+                before, after = strength[y - dy, x - dx], strength[y + dy, x + dx]
+                beats |= across & (before < own) & (own >= after)
+            crests[y, x] = own * (beats & (own > np.float32(WEAK)))
     return crests
 
 

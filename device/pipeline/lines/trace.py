@@ -10,6 +10,7 @@ from device.pipeline.lines.corridor import Corridor
 from device.pipeline.lines.curve import HEAD, HEART, LIFE, POINTS, Lines, no_lines, resample
 from device.pipeline.lines.ridges import SIDE, Ridges, find_ridges, sample, template, to_crop
 from device.pipeline.locate.crop import Crop
+from device.pipeline.locate.sides import Side, side_of
 
 # Start, middle and end of each line in the filter's pixels, with the thumb on the left. Read off
 # the average ridge strength of 200 palms. Each line starts at the edge of the hand.
@@ -27,28 +28,31 @@ LEAST_IN_VIEW = 20  # of POINTS; less of a line than that has no shape to speak 
 LEAST_ON_RIDGES = 0.2  # a path with a smaller share on hysteresis ridges follows no crease
 
 _BEHIND, _AHEAD = (np.clip(np.arange(POINTS) + way, 0, POINTS - 1) for way in (-1, 1))
-_HANDS = [
-    [Corridor(guide) for guide in guides] for guides in (GUIDES, GUIDES * (-1, 1) + (SIDE - 1, 0))
-]
+_HANDS = {
+    Side.LEFT: [*map(Corridor, GUIDES)],
+    Side.RIGHT: [*map(Corridor, GUIDES * (-1, 1) + (SIDE - 1, 0))],
+}
 
 
 def trace_lines(crop: Crop, as_published: bool = False) -> Lines:
     """The lines of either hand, where they lie in the crop. Any of them may be missing."""
     ridges = find_ridges(crop, as_published)
-    curves = longest_chains(ridges.kept) if as_published else _best_paths(ridges)
+    curves = (
+        longest_chains(ridges.kept) if as_published else _best_paths(ridges, side_of([crop.shown]))
+    )
     lines = no_lines()
     found = [line for line, curve in enumerate(curves) if len(curve)]
     if found:
         points = np.array([resample(curves[line], POINTS) for line in found])
-        steered = template(points[:, _AHEAD] - points[:, _BEHIND])
+        steered = template(points.take(_AHEAD, 1) - points.take(_BEHIND, 1))
         lines[found, :, :2] = to_crop(points)
         hessians = sample(ridges.hessian, points, ridges.skin)
         lines[found, :, 2] = (hessians.transpose(1, 2, 0) * steered).sum(axis=2)
     return lines
 
 
-def _best_paths(ridges: Ridges) -> list[Floats]:
-    hands = [_follow_hand(corridors, ridges) for corridors in _HANDS]
+def _best_paths(ridges: Ridges, side: Side | None) -> list[Floats]:
+    hands = [_follow_hand(_HANDS[one], ridges) for one in ([side] if side else Side)]
     _, paths = max(hands, key=lambda hand: hand[0])
     near_ridge = cv2.dilate(ridges.kept.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
     return [_seen_part(path, ridges.skin, near_ridge) for path in paths]

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from device.pipeline.arrays import Floats, Grey, Mask
+from device.pipeline.filters import blurred, mirrored
 from device.pipeline.locate.sides import Shown
 from device.pipeline.retry import Reason
 
@@ -31,6 +32,12 @@ class Crop:
             return Reason.BACK
         return None if self.sure else Reason.NO_HAND
 
+    def skin_at(self, side: int) -> Mask:
+        """The skin, for the crop scaled to so many pixels a side."""
+        if self.skin.all():
+            return np.ones((side, side), np.bool_)
+        return cv2.resize(self.skin.astype(np.uint8), (side, side)) > 0
+
     def filled(self) -> Floats:
         """The pixels, with what is not skin painted over smoothly so that it leaves no edge."""
         return self._filled
@@ -41,8 +48,8 @@ class Crop:
         if self.skin.all():
             return pixels
         weight = self.skin.astype(np.float32) + np.float32(1e-4)
-        smooth = cv2.GaussianBlur(pixels * weight, (0, 0), 4) / cv2.GaussianBlur(weight, (0, 0), 4)
-        return np.where(self.skin, pixels, smooth).astype(np.float32)
+        smooth = blurred(pixels * weight, 4) / blurred(weight, 4)
+        return np.where(self.skin, pixels, smooth)
 
     def surrounded(self) -> tuple[Floats, Mask]:
         """The filled pixels and the skin, SURROUND wider. What the frame shows there is usable."""
@@ -56,10 +63,11 @@ class Crop:
         """The affine map from the crop's (x, y) to the camera's, as far as that is known."""
         if self.given:
             return np.eye(2, 3, dtype=np.float32)
-        origin, right, _, down = self.corners
-        return np.array(
-            [(right - origin) / SIZE, (down - origin) / SIZE, origin], np.float32
-        ).T.copy()
+        axes = self.corners.T.tolist()
+        rows = [
+            ((right - start) / SIZE, (down - start) / SIZE, start) for start, right, _, down in axes
+        ]
+        return np.array(rows, np.float32)
 
 
 def whole(frame: Grey) -> Crop:
@@ -69,8 +77,3 @@ def whole(frame: Grey) -> Crop:
     pixels = np.asarray(cv2.resize(frame, (SIZE, SIZE), interpolation=how), np.uint8)
     corners = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
     return Crop(pixels, np.ones((SIZE, SIZE), np.bool_), corners, given=True)
-
-
-def mirrored(pixels: np.ndarray, border: int) -> np.ndarray:
-    """With a border that reflects it, for filters that reach beyond the edge."""
-    return cv2.copyMakeBorder(pixels, border, border, border, border, cv2.BORDER_REFLECT_101)

@@ -11,7 +11,7 @@ from device.pipeline.arrays import Floats, Grey
 from device.pipeline.kernel import kernel
 from device.pipeline.locate.levels import quantile
 from device.pipeline.locate.network import Network
-from device.pipeline.locate.pose import Pose, chain, upright
+from device.pipeline.locate.pose import Pose, chain, halved, upright
 
 # The thumbnails' shorter sides. The coarse one takes half the time of the next, and is enough for
 # a plain palm, or one that fills the frame. The finest parts a small hand from clutter.
@@ -38,7 +38,8 @@ def find(frame: Grey, network: Network) -> Iterator[tuple[Pose, float]]:
 
 
 def _candidates(small: Grey, to_frame: Pose, network: Network) -> Iterator[tuple[Pose, float]]:
-    for odds, *numbers in _count_votes(*network(prepare(small)[None])).tolist():
+    votes, opinion, *_ = network(prepare(small)[None])
+    for odds, *numbers in _count_votes(votes, opinion).tolist():
         yield chain(to_frame, upright(numbers[:2], numbers[2:])), odds
 
 
@@ -96,7 +97,7 @@ def _thumbnail(frame: Grey, short_side: int) -> tuple[Grey, Pose]:
     height, width = (max(round(side * scale), 1) for side in shape)
     small = np.zeros(room, np.uint8)
     while frame.shape[1] >= HALVED_FROM * width and not (frame.shape[0] | frame.shape[1]) % 2:
-        frame = np.asarray(cv2.resize(frame, None, None, 0.5, 0.5, cv2.INTER_AREA), np.uint8)
+        frame = halved(frame)
     small[:height, :width] = cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA)
     down, across = shape[0] / height, shape[1] / width
     return small, np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])

@@ -18,6 +18,7 @@ from device.pipeline.kernel import kernel
 Pose = NDArray[np.float64]
 Point = np.ndarray | Sequence[float]
 CORNERS = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+TO_HALVED = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25]])  # from an image's pixels
 
 
 def upright(centre: Point, down: Point) -> Pose:
@@ -77,9 +78,18 @@ def window(size: int, span: float = 1.0, rise: float = 0.0) -> Pose:
     return np.array([[step, 0, first], [0, step, first - rise]])
 
 
-def view(image: Grey, to_image: Pose, size: int, border: int = cv2.BORDER_CONSTANT) -> Grey:
-    """Resample a square without aliasing: take several samples for each pixel, and average them."""
-    samples = min(max(1, math.ceil(side(to_image) - 0.25)), 6)  # 6 × 128 px spans most frames
+def halved(image: Grey) -> Grey:
+    return np.asarray(cv2.resize(image, None, None, 0.5, 0.5, cv2.INTER_AREA), np.uint8)
+
+
+def view(
+    image: Grey, to_image: Pose, size: int, border: int = cv2.BORDER_CONSTANT, spare: float = 0.25
+) -> Grey:
+    """Resample a square without aliasing: take several samples for each pixel, and average them.
+
+    A pixel may be wider than its samples by `spare` of the image's.
+    """
+    samples = min(max(1, math.ceil(side(to_image) - spare)), 6)  # 6 × 128 px spans most frames
     step, first = 1 / samples, (1 - samples) / 2 / samples
     finer = np.array([[step, 0, first], [0, step, first]])
     how = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR

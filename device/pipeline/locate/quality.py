@@ -2,11 +2,14 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from device.pipeline.arrays import Floats, Grey, Mask
+from device.pipeline.filters import blurred
+from device.pipeline.kernel import kernel
 from device.pipeline.locate.crop import SIZE, Crop
 from device.pipeline.locate.levels import quantile, share
 from device.pipeline.retry import Reason, RetryError
@@ -53,14 +56,13 @@ def _inspect(crop: Crop) -> Crop:
         raise RetryError(Reason.TOO_DARK)
 
     masked = replace(crop, skin=skin)
-    fine, coarse = _detail(masked)
-    detail = _strength(fine)
+    fine, finest, detail, coarse = _detail(masked)
     if not FLATTEST < detail < HARSHEST * brightness:
         raise RetryError(Reason.NOT_A_PALM)
-    ratio = detail / _strength(coarse)
-    if ratio > SHARPNESS[1] or _regularity(fine) > MOST_REGULAR:
+    if detail > SHARPNESS[1] * coarse or _regularity(fine) > MOST_REGULAR:
         raise RetryError(Reason.NOT_A_PALM)
-    if _without_noise(detail, masked) < SHARPNESS[0] * _strength(coarse):
+    # A sensor's noise passes for detail in a blurred image, but shows alone in the finest band.
+    if math.sqrt(max(detail**2 - (NOISE_IN_DETAIL * finest) ** 2, 0)) < SHARPNESS[0] * coarse:
         raise RetryError(Reason.BLURRED)
     if crop.given and _is_scene(fine, skin, brightness):
         raise RetryError(Reason.NOT_A_PALM)
@@ -69,8 +71,8 @@ def _inspect(crop: Crop) -> Crop:
 
 def sharpness(crop: Crop) -> float:
     """Fine detail over coarse detail, which neither exposure nor skin tone changes."""
-    fine, coarse = _detail(crop)
-    return float(_strength(fine) / _strength(coarse))
+    *_, detail, coarse = _detail(crop)
+    return float(np.float64(detail) / coarse)
 
 
 def _patches(pixels: Mask) -> Mask:
@@ -81,21 +83,23 @@ def _patches(pixels: Mask) -> Mask:
     return cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
 
 
-def _detail(crop: Crop) -> tuple[Floats, Floats]:
+def _detail(crop: Crop) -> tuple[Floats, float, float, float]:
+    """The skin's band between σ = 1 and 2 px, and the strength of the finer, that and the next."""
     pixels = crop.filled()
-    one, two, four = (cv2.GaussianBlur(pixels, (0, 0), sigma) for sigma in (1, 2, 4))
-    return (one - two) * crop.skin, (two - four) * crop.skin
+    one, two, four = (blurred(pixels, sigma) for sigma in (1, 2, 4))
+    finest, fine, coarse = (_band(*pair, crop.skin) for pair in pairwise((pixels, one, two, four)))
+    return fine[0], finest[1], fine[1], coarse[1]
 
 
-def _strength(detail: Floats) -> np.float64:
-    return np.float64(cv2.norm(detail, cv2.NORM_L1)) / detail.size
-
-
-def _without_noise(detail: float, crop: Crop) -> float:
-    """A sensor's noise passes for detail in a blurred image, but shows alone in the finest band."""
-    pixels = crop.filled()
-    finest = _strength((pixels - cv2.GaussianBlur(pixels, (0, 0), 1)) * crop.skin)
-    return math.sqrt(max(detail**2 - (NOISE_IN_DETAIL * finest) ** 2, 0))
+@kernel("Tuple((f4[:, ::1], f8))(f4[:, ::1], f4[:, ::1], b1[:, ::1])", fastmath=True)
+def _band(finer: Floats, coarser: Floats, skin: Mask) -> tuple[Floats, float]:
+    """Their difference on the skin, and its mean size."""
+    band, total = np.empty_like(finer), np.float32(0)
+    for y in range(len(band)):
+        for x in range(band.shape[1]):
+            band[y, x] = (finer[y, x] - coarser[y, x]) * skin[y, x]
+            total += abs(band[y, x])
+    return band, float(total) / band.size
 
 
 def _is_scene(detail: Floats, skin: Mask, brightness: float) -> bool:

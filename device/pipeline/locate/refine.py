@@ -8,7 +8,17 @@ import numpy as np
 
 from device.pipeline.arrays import Floats, Grey
 from device.pipeline.locate.network import Network
-from device.pipeline.locate.pose import Pose, apart, chain, untilted, view, window
+from device.pipeline.locate.pose import (
+    TO_HALVED,
+    Pose,
+    apart,
+    chain,
+    halved,
+    side,
+    untilted,
+    view,
+    window,
+)
 
 PATCH = 96
 # Two crops wide and shifted towards the fingers: the palm, its outline and the fingers' first
@@ -16,6 +26,7 @@ PATCH = 96
 SPAN, RISE = 2.1, 0.1
 WINDOW = window(PATCH, SPAN, RISE)
 STILL = np.eye(2, 3)  # the correction that changes nothing
+HALVED_FROM = 2.25  # of the frame's pixels to one of the patch
 LOOKS = 4  # at most; one is usual
 SETTLED = 0.06  # of the crop's side. The correction after one this small is below the noise.
 # A plain palm that the first step placed this well needs no second look, which would move the crop
@@ -38,7 +49,7 @@ def refine(frame: Grey, pose: Pose, network: Network) -> Sighting:
     """The network corrects best what is nearly right, so each look starts from the one before."""
     for look in range(LOOKS):
         guess = untilted(pose)
-        answer, skin, *trunk = network(expose(view(frame, chain(guess, WINDOW), PATCH))[None])
+        answer, skin, *trunk = network(expose(_patch(frame, chain(guess, WINDOW)))[None])
         pose, odds = chain(guess, STILL + answer[:6].reshape(2, 3)), float(answer[6])
         moved = apart(guess, untilted(pose))
         if not look and odds > PLAIN and moved < WELL_PLACED:
@@ -48,6 +59,13 @@ def refine(frame: Grey, pose: Pose, network: Network) -> Sighting:
             break
     to_frame = chain(guess, window(skin.shape[-1], SPAN, RISE))
     return Sighting(pose, odds, skin[0], to_frame, trunk)
+
+
+def _patch(frame: Grey, to_frame: Pose) -> Grey:
+    """Halving a whole frame is quicker than taking nine samples or more for each pixel."""
+    if side(to_frame) < HALVED_FROM or min(frame.shape) < PATCH:
+        return view(frame, to_frame, PATCH)
+    return view(halved(frame), chain(TO_HALVED, to_frame), PATCH, spare=0.65)
 
 
 def expose(patch: Grey) -> Grey:

@@ -14,7 +14,7 @@ from device.pipeline.arrays import Floats, Words
 from device.pipeline.kernel import kernel, popcount
 from device.pipeline.match.alignment import SHIFT_X, SHIFT_Y, SIDE, WINDOW, Shifts, cell_places
 from device.pipeline.match.net import BLOCKS, Net
-from device.pipeline.texture.code import CELLS, FINE_BITS
+from device.pipeline.texture.code import CELLS, FINE_BITS, Bands, word_at
 
 ELSEWHERE = 3  # pixels from a block's shift, where its own peak has died away
 
@@ -73,10 +73,10 @@ def geometry(surfaces: Floats, shifts: Shifts, evidence: Floats) -> tuple[float,
 
 
 @kernel(
-    "UniTuple(f8, 5)(u8[:, ::1], u8[:, ::1], u8[:, ::1], u8[:, ::1], u8[:, ::1], f4[:, :, ::1])"
+    "UniTuple(f8, 5)(u8[:, ::1], u8[:, ::1], u2[:, ::1], u8[:, ::1], u8[:, ::1], f4[:, :, ::1])"
 )
 def bits(
-    signs: Words, sure: Words, deep: Words, its_signs: Words, its_sure: Words, net: Net
+    signs: Words, sure: Words, deep: Bands, its_signs: Words, its_sure: Words, net: Net
 ) -> tuple[float, ...]:
     """The fields of `Bits`."""
     places, masks = cell_places(net), (np.uint64(FINE_BITS), ~np.uint64(FINE_BITS))
@@ -86,7 +86,7 @@ def bits(
             y, x = divmod(places[row, column], SIDE)
             theirs, known = its_signs[row, column], its_sure[row, column]
             for band, mask in enumerate(masks):
-                both, crease = sure[y, x] & known & mask, deep[y, x] & mask
+                both, crease = sure[y, x] & known & mask, word_at(deep, y, x) & mask
                 compared[band] += popcount(both)
                 agreeing[band] += popcount(both & ~(signs[y, x] ^ theirs))
                 if known:

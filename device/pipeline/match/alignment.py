@@ -5,9 +5,16 @@ from numpy.typing import NDArray
 
 from device.pipeline.arrays import Floats, Indices, Words
 from device.pipeline.kernel import kernel
-from device.pipeline.lanes import WORD_LANES, byte_counts, byte_sums, each, load, store
+from device.pipeline.lanes import LANES, byte_counts, byte_sums, each, load, store
 from device.pipeline.locate.crop import SIZE
-from device.pipeline.match.net import BLOCK_CELLS, BLOCKS, CELL_CENTRES, Net, interpolation
+from device.pipeline.match.net import (
+    BLOCK_CELLS,
+    BLOCKS,
+    CELL_CENTRES,
+    Net,
+    interpolation,
+    spread_over,
+)
 from device.pipeline.texture.code import CELLS, MARGIN, STEP
 
 REACH = 6  # pixels that a block is tried either way
@@ -19,6 +26,7 @@ STIFFNESS = 0.002  # similarity that a block must gain, per squared pixel and ne
 SHIFT_Y, SHIFT_X = np.indices((WINDOW, WINDOW), np.float32).reshape(2, -1)
 _BIAS = 0x0101_0101_0101_0101 * BLOCK_BITS // 8  # keeps each byte's sum from going below zero
 _TO_CELLS = interpolation(CELL_CENTRES)
+_TO_WORDS = np.float32(MARGIN - STEP / 2 + 0.5)  # from a cell's centre to its word, with rounding
 
 Shifts = NDArray[np.int64]  # BLOCKS × BLOCKS × (x, y), as indices into a block's window
 
@@ -26,20 +34,12 @@ Shifts = NDArray[np.int64]  # BLOCKS × BLOCKS × (x, y), as indices into a bloc
 @kernel("i8[:, ::1](f4[:, :, ::1])", fastmath=True)
 def cell_places(net: Net) -> Indices:
     """For each of the template's cells, the flat index of the probe's word that it lies on."""
-    found, along = np.empty((CELLS, CELLS), np.int64), np.empty((BLOCKS, 2), np.float32)
-    first, last = REACH, SIDE - WORD_LANES + REACH  # so that no window runs off the words
+    planes, found = spread_over(net, _TO_CELLS.copy()), np.empty((CELLS, CELLS), np.int64)
+    first, last = REACH, SIDE - LANES + REACH  # so that no window runs off the words
     for row in range(CELLS):
-        along[:] = 0
-        for by in range(BLOCKS):
-            for bx in range(BLOCKS):
-                for axis in range(2):
-                    along[bx, axis] += _TO_CELLS[row, by] * net[by, bx, axis]
         for column in range(CELLS):
-            x = y = np.float32(MARGIN - STEP / 2 + 0.5)
-            for bx in range(BLOCKS):
-                x += _TO_CELLS[column, bx] * along[bx, 0]
-                y += _TO_CELLS[column, bx] * along[bx, 1]
-            left, top = min(max(int(x), first), last), min(max(int(y), first), last)
+            left = min(max(int(planes[0, row, column] + _TO_WORDS), first), last)
+            top = min(max(int(planes[1, row, column] + _TO_WORDS), first), last)
             found[row, column] = top * SIDE + left
     return found
 
@@ -51,7 +51,7 @@ def similarities(signs: Words, sure: Words, its_signs: Words, its_sure: Words, n
         raise ValueError("not a probe's code")
     surfaces = np.empty((BLOCKS, BLOCKS, WINDOW, WINDOW), np.float32)
     cells, places = BLOCK_CELLS**2, cell_places(net)
-    start, sums = np.empty(cells, np.int64), np.empty((WINDOW, WORD_LANES), np.uint64)
+    start, sums = np.empty(cells, np.int64), np.empty((WINDOW, LANES), np.uint64)
     wanted, known = np.empty(cells, np.uint64), np.empty(cells, np.uint64)
     for by in range(BLOCKS):
         for bx in range(BLOCKS):
@@ -66,7 +66,7 @@ def similarities(signs: Words, sure: Words, its_signs: Words, its_sure: Words, n
                     both = load(sure, start[cell] + dy * SIDE) & each(known[cell])
                     differing = (load(signs, start[cell] + dy * SIDE) ^ each(wanted[cell])) & both
                     lead = lead + byte_counts(both ^ differing) - byte_counts(differing)
-                store(sums, dy * WORD_LANES, byte_sums(lead))
+                store(sums, dy * LANES, byte_sums(lead))
             for dy in range(WINDOW):
                 for dx in range(WINDOW):
                     total = np.float32(np.int32(sums[dy, dx]) - BLOCK_BITS)

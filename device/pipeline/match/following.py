@@ -12,6 +12,7 @@ from device.pipeline.locate.crop import SIZE, SURROUND
 from device.pipeline.match.agreement import Bits, bits, block_evidence
 from device.pipeline.match.alignment import REACH, Shifts, similarities, smooth_shifts, summits
 from device.pipeline.match.net import (
+    BLOCKS,
     FLAT,
     Net,
     affine_of,
@@ -72,7 +73,7 @@ class Alignment:
     @property
     def stretch_gain(self) -> float:
         """The similarity that the net gains over a rigid shift."""
-        return float(self.surfaces[:, :, REACH, REACH].mean() - self.rigid.heights.mean())
+        return float((self.surfaces[:, :, REACH, REACH] - self.rigid.heights).sum()) / BLOCKS**2
 
 
 def start(probe: Sample, template: Template, pattern: Pattern | None = None) -> Alignment:
@@ -111,7 +112,7 @@ def recut(alignment: Alignment) -> Alignment:
 def _bent(alignment: Alignment, stiffness: float) -> Net:
     moves, heights = summits(alignment.surfaces, alignment.shifts)
     pulls = np.square(np.maximum(heights, 0) / USUAL_HEIGHT) + LEAST_PULL
-    return smoothed(alignment.net + moves, pulls, stiffness)
+    return smoothed(alignment.net + moves, pulls.astype(np.float32, copy=False), stiffness)
 
 
 def _align(

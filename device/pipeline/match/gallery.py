@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from device.pipeline.arrays import Indices, Words
+from device.pipeline.kernel import kernel
 from device.pipeline.lines.curve import Lines
 from device.pipeline.lines.mean import mean_lines
 from device.pipeline.shortlist.posed import Posed
@@ -163,5 +164,21 @@ def _blocks(palms: int) -> int:
     return -(-palms // BLOCK)
 
 
+@kernel("i8[::1](i8[::1], i8)")
 def _highest(scores: Indices, count: int) -> Indices:
-    return np.argsort(~scores.astype(np.uint16), kind="stable")[:count]  # 16 bits get a radix sort
+    """The places of so many, highest first and the first of equals first. It is a counting sort."""
+    top = 0
+    for score in scores:
+        top = max(top, score)
+    ranks = np.zeros(top + 2, np.int64)  # by how far a score lies below the top
+    for score in scores:
+        ranks[top - score + 1] += 1
+    for below in range(top):
+        ranks[below + 1] += ranks[below]
+    found = np.empty(min(count, len(scores)), np.int64)
+    for at, score in enumerate(scores):
+        below = top - score
+        if ranks[below] < len(found):
+            found[ranks[below]] = at
+            ranks[below] += 1
+    return found

@@ -5,6 +5,7 @@ one rigid shift, where skin would have turned and stretched. A hand that lay sti
 too, but then so do its creases. Nothing here needs another palm, or anything learnt of the camera.
 """
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,8 +13,10 @@ import numpy as np
 
 from device.pipeline.arrays import Floats, Words
 from device.pipeline.extractor import Sample
+from device.pipeline.kernel import kernel
 from device.pipeline.locate.crop import SIZE
-from device.pipeline.match import agreement
+from device.pipeline.locate.pose import chain
+from device.pipeline.match.agreement import block_evidence
 from device.pipeline.match.alignment import (
     BLOCK_BITS,
     REACH,
@@ -25,7 +28,6 @@ from device.pipeline.match.alignment import (
 from device.pipeline.match.net import (
     BLOCK_CELLS,
     BLOCKS,
-    FLAT,
     Net,
     affine_of,
     net_of,
@@ -52,16 +54,26 @@ class Rigid:
 
     def features(self) -> tuple[float, float, float]:
         """Even a hand on pegs turns and stretches by a part of a pixel. A pattern does not."""
-        slopes = affine_of(self.moves)[:, :2] * SIZE
-        scatter = np.abs(self.moves - self.moves.mean(axis=(0, 1))).mean()
-        return float(np.linalg.norm(slopes)), float(scatter), float(self.heights.std())
+        return _irregularity(self.moves, self.heights)
+
+
+@kernel("UniTuple(f8, 3)(f4[:, :, ::1], f4[:, ::1])")
+def _irregularity(moves: Floats, heights: Floats) -> tuple[float, float, float]:
+    slopes, slope, scatter = affine_of(moves), 0.0, 0.0
+    for axis in range(2):
+        slope += slopes[axis, 0] ** 2 + slopes[axis, 1] ** 2
+        mean = moves[:, :, axis].mean()
+        for move in moves[:, :, axis].flat:
+            scatter += abs(move - mean)
+    return SIZE * math.sqrt(slope), scatter / moves.size, heights.std()
 
 
 def still_warp(template: Floats, probe: Floats) -> Floats:
     """From two crops' placements, the map from template to probe for whatever did not move."""
     (a, b, x), (c, d, y) = probe.tolist()
-    inverse = np.array([[d, -b], [-c, a]]) / (a * d - b * c)
-    return (inverse @ (template - [[0, 0, x], [0, 0, y]])).astype(np.float32)
+    area = a * d - b * c
+    inverse = np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]) / area
+    return chain(inverse, template.astype(np.float64)).astype(np.float32)
 
 
 def best_rigid(probe: Sample, template: Template, places: Net, blocks: Floats) -> Rigid:
@@ -74,10 +86,22 @@ def best_rigid(probe: Sample, template: Template, places: Net, blocks: Floats) -
     offsets = np.sort((places - still)[best], axis=0)
     net = still + np.rint(offsets[len(offsets) // 2])
     surfaces = similarities(probe.code.signs, probe.code.sure, template.signs, template.sure, net)
-    y, x = divmod(int(surfaces.sum(axis=(0, 1)).argmax()), WINDOW)
-    shifts = np.full(FLAT.shape, (x, y))
-    (moves, heights), shift = summits(surfaces, shifts), np.array([x, y], np.float32) - REACH
-    return Rigid(net + shift, moves - shift, heights, agreement.block_evidence(surfaces, shifts)[1])
+    return Rigid(*_best_shift(net, surfaces))
+
+
+@kernel("Tuple((f4[:, :, ::1], f4[:, :, ::1], f4[:, ::1], f8))(f4[:, :, ::1], f4[:, :, :, ::1])")
+def _best_shift(net: Net, surfaces: Floats) -> tuple[Net, Floats, Floats, float]:
+    """The fields of `Rigid`."""
+    total, shifts = np.zeros(WINDOW**2, np.float32), np.empty(net.shape, np.int64)
+    for surface in surfaces.reshape(BLOCKS**2, WINDOW**2):
+        for at in range(WINDOW**2):
+            total[at] += surface[at]
+    shifts[:, :, 1], shifts[:, :, 0] = divmod(np.argmax(total), WINDOW)
+    (moves, heights), shifted = summits(surfaces, shifts), net.copy()
+    for place in np.ndindex(net.shape):
+        shifted[place] += shifts[place] - REACH
+        moves[place] -= shifts[place] - REACH
+    return shifted, moves, heights, block_evidence(surfaces, shifts)[1]
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from device.pipeline.arrays import Grey, Indices, Words
 from device.pipeline.kernel import kernel
 from device.pipeline.lanes import (
     BYTES,
+    CACHE_LINE,
     EVERY_BYTE,
     add_bytes,
     aligned,
@@ -22,6 +23,7 @@ from device.pipeline.lanes import (
     greater_bytes,
     load,
     look_up,
+    prefetch,
     store,
     subtract_bytes,
 )
@@ -131,7 +133,10 @@ def _scan(
     for block in range(len(columns)):
         for part in range(PARTS):
             for look in range(looks):
-                signs = load(columns, (block * SAMPLES + reads[part, look, 0]) * BLOCK)
+                at = (block * SAMPLES + reads[part, look, 0]) * BLOCK
+                signs = load(columns, at)
+                for line in range(0, BLOCK, CACHE_LINE):  # the same, of the next block
+                    prefetch(columns, at + SAMPLES * BLOCK + line)
                 signs = (signs >> each(reads[part, look, 1])) & each(0x55 * EVERY_BYTE)
                 store(nibbles, look * BLOCK, (signs ^ signs >> each(3)) & each(0x0F * EVERY_BYTE))
             for shift in range(0, len(shifts), 2):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from device.pipeline.arrays import Floats, Grey, Words
-from device.pipeline.kernel import kernel
+from device.pipeline.kernel import kernel, popcount
 from device.pipeline.locate.crop import SIZE
 
 GRID, SPACING = 16, 6.5  # samples a side, and pixels between them
@@ -17,10 +17,16 @@ POINTS = np.dstack(np.meshgrid(_AXIS, _AXIS)).astype(np.float32)  # GRID × GRID
 Places = NDArray[np.uint16]  # flat indices into a crop
 
 
-def places(points: np.ndarray) -> Places:
-    """The pixel at each (x, y). Beyond the crop, an unrelated one."""
-    x, y = np.floor(points.reshape(-1, 2).T + 0.5).astype(np.int64) % SIZE
-    return (y * SIZE + x).astype(np.uint16)
+@kernel("u2[::1](f4[:, :, :])")
+def places(points: Floats) -> Places:
+    """The pixel at each (x, y) of a table. Beyond the crop, an unrelated one."""
+    found = np.empty(points.shape[:2], np.uint16)
+    for row in range(len(found)):
+        for column in range(points.shape[1]):
+            x = int(np.floor(points[row, column, 0] + np.float32(0.5))) % SIZE
+            y = int(np.floor(points[row, column, 1] + np.float32(0.5))) % SIZE
+            found[row, column] = y * SIZE + x
+    return found.reshape(found.size)
 
 
 @kernel("u8[::1](u1[:, ::1], u2[::1])")
@@ -39,16 +45,15 @@ def sketch(rough: Grey) -> Words:
     return gather(rough, _UPRIGHT)
 
 
-def sketch_at(rough: Grey, points: Floats) -> Words:
-    """From other places than POINTS."""
-    return gather(rough, places(points))
-
-
 def scanned(sketches: Words) -> Words:
     """Those of a palm's sketches that the scans read: the oldest, the middle one and the newest."""
     return sketches[[turn * (len(sketches) - 1) // (SCANNED - 1) for turn in range(SCANNED)]]
 
 
+@kernel("f8(u8[::1], u8[::1])")
 def distance(one: Words, other: Words) -> float:
     """The share of two sketches' bits that differ."""
-    return int(np.bitwise_count(one ^ other).sum()) / (64 * WORDS)
+    differing = 0
+    for at in range(WORDS):
+        differing += popcount(one[at] ^ other[at])
+    return differing / (64 * WORDS)

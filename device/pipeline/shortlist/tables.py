@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from device.pipeline.arrays import Floats, Grey, Mask
+from device.pipeline.filters import mean_within
 from device.pipeline.kernel import kernel
 from device.pipeline.locate.crop import SIZE
 from device.pipeline.texture.code import (
@@ -47,7 +48,7 @@ def tables_of(spectrum: Spectrum, skin: Mask) -> Grey:
     seen = np.asarray(cv2.warpAffine(skin.view(np.uint8), _TO_CROP, (SIDE, SIDE), flags=how))
     power = mean_power(responses)
     around = np.asarray(cv2.blur(power, (NEIGHBOURHOOD, NEIGHBOURHOOD)), np.float32)
-    around += EVENNESS * cv2.mean(power, seen)[0] + SILENCE**2
+    around += EVENNESS * mean_within(power, seen) + SILENCE**2
     return _tables(responses, np.asarray(seen / np.sqrt(around), np.float32))
 
 

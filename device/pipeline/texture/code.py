@@ -15,8 +15,9 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from device.pipeline.arrays import Floats, Grey, Mask, Words
+from device.pipeline.filters import mean_within, mirrored
 from device.pipeline.kernel import kernel
-from device.pipeline.locate.crop import SIZE, mirrored
+from device.pipeline.locate.crop import SIZE
 
 ORIENTATIONS = 8
 FINE, COARSE, ROUGH = 5.5, 9.5, 14.0  # wavelengths in pixels: wrinkles, lines, the shortlist's
@@ -35,11 +36,14 @@ PADDED = SIZE + 2 * _BORDER
 _AREA = SIZE * SIZE
 
 
+Bands = NDArray[np.uint16]  # (SIZE + 2 MARGIN)²: each pixel's own 16 bits
+
+
 @dataclass(frozen=True)
 class Code:
     signs: Words  # (SIZE + 2 MARGIN)²
     sure: Words  # the same
-    deep: Words  # the same: the signs of the deepest creases alone
+    deep: Bands  # the signs of the deepest creases alone, of which few words are ever read
 
 
 def filter_bank(
@@ -59,7 +63,9 @@ def filter_bank(
         envelope = np.exp(-2 * np.pi**2 * ((across * a) ** 2 + (along * b) ** 2))
         # A Gabor filter less its mean, so that brightness and its slope give no response.
         response = envelope * (np.cosh(4 * np.pi**2 * across**2 * a / wavelength) - 1)
-        bank.append(response / response.max() * np.exp(2j * np.pi * offset * (u + v)))
+        response /= response.max()
+        response[response < 1e-9] = 0  # many processors are slow on subnormal numbers
+        bank.append(response * np.exp(2j * np.pi * offset * (u + v)))
     pairs = (np.array(bank[0::2]) + 1j * np.array(bank[1::2])) / PADDED**2
     return pairs.astype(np.complex64)[..., None]
 
@@ -145,20 +151,34 @@ def _quantise(responses: Floats, local: Floats, usable: Grey, depth: float) -> t
         floor = np.sqrt(max(np.float32(SURE**2) * power[at], np.float32(SILENCE**2)))
         signs[at] = dark = _below(flat, at, -floor)
         sure[at] = (dark | ~_below(flat, at, floor)) * seen[at]
-    for at in range(_AREA):
         deep[at] = _below(flat, at, -depth) * seen[at]
     return signs.reshape(SIZE, SIZE), sure.reshape(SIZE, SIZE), deep.reshape(SIZE, SIZE)
 
 
-@kernel("u8[:, ::1](u1[:, ::1], u1[:, ::1])")
-def _words(fine: Grey, coarse: Grey) -> Words:
-    words = np.zeros((SIZE + 2 * MARGIN, SIZE + 2 * MARGIN), np.uint64)
+@kernel("u2[:, ::1](u1[:, ::1], u1[:, ::1])")
+def _joined(fine: Grey, coarse: Grey) -> Bands:
+    bands = np.zeros((SIZE + 2 * MARGIN, SIZE + 2 * MARGIN), np.uint16)
+    for y in range(SIZE):
+        for x in range(SIZE):
+            bands[MARGIN + y, MARGIN + x] = fine[y, x] | coarse[y, x] << ORIENTATIONS
+    return bands
+
+
+@register_jitable
+def word_at(bands: Bands, y: int, x: int) -> np.uint64:
+    word = np.uint64(0)
     for part in range(4):
-        top, left = MARGIN - STEP * (part // 2), MARGIN - STEP * (part % 2)
-        for y in range(SIZE):
-            for x in range(SIZE):
-                bits = np.uint64(fine[y, x] | coarse[y, x] << ORIENTATIONS)
-                words[top + y, np.uint64(left + x)] |= bits << np.uint64(16 * part)
+        bits = np.uint64(bands[y + STEP * (part // 2), x + STEP * (part % 2)])
+        word |= bits << np.uint64(16 * part)
+    return word
+
+
+@kernel("u8[:, ::1](u2[:, ::1])")
+def _words(bands: Bands) -> Words:
+    words = np.zeros(bands.shape, np.uint64)
+    for y in range(MARGIN - STEP, MARGIN + SIZE):
+        for x in range(MARGIN - STEP, MARGIN + SIZE):
+            words[y, x] = word_at(bands, y, x)
     return words
 
 
@@ -185,9 +205,10 @@ def encode(spectrum: Spectrum, skin: Mask) -> Code:
         _respond(frequencies, bank, responses)
         power = mean_power(responses)
         local = np.asarray(cv2.blur(power, (NEIGHBOURHOOD, NEIGHBOURHOOD)), np.float32)
-        depth = DEEP * math.sqrt(cv2.mean(power, usable)[0]) + SILENCE
+        depth = DEEP * math.sqrt(mean_within(power, usable)) + SILENCE
         bands.append(_quantise(responses, local, usable, depth))
-    return Code(*map(_words, *bands))
+    signs, sure, deep = map(_joined, *bands)
+    return Code(_words(signs), _words(sure), deep)
 
 
 def rough_code(spectrum: Spectrum) -> Grey:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from device.pipeline.arrays import Floats, Mask
+from device.pipeline.filters import blurred
 from device.pipeline.kernel import kernel
 from device.pipeline.locate.crop import Crop
 
@@ -33,14 +34,15 @@ def binarise(crop: Crop, *, as_published: bool = False) -> Mask:
     pixels = cv2.resize(crop.pixels, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
     if as_published:
         return _edges(pixels)
-    skin = cv2.resize(crop.skin.astype(np.uint8), (SIDE, SIDE)) > 0
+    skin = crop.skin_at(SIDE)
     if not skin.any():
         return skin
-    smooth = cv2.GaussianBlur(cv2.LUT(pixels, _LOGARITHMS), (0, 0), NOISE_SIGMA)
-    relief = smooth - cv2.GaussianBlur(smooth, (0, 0), SHADING_SIGMA)
-    depths = relief[skin]
+    smooth = blurred(np.asarray(cv2.LUT(pixels, _LOGARITHMS), np.float32), NOISE_SIGMA)
+    relief = smooth - blurred(smooth, SHADING_SIGMA)
+    depths = relief.flatten() if skin.all() else relief[skin]
     cut = int(DARK_SHARE * depths.size)
-    return skin & (relief < np.partition(depths, cut)[cut])
+    depths.partition(cut)
+    return skin & (relief < depths[cut])
 
 
 def _edges(pixels: np.ndarray) -> Mask:

@@ -27,6 +27,7 @@ def spiral_order(side: int) -> list[tuple[int, int]]:
 
 
 ORDER = np.array(spiral_order(GRID))
+_CORNERS = MARGIN + BLOCK * ORDER
 # The paper gives no weights. These fall from 1 to 1/2: the rim moves most when the hand does.
 WEIGHTS = np.linspace(1, 0.5, GRID * GRID, dtype=np.float32)
 
@@ -37,32 +38,34 @@ def spiral_moments(crop: Crop, *, as_published: bool = False) -> Floats:
     pixels = crop.pixels.astype(np.float32)
     if not as_published:
         mean, spread = cv2.meanStdDev(crop.pixels, mask=crop.skin.view(np.uint8))
-        pixels = (pixels - mean.item()) * (1 / max(spread.item(), 1)) * crop.skin
-    return block_moments(pixels, MARGIN + BLOCK * ORDER) * WEIGHTS[:, None]
+        pixels -= mean.item()
+        pixels *= 1 / max(spread.item(), 1)
+        pixels[~crop.skin] = 0
+    return block_moments(pixels, _CORNERS) * WEIGHTS[:, None]
 
 
 @kernel("float32[:, ::1](float32[:, ::1], int64[:, ::1])", fastmath=True)
 def block_moments(pixels: Floats, corners: np.ndarray) -> Floats:
     """The moments of the block at each (top, left). A flat block has no skewness or kurtosis."""
     moments = np.zeros((len(corners), MOMENTS), np.float32)
-    area = BLOCK * BLOCK
+    values = np.empty(BLOCK * BLOCK, np.float64)
     for block in range(len(corners)):
-        top, left = corners[block, 0], corners[block, 1]
-        mean = 0.0
-        for y in range(top, top + BLOCK):
-            for x in range(left, left + BLOCK):
-                mean += pixels[y, x]
-        mean /= area
-        second = third = fourth = 0.0
-        for y in range(top, top + BLOCK):
-            for x in range(left, left + BLOCK):
-                offset = pixels[y, x] - mean
-                second += offset**2
-                third += offset**3
-                fourth += offset**4
-        variance = second / area
+        top, left = np.uint32(corners[block, 0]), np.uint32(corners[block, 1])
+        for y in range(BLOCK):
+            for x in range(BLOCK):
+                values[y * BLOCK + x] = pixels[top + y, left + x]
+        mean = second = third = fourth = 0.0
+        for at in range(BLOCK * BLOCK):
+            mean += values[at]
+        mean /= len(values)
+        for at in range(BLOCK * BLOCK):
+            offset = values[at] - mean
+            second += offset**2
+            third += offset**3
+            fourth += offset**4
+        variance = second / len(values)
         moments[block, 0], moments[block, 1] = variance, mean
         if variance > 1e-12:
-            moments[block, 2] = third / area / variance**1.5
-            moments[block, 3] = fourth / area / variance**2
+            moments[block, 2] = third / len(values) / variance**1.5
+            moments[block, 3] = fourth / len(values) / variance**2
     return moments

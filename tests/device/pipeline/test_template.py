@@ -36,3 +36,12 @@ def test_a_truncated_template_is_refused(template, length):
 def test_another_recipe_is_refused(template):
     with pytest.raises(TemplateError, match=f"recipe {RECIPE + 1}"):
         Template.from_bytes((RECIPE + 1).to_bytes(8, "little") + template.to_bytes()[8:])
+
+
+def test_several_are_read_in_order_and_each_has_its_recipe_checked(template):
+    first = template.to_bytes()
+    second = first[:8] + bytes(len(first) - 8)
+    read = Template.several_from_bytes(first + second, 2)
+    assert [one.to_bytes() for one in read] == [first, second]
+    with pytest.raises(TemplateError, match="recipe 0"):
+        Template.several_from_bytes(first + bytes(len(first)), 2)

@@ -8,7 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 from device.models.bsif import load_bsif_filters
 from device.pipeline.arrays import Floats
 from device.pipeline.locate.crop import Crop
-from device.pipeline.texture.bsif import bit_balance, bsif_codes, bsif_histogram
+from device.pipeline.texture.bsif import Factored, bit_balance, bsif_codes, bsif_histogram, factored
 from device.pipeline.texture.spiral import spiral_moments
 from device.pipeline.texture.summary import BSIF_STEP
 from tools.evaluation.methods.base import Answers, Method, Task, closed_set_answers, shifted
@@ -28,7 +28,7 @@ RIDGE = 0.1  # per training row
 
 class Attallah(Method):
     def answer(self, task: Task) -> Answers:
-        track, filters = self.feedback.track, load_bsif_filters()
+        track, filters = self.feedback.track, factored(load_bsif_filters())
         enrolled = [
             np.concatenate([self._rows(crop, filters, views=1) for crop in crops])
             for crops in track(task.enrolled, "Enrolling")
@@ -46,7 +46,7 @@ class Attallah(Method):
                 scores[start:][:BATCH] = outputs.reshape(*views.shape[:2], -1).max(axis=1)
         return closed_set_answers(task, searches)
 
-    def _rows(self, crop: Crop, filters: Floats, views: int) -> Floats:
+    def _rows(self, crop: Crop, filters: Factored, views: int) -> Floats:
         spiral = spiral_moments(crop, as_published=self.settings.as_published).ravel()
         if self.settings.as_published:
             textures = [bsif_histogram(bsif_codes(crop, filters))]

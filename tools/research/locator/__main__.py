@@ -1,5 +1,6 @@
 """Writes every weight of the locator. The arguments are the data folder and MediaPipe's wheel."""
 
+import io
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from device.models.networks import SHIPPED, Stack
+from device.models.networks import SHIPPED
+from device.pipeline.locate.trunk import Trunk
 from tools.research.datasets import COEP, HANDS_11K, PalmFolder, list_palms
 from tools.research.held_out import LEFT_OUT
 from tools.research.locator import trunks
@@ -23,7 +25,7 @@ from tools.research.parallel import run_all
 @dataclass(frozen=True)
 class Plan:
     name: str
-    trunk: Callable[[Path], bytes]
+    trunk: Callable[[Path], Trunk]
     head: type[Head]
     example: Callable[[Labelled, Generator], Example]
     examples: int  # each is about 36 kB of features, held in memory
@@ -37,7 +39,7 @@ PLANS = [
 
 
 def label_all(palms: list[PalmFolder], wheel: Path) -> list[Labelled]:
-    landmarks = Stack(trunks.labeller(wheel))
+    landmarks = trunks.labeller(wheel)
     return [hand for palm in palms for hand in label(palm, landmarks)]
 
 
@@ -45,8 +47,9 @@ def train(plan: Plan, hands: list[Labelled], wheel: Path) -> dict[Path, bytes]:
     """The trunk, the head that ships, and the heads that accuracy is measured with."""
     torch.set_num_threads(1)
     trunk = plan.trunk(wheel)
-    examples = prepare(hands, plan.example, Stack(trunk), plan.examples)
-    files = {SHIPPED / f"{plan.name}-trunk.onnx": trunk}
+    examples = prepare(hands, plan.example, trunk, plan.examples)
+    np.savez_compressed(written := io.BytesIO(), **vars(trunk))
+    files = {SHIPPED / f"{plan.name}-trunk.npz": written.getvalue()}
     for folder, left_out in {SHIPPED: lambda _palm: False, **LEFT_OUT}.items():
         allowed = np.array([not left_out(hand.palm) for hand in hands])
         files[folder / f"{plan.name}-head.onnx"] = fit(plan.head, examples, allowed, plan.steps)

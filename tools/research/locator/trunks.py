@@ -1,6 +1,6 @@
 """The pretrained networks, taken from the wheel of mediapipe 0.10.14 (Google, Apache-2.0).
 
-They are converted from TFLite to ONNX, for grey images of any size.
+They are converted from TFLite to our own layers, for grey images of any size.
 """
 
 from pathlib import Path
@@ -8,40 +8,42 @@ from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
-import onnx
 import tflite
-from onnx import TensorProto, helper, numpy_helper
+
+from device.pipeline.arrays import Floats
+from device.pipeline.locate.trunk import FIRST_WEIGHT, SLOPE, Kind, Layer, Trunk, assemble
 
 # The networks learnt from colour, and grey is shown to them in the colour of skin. The detector
 # leans on that: on plain grey its own answer is wrong for two hands in three among clutter.
-DETECTOR_TINT = (0.8, 0.8, 0.85), (0.19, 0.0, -0.03)
-LANDMARK_TINT = (1.0, 0.85, 0.75), (0.0, 0.0, 0.0)
+# Red, green and blue lie between 0 and 1, and each has a gain and an offset.
+DETECTOR_TINT = np.array([(0.8, 0.19), (0.8, 0), (0.85, -0.03)]) / (255, 1)
+LANDMARK_TINT = np.array([(1, 0), (0.85, 0), (0.75, 0)]) / (255, 1)
 
 TYPES = {tflite.TensorType.FLOAT16: np.float16, tflite.TensorType.FLOAT32: np.float32}
-Tint = tuple[tuple[float, ...], tuple[float, ...]]  # from grey to each colour: gains, offsets
 RELU6 = tflite.ActivationFunctionType.RELU6
+BILINEAR = np.array([9, 3, 3, 1], np.float32) / 16
 
 
-def finder_trunk(wheel: Path) -> bytes:
+def finder_trunk(wheel: Path) -> Trunk:
     """The palm detector, as far as its features for large palms, and its own log-odds of one."""
-    network = Converter(_read(wheel, "palm_detection/palm_detection_lite"), DETECTOR_TINT)
-    layers = network.layers("PRELU", (12, 12, 256))
-    opinion = network.layers("CONV_2D", (12, 12, 6))[-1]
-    return network.export({"shallow": layers[3], "deep": layers[-1], "opinion": opinion})
+    network = Converter(_read(wheel, "palm_detection/palm_detection_lite"))
+    layers = network.results("PRELU", (12, 12, 256))
+    opinion = network.results("CONV_2D", (12, 12, 6))[-1]
+    return network.export(DETECTOR_TINT, [layers[3], layers[-1], opinion])
 
 
-def refiner_trunk(wheel: Path) -> bytes:
+def refiner_trunk(wheel: Path) -> Trunk:
     """The landmark network without its answers: the features at each of its scales."""
-    network = Converter(_read(wheel, "hand_landmark/hand_landmark_lite"), LANDMARK_TINT)
+    network = Converter(_read(wheel, "hand_landmark/hand_landmark_lite"))
     shapes = [(56, 56, 16), (28, 28, 24), (14, 14, 48), (14, 14, 64), (7, 7, 112)]
-    outputs = {f"features{shape[2]}": network.layers("ADD", shape)[-1] for shape in shapes}
-    return network.export(outputs | {"summary": network.layers("MEAN", (672,))[-1]})
+    outputs = [network.results("ADD", shape)[-1] for shape in shapes]
+    return network.export(LANDMARK_TINT, outputs + network.results("MEAN", (672,)))
 
 
-def labeller(wheel: Path) -> bytes:
+def labeller(wheel: Path) -> Trunk:
     """The larger landmark network, whole and in colour. It does not ship."""
     network = Converter(_read(wheel, "hand_landmark/hand_landmark_full"))
-    return network.export({"landmarks": network.names[network.graph.Outputs(0)]})
+    return network.export(np.eye(3, 4) / 255, [network.made[network.graph.Outputs(0)]])
 
 
 def _read(wheel: Path, name: str) -> bytes:
@@ -49,125 +51,130 @@ def _read(wheel: Path, name: str) -> bytes:
         return archive.read(f"mediapipe/modules/{name}.tflite")
 
 
-class Converter:
-    """Knows the few operators that these networks use. Tensors become N × C × H × W."""
+def _tinted(rows: Floats, colours: np.ndarray) -> Floats:
+    """The first layer's weights, for the image's own channels and one of ones."""
+    weights = colours.T @ rows[FIRST_WEIGHT:].reshape(-1, len(colours), rows.shape[1])
+    return np.vstack([rows[:FIRST_WEIGHT], *weights])
 
-    def __init__(self, flatbuffer: bytes, tint: Tint | None = None) -> None:
+
+class Converter:
+    """Knows the few operators that these networks use, in the orders that they use them."""
+
+    def __init__(self, flatbuffer: bytes) -> None:
         self.model = tflite.Model.GetRootAs(flatbuffer)
         self.graph = self.model.Subgraphs(0)
-        self.tint = tint
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
-        self.stored: dict[int, int] = {}  # a weight, and the half-precision tensor behind it
-        self.names = {self.graph.Inputs(0): self._colour()}
-        self.results: list[tuple[str, str, tuple[int, ...]]] = []  # operator, name, H × W × C
+        self.layers: dict[int, Layer] = {}  # numbered from 1
+        self.rows: dict[int, Floats] = {}  # of each layer's weights, not yet in blocks
+        self.made = {self.graph.Inputs(0): 0}  # for each of TFLite's tensors, our layer
+        self._stored: dict[int, int] = {}  # a weight, and the half-precision tensor behind it
+        self._results: list[tuple[str, tuple[int, ...], int]] = []  # operator, H × W × C, layer
         for index in range(self.graph.OperatorsLength()):
             self._convert(self.graph.Operators(index))
 
-    def add(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        name = f"t{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, inputs, [name], **attributes))
-        return name
+    def results(self, operator: str, shape: tuple[int, ...]) -> list[int]:
+        """The layers that end with an operator whose result has this shape in the original."""
+        return [layer for *what, layer in self._results if what == [operator, shape]]
 
-    def constant(self, values: np.ndarray) -> str:
-        name = f"c{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(values, name))
-        return self.add("Cast", name, to=TensorProto.FLOAT) if values.dtype == np.float16 else name
-
-    def layers(self, operator: str, shape: tuple[int, ...]) -> list[str]:
-        """The results of an operator that have this shape in the original."""
-        return [name for kind, name, size in self.results if (kind, size) == (operator, shape)]
-
-    def export(self, outputs: dict[str, str]) -> bytes:
-        """A model with only the nodes that these outputs need."""
-        nodes = self.nodes + [helper.make_node("Identity", [t], [n]) for n, t in outputs.items()]
-        needed, kept = set(outputs), []
-        for node in reversed(nodes):
-            if node.output[0] in needed:
-                needed.update(node.input)
-                kept.append(node)
-        shape = [1, 1 if self.tint else 3, "height", "width"]
-        graph = helper.make_graph(
-            kept[::-1],
-            "mediapipe",
-            [helper.make_tensor_value_info("image", TensorProto.UINT8, shape)],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
-            [constant for constant in self.constants if constant.name in needed],
+    def export(self, colours: np.ndarray, outputs: list[int]) -> Trunk:
+        """With only the layers that these outputs need. `colours` go into the first's weights."""
+        needed = {0, *outputs}
+        for number, layer in reversed(self.layers.items()):
+            if number in needed:
+                needed |= {layer.source, layer.skip}
+        new = {old: number for number, old in enumerate(sorted(needed))}
+        kept = [(self.layers[old], self.rows[old]) for old in new if old]
+        return assemble(
+            [
+                (
+                    layer._replace(source=new[layer.source], skip=new[layer.skip]),
+                    rows if layer.source else _tinted(rows, colours),
+                )
+                for layer, rows in kept
+            ],
+            [new[one] for one in outputs],
         )
-        opset = [helper.make_opsetid("", 17)]
-        return helper.make_model(graph, opset_imports=opset, ir_version=8).SerializeToString()
-
-    def _colour(self) -> str:
-        """From bytes to the red, green and blue between 0 and 1 that the networks expect."""
-        gains, offsets = np.array(self.tint or ((1, 1, 1), (0, 0, 0)), np.float32)[..., None, None]
-        image = self.add("Cast", "image", to=TensorProto.FLOAT)
-        scaled = self.add("Mul", image, self.constant(gains / 255))
-        return self.add("Add", scaled, self.constant(offsets))
 
     def _weights(self, index: int) -> np.ndarray:
-        tensor = self.graph.Tensors(self.stored.get(index, index))
+        tensor = self.graph.Tensors(self._stored.get(index, index))
         raw = self.model.Buffers(tensor.Buffer()).DataAsNumpy()
-        return raw.view(TYPES.get(tensor.Type(), np.int32)).reshape(tensor.ShapeAsNumpy())
+        return raw.view(TYPES[tensor.Type()]).reshape(tensor.ShapeAsNumpy())
 
     def _convert(self, operator: Any) -> None:
         kind = tflite.opcode2name(self.model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode())
         inputs, output = list(operator.InputsAsNumpy()), operator.Outputs(0)
         if kind == "DEQUANTIZE":
-            self.stored[output] = inputs[0]
+            self._stored[output] = inputs[0]
             return
         if kind in ("RESHAPE", "CONCATENATION", "LOGISTIC"):  # the outputs are taken before these
             return
-        source = self.names[inputs[0]]
+        source, shape = self.made[inputs[0]], tuple(self.graph.Tensors(output).ShapeAsNumpy()[1:])
         match kind:
             case "CONV_2D" | "DEPTHWISE_CONV_2D":
-                name = self._convolve(operator, inputs, depthwise=kind != "CONV_2D")
-            case "PRELU":
-                name = self._leak(source, self._weights(inputs[1]).astype(np.float32))
-            case "ADD":
-                name = self.add("Add", source, self.names[inputs[1]])
-            case "MAX_POOL_2D":
-                name = self.add("MaxPool", source, kernel_shape=[2, 2], strides=[2, 2])
-            case "PAD":
-                zeros = np.zeros(self._weights(inputs[1])[3, 1], np.float32)  # twice the channels
-                name = self.add("Concat", source, self._scale(source, zeros), axis=1)
-            case "RESIZE_BILINEAR":
-                twice = self.constant(np.array([1, 1, 2, 2], np.float32))
-                name = self.add("Resize", source, "", twice, mode="linear")
-            case "MEAN":
-                name = self.add("Flatten", self.add("GlobalAveragePool", source))
+                layer = self._convolve(operator, source, inputs, depthwise=kind != "CONV_2D")
             case "FULLY_CONNECTED":
-                weights, bias = (self.constant(self._weights(index)) for index in inputs[1:])
-                name = self.add("Gemm", source, weights, bias, transB=1)
+                weights, bias = map(self._weights, inputs[1:])
+                layer = self._add(Kind.FULL, source, weights.T[None], bias)
+            case "PRELU":
+                layer, self.rows[source][SLOPE] = source, self._weights(inputs[1]).ravel()
+            case "ADD":
+                layer = self._sum(source, self.made[inputs[1]])
+            case "PAD":  # of a skip, with channels of zeros
+                layer = source
+            case "MAX_POOL_2D":
+                layer = self._add(Kind.POOLING, source, np.zeros((4, 1, shape[-1])), stride=2)
+            case "RESIZE_BILINEAR":
+                layer = self._add(Kind.DOUBLING, source, np.outer(BILINEAR, np.ones(shape[-1])))
+            case "MEAN":
+                layer = self._add(Kind.MEAN, source, np.zeros((1, shape[-1])))
             case _:
                 raise ValueError(f"cannot convert the operator {kind}")
-        self.names[output] = name
-        self.results.append((kind, name, tuple(self.graph.Tensors(output).ShapeAsNumpy()[1:])))
+        self.made[output] = layer
+        self._results.append((kind, shape, layer))
 
-    def _scale(self, source: str, factors: np.ndarray) -> str:
-        """onnxruntime makes this a convolution where it has its blocked layout, and only there."""
-        return self.add("Mul", source, self.constant(factors.reshape(1, -1, 1, 1)))
-
-    def _leak(self, source: str, slopes: np.ndarray) -> str:
-        """PReLU out of simpler steps: onnxruntime's own undoes its fast layout at every layer."""
-        below = self.add("Relu", self._scale(source, -np.ones_like(slopes)))
-        return self.add("Add", self._scale(below, 1 - slopes), source)
-
-    def _convolve(self, operator: Any, inputs: list[int], depthwise: bool) -> str:
+    def _convolve(self, operator: Any, source: int, inputs: list[int], depthwise: bool) -> int:
         options = tflite.DepthwiseConv2DOptions() if depthwise else tflite.Conv2DOptions()
         options.Init(operator.BuiltinOptions().Bytes, operator.BuiltinOptions().Pos)
-        source, stride = self.names[inputs[0]], options.StrideH()
-        weights = self._weights(inputs[1]).transpose((3, 0, 1, 2) if depthwise else (0, 3, 1, 2))
-        padding = max(weights.shape[2] - stride, 0)  # TFLite's "same", for even sizes
-        name = self.add(
-            "Conv",
+        weights, bias = map(self._weights, inputs[1:])
+        weights = weights.transpose((1, 2, 0, 3) if depthwise else (1, 2, 3, 0))
+        return self._add(
+            Kind.DEPTHWISE if depthwise else Kind.FULL,
             source,
-            self.constant(weights),
-            self.constant(self._weights(inputs[2])),
-            strides=[stride] * 2,
-            pads=[padding // 2] * 2 + [padding - padding // 2] * 2,
-            group=len(weights) if depthwise else 1,
+            weights.reshape(-1, *weights.shape[2:]),
+            bias,
+            stride=options.StrideH(),
+            relu6=options.FusedActivationFunction() == RELU6,
         )
-        if options.FusedActivationFunction() == RELU6:
-            limits = (self.constant(np.array(limit, np.float32)) for limit in (0, 6))
-            name = self.add("Clip", name, *limits)
-        return name
+
+    def _sum(self, one: int, other: int) -> int:
+        """A convolution that has no activation yet takes the other as its skip."""
+        skip, number = sorted([one, other])
+        if not self._takes_a_skip(number):
+            skip, number = number, skip
+        if not self._takes_a_skip(number):
+            number = self._add(Kind.DEPTHWISE, number, np.ones((1, self.layers[number].channels)))
+        return self._append(self.layers[number]._replace(skip=skip), self.rows[number].copy())
+
+    def _takes_a_skip(self, number: int) -> bool:
+        layer, slopes = self.layers[number], self.rows[number][SLOPE]
+        return layer.kind is Kind.FULL and not layer.skip and bool((slopes == 1).all())
+
+    def _add(
+        self,
+        kind: Kind,
+        source: int,
+        weights: np.ndarray,
+        bias: np.ndarray | None = None,
+        *,
+        stride: int = 1,
+        relu6: bool = False,
+    ) -> int:
+        """The weights are taps × inputs × channels."""
+        size, channels = round(len(weights) ** 0.5), weights.shape[-1]
+        bias = np.zeros(channels) if bias is None else bias
+        rows = np.vstack([bias, np.full(channels, not relu6), weights.reshape(-1, channels)])
+        return self._append(Layer(kind, source, 0, size, stride, channels, 6 * relu6), rows)
+
+    def _append(self, layer: Layer, rows: Floats) -> int:
+        number = len(self.layers) + 1
+        self.layers[number], self.rows[number] = layer, rows
+        return number

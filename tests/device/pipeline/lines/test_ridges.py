@@ -31,7 +31,10 @@ def test_a_dark_line_answers_three_times_as_strongly_as_a_bright_one():
 def test_the_strength_is_the_best_of_the_steered_responses(drawn):
     ridges = find_ridges(drawn()[0])
     angles = np.linspace(0, np.pi, 180)
-    steered = np.dstack(ridges.hessian) @ template(np.c_[np.cos(angles), np.sin(angles)]).T
+    steered = (
+        np.dstack(ridges.hessian)
+        @ template(np.dstack(np.float32([np.cos(angles), np.sin(angles)])))[0].T
+    )
     np.testing.assert_allclose(steered.max(axis=2).clip(0), ridges.strength, atol=2e-3)
 
 

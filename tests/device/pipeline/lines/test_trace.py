@@ -9,6 +9,7 @@ from device.pipeline.lines.curve import LINES_SHAPE, present
 from device.pipeline.lines.mean import mean_lines
 from device.pipeline.lines.trace import trace_lines
 from device.pipeline.locate.crop import SIZE, whole
+from device.pipeline.locate.sides import Shown
 from tools.research.datasets import TONGJI, list_palms
 
 
@@ -30,6 +31,13 @@ def test_the_other_hand_gives_the_mirrored_lines(drawn):
     mirrored = trace_lines(whole(crop.pixels[:, ::-1].copy()))
     mirrored[..., 0] = SIZE - 1 - mirrored[..., 0]
     np.testing.assert_allclose(mirrored, trace_lines(crop), atol=0.02)
+
+
+def test_only_the_side_that_the_locator_names_is_traced(drawn):
+    crop = drawn()[0]
+    left, right = (trace_lines(replace(crop, shown=Shown(-10, odds))) for odds in (10, -10))
+    np.testing.assert_array_equal(left, trace_lines(crop))
+    assert not np.array_equal(right, left, equal_nan=True)
 
 
 def test_dim_light_moves_no_line(drawn):

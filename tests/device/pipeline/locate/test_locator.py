@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -53,11 +54,15 @@ def reason(locate, frame):
     return refusal.value.reason
 
 
-def test_a_palm_that_has_stayed_is_followed_without_the_finder(data):
-    frame = to_frame(read_image(list_palms(data, COEP)[0].images[0]))
-    last, drifted = load_locator().sight(frame).pose, np.roll(frame, 8, axis=1)
-    followed = replace(load_locator(), finder=None).sight_again(drifted, last)
-    assert apart(followed.pose, load_locator().sight(drifted).pose) < 0.05
+def test_most_palms_that_have_stayed_are_followed_without_the_finder(data):
+    locator, followed = load_locator(), 0
+    for palm in list_palms(data, COEP)[:8]:
+        frame, finder = to_frame(read_image(palm.images[0])), Mock(wraps=locator.finder)
+        last, drifted = locator.sight(frame).pose, np.roll(frame, 8, axis=1)
+        seen = replace(locator, finder=finder).sight_again(drifted, last)
+        assert apart(seen.pose, locator.sight(drifted).pose) < 0.05
+        followed += not finder.called
+    assert followed >= 6
 
 
 def test_a_followed_palm_passes_nothing_on_to_what_takes_its_place(frame, moved):

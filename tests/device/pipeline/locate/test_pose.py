@@ -3,7 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from device.pipeline.locate.pose import chain, corners, side, tilt, untilted, upright, view, window
+from device.pipeline.locate.pose import (
+    TO_HALVED,
+    chain,
+    corners,
+    halved,
+    side,
+    tilt,
+    untilted,
+    upright,
+    view,
+    window,
+)
 from tools.research.scenes.compose import tilt as tip
 
 angles = st.floats(0, 2 * np.pi)
@@ -33,6 +44,13 @@ def test_a_view_shows_the_pixels_that_its_map_names(angle, size):
     rows, columns = np.indices((32, 32))
     expected = to_image[0, 0] * columns + to_image[0, 1] * rows + to_image[0, 2]
     assert np.abs(view(ramp, to_image, 32) - expected).max() < 1
+
+
+def test_a_halved_image_shows_the_same_places():
+    ramp = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (64, 1))
+    to_image = chain(facing(0.3, 30, (32, 32)), window(16))
+    small = view(halved(ramp), chain(TO_HALVED, to_image), 16)
+    assert abs(small.mean() - view(ramp, to_image, 16).mean()) < 0.5
 
 
 @pytest.mark.parametrize("size", [250, 380, 600])

@@ -85,7 +85,7 @@ def test_the_net_follows_skin_that_no_affine_map_fits(sample):
 @given(arrays(np.float32, (2, 3), elements=st.floats(-0.125, 0.125, width=32)), st.integers(0, 48))
 def test_a_block_that_does_not_pull_is_put_where_the_others_say(change, block):
     net = net_of(np.float32(np.eye(2, 3) + change * [1, 1, 80]))
-    places, weights = net.copy(), np.ones((BLOCKS, BLOCKS))
+    places, weights = net.copy(), np.ones((BLOCKS, BLOCKS), np.float32)
     places[divmod(block, BLOCKS)] += 6
     weights[divmod(block, BLOCKS)] = 0
     assert np.abs(smoothed(places, weights, 1) - net).max() < 0.1

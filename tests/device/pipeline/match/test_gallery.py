@@ -4,6 +4,8 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from device.pipeline.match import gallery as module
 from device.pipeline.match.gallery import MAX_TEMPLATES, WORTH_A_CORE, Gallery, spread
@@ -45,6 +47,13 @@ def listed(count, *sought, at=slice(None)):
 
 def first(gallery, seed, count):
     return next(gallery.shortlists(posed(seed)[0], count))
+
+
+@given(st.lists(st.integers(0, 5) | st.integers(0, 2**16)), st.integers(0, 20))
+def test_the_highest_scores_come_as_from_a_stable_sort(scores, count):
+    scores = np.array(scores, np.int64)
+    wanted = np.argsort(-scores, kind="stable")[:count]
+    assert module._highest(scores, count).tolist() == wanted.tolist()
 
 
 @pytest.mark.parametrize("count", [1, 20, 200, 2 * WORTH_A_CORE * BLOCK + 1])

@@ -63,6 +63,6 @@ def test_nothing_is_sure_where_there_is_no_skin_or_no_texture():
 def test_only_the_deepest_crease_is_deep():
     pixels = texture(0) // 4 + 100
     pixels[63:66] -= 30
-    deep = encode(whole(pixels)).deep[INSIDE] & np.uint64(0xFFFF)
+    deep = encode(whole(pixels)).deep[INSIDE]
     assert deep[64].all()
     assert (deep[10:45] > 0).mean() < 0.02

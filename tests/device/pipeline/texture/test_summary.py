@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from device.models.bsif import load_bsif_filters
+from device.models.load import load_extractor
 from device.pipeline.locate.crop import Crop, whole
 from device.pipeline.texture.summary import LENGTH, summarise, texture_distances
 
-FILTERS = load_bsif_filters()
+FILTERS = load_extractor().bsif_filters
 NOISE = whole(np.random.default_rng(0).integers(0, 256, (128, 128), np.uint8))
 
 
