@@ -89,7 +89,7 @@ def _plan(one_in: int, reach: float, prices: tuple[int, int]) -> Scan:
 
 
 GLANCE = _plan(one_in=4, reach=4.0, prices=(3, 3))
-QUICK = _plan(one_in=2, reach=5.1, prices=(4, 4))
+QUICK = _plan(one_in=2, reach=4.5, prices=(4, 4))
 FULL = _plan(one_in=1, reach=6.4, prices=(9, 6))
 
 
