@@ -34,11 +34,15 @@ class OnnxNetwork:
 @cache
 def load_locator(heads: Path = SHIPPED) -> Locator:
     """`heads` may name a folder of heads fitted on fewer people, for measuring on the others."""
-    return Locator(_network("finder", heads), _network("refiner", heads), np.load(heads / SIDES))
+    finder, refiner = _network("finder", heads), _network("refiner", heads, with_features=True)
+    return Locator(finder, refiner, np.load(heads / SIDES))
 
 
-def _network(name: str, heads: Path) -> Network:
-    """It gives the head's outputs, and then the trunk's. Given crops never need it loaded."""
+def _network(name: str, heads: Path, *, with_features: bool = False) -> Network:
+    """`with_features` adds the trunk's outputs after the head's.
+
+    It is loaded at its first use, as a command that is given crops has no need of it.
+    """
 
     @cache
     def parts() -> tuple[Trunk, OnnxNetwork]:
@@ -48,6 +52,6 @@ def _network(name: str, heads: Path) -> Network:
     def run(image: Grey) -> Sequence[Floats]:
         trunk, head = parts()
         features = trunk(image)
-        return head(*features) + features
+        return head(*features) + features if with_features else head(*features)
 
     return run

@@ -38,8 +38,7 @@ def find(frame: Grey, network: Network) -> Iterator[tuple[Pose, float]]:
 
 
 def _candidates(small: Grey, to_frame: Pose, network: Network) -> Iterator[tuple[Pose, float]]:
-    votes, opinion, *_ = network(prepare(small)[None])
-    for odds, *numbers in _count_votes(votes, opinion).tolist():
+    for odds, *numbers in _count_votes(*network(prepare(small)[None])).tolist():
         yield chain(to_frame, upright(numbers[:2], numbers[2:])), odds
 
 

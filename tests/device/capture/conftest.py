@@ -14,10 +14,10 @@ from tests.support.scenes import SceneMaker
 
 
 class Reader:
-    """A scanner on simulated parts, in simulated time. Whatever it is shown counts as a palm."""
+    """A scanner on simulated parts, in simulated time. With `cropped`, anything is a palm."""
 
-    def __init__(self, folder, play=(), **camera):
-        backends = Backends(Config(output="relay", camera=camera), folder, play, cropped=True)
+    def __init__(self, folder, play=(), cropped=True, **camera):
+        backends = Backends(Config(output="relay", camera=camera), folder, play, cropped=cropped)
         self.clock, self.pins = SimulatedClock(), SimulatedPins(folder)
         settings = backends.config.camera
         self.light = RingLight(self.pins, backends.config.pins, self.clock)

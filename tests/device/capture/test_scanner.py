@@ -7,7 +7,9 @@ from device.capture.ambient import Spoiled
 from device.capture.camera import CameraError
 from device.capture.photographs import PalmFlash
 from device.capture.scanner import Absent
+from device.capture.shows import read_frame
 from device.capture.tone import to_light
+from device.models.drawn import DRAWN
 from device.outputs.settings import QUARTERS
 from tests.support.scenes import lasting
 
@@ -51,6 +53,13 @@ def test_a_palm_that_stays_is_lit_once_though_it_drifts(reader, make, skin):
 def test_another_palm_in_the_same_place_is_lit_too(reader, make, skin):
     reader.stage.play([lasting(make.hand(skin(seed)), 0.7) for seed in range(3)])
     assert kinds(reader.watch(3)).count("palm") == 3
+
+
+def test_whole_hands_that_follow_each_other_are_each_found(make_reader, make):
+    reader, hand = make_reader(cropped=False), read_frame(DRAWN[0])
+    turns = hand, hand[::-1].copy(), hand
+    reader.stage.play([lasting(make.hand(one), 1.5) for one in turns])
+    assert kinds(reader.watch(6)).count("palm") == 3
 
 
 def test_the_same_hand_twice_leaves_in_between(reader, picture):
