@@ -19,6 +19,7 @@ from device.daemon.state.gallery_manager import GalleryManager
 from device.daemon.state.journal import Journal
 from device.daemon.state.persistent_state import PersistentState
 from device.daemon.state.proof import proved
+from device.daemon.state.warmup import drawn_sample
 from device.formats.config import Config
 from device.formats.keys import door_id
 from device.formats.revocations import Ledger, LedgerError
@@ -78,6 +79,7 @@ def assemble_watch(
     door.ring_unproved = not (
         config.accept_prints or (checks_relief and (simulated or proved(config)))
     )
+    drawn_sample()  # so that a damaged network stops the start, even with no gallery
     pattern = halves if checks_relief else whole_ring
     scanner = Scanner(camera, light, backends.finder(), pattern, config.camera, door.clock)
     stack.enter_context(closing(scanner))

@@ -12,10 +12,12 @@ from device.pipeline.match.recogniser import Recogniser
 
 def warm_up(recogniser: Recogniser, gallery: Gallery) -> None:
     """The hand is a drawing, and the decision is thrown away."""
-    recogniser.identify(_drawn(), gallery)
-    recogniser.same_palm(_drawn(), _drawn().template)  # only a close call goes to the forest
+    recogniser.identify(drawn_sample(), gallery)
+    # Only a close call goes to the forest.
+    recogniser.same_palm(drawn_sample(), drawn_sample().template)
 
 
 @cache
-def _drawn() -> Sample:
+def drawn_sample() -> Sample:
+    """Making it loads the locator's networks."""
     return load_extractor().extract(read_frame(DRAWN[0]))
