@@ -46,12 +46,15 @@ class Template:
     def several_from_bytes(cls, data: bytes | memoryview, count: int) -> tuple["Template", ...]:
         """So many, which lie end to end."""
         size = _RECORD.itemsize
-        for start in range(0, count * size, size):
+        for start in range(0, len(data), size):
             if (recipe := int.from_bytes(data[start : start + 8], "little")) != RECIPE:
                 raise TemplateError(
                     f"a template of recipe {recipe}, where this version uses {RECIPE}"
                 )
         if len(data) != count * size:
-            raise TemplateError(f"a template of {len(data) // count} bytes instead of {size}")
-        records = np.frombuffer(bytearray(data), _RECORD)  # kernels take only writable arrays
+            raise TemplateError(f"templates of {len(data)} bytes instead of {count * size}")
+        # Kernels take only writable arrays, whose words lie at multiples of eight bytes.
+        rows = np.empty((count, size + -size % 8), np.uint8)[:, :size]
+        rows[:] = np.frombuffer(data, np.uint8).reshape(count, size)
+        records = rows.view(_RECORD)[:, 0]
         return tuple(map(cls, *(records[name] for name, *_ in _FIELDS)))

@@ -43,5 +43,6 @@ def test_several_are_read_in_order_and_each_has_its_recipe_checked(template):
     second = first[:8] + bytes(len(first) - 8)
     read = Template.several_from_bytes(first + second, 2)
     assert [one.to_bytes() for one in read] == [first, second]
+    assert all(one.signs.flags.aligned for one in read)
     with pytest.raises(TemplateError, match="recipe 0"):
         Template.several_from_bytes(first + bytes(len(first)), 2)
