@@ -87,7 +87,7 @@ def view(
 ) -> Grey:
     """Resample a square without aliasing: take several samples for each pixel, and average them.
 
-    A pixel may be wider than its samples by `spare` of the image's.
+    A pixel that spans n of the image's gets n - `spare` samples each way, rounded up.
     """
     samples = min(max(1, math.ceil(side(to_image) - spare)), 6)  # 6 × 128 px spans most frames
     step, first = 1 / samples, (1 - samples) / 2 / samples

@@ -56,7 +56,7 @@ def _inspect(crop: Crop) -> Crop:
         raise RetryError(Reason.TOO_DARK)
 
     masked = replace(crop, skin=skin)
-    fine, finest, detail, coarse = _detail(masked)
+    (_, finest), (fine, detail), (_, coarse) = _bands(masked)
     if not FLATTEST < detail < HARSHEST * brightness:
         raise RetryError(Reason.NOT_A_PALM)
     if detail > SHARPNESS[1] * coarse or _regularity(fine) > MOST_REGULAR:
@@ -71,7 +71,7 @@ def _inspect(crop: Crop) -> Crop:
 
 def sharpness(crop: Crop) -> float:
     """Fine detail over coarse detail, which neither exposure nor skin tone changes."""
-    *_, detail, coarse = _detail(crop)
+    _, (_, detail), (_, coarse) = _bands(crop)
     return float(np.float64(detail) / coarse)
 
 
@@ -83,12 +83,11 @@ def _patches(pixels: Mask) -> Mask:
     return cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
 
 
-def _detail(crop: Crop) -> tuple[Floats, float, float, float]:
-    """The skin's band between σ = 1 and 2 px, and the strength of the finer, that and the next."""
-    pixels = crop.filled()
-    one, two, four = (blurred(pixels, sigma) for sigma in (1, 2, 4))
-    finest, fine, coarse = (_band(*pair, crop.skin) for pair in pairwise((pixels, one, two, four)))
-    return fine[0], finest[1], fine[1], coarse[1]
+def _bands(crop: Crop) -> list[tuple[Floats, float]]:
+    """The skin's detail below σ = 1 px, from there to 2 and on to 4, each with its strength."""
+    pixels, skin = crop.filled(), np.array(crop.skin, order="C")
+    levels = pixels, *(blurred(pixels, sigma) for sigma in (1, 2, 4))
+    return [_band(finer, coarser, skin) for finer, coarser in pairwise(levels)]
 
 
 @kernel("Tuple((f4[:, ::1], f8))(f4[:, ::1], f4[:, ::1], b1[:, ::1])", fastmath=True)

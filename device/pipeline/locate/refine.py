@@ -26,7 +26,9 @@ PATCH = 96
 SPAN, RISE = 2.1, 0.1
 WINDOW = window(PATCH, SPAN, RISE)
 STILL = np.eye(2, 3)  # the correction that changes nothing
-HALVED_FROM = 2.25  # of the frame's pixels to one of the patch
+# From so many of the frame's pixels to one of the patch, it is cut from the halved frame. That is
+# softer, and needs fewer samples for the same sharpness.
+COARSE_PATCH, SPARE_SAMPLES = 2.25, 0.65
 LOOKS = 4  # at most; one is usual
 SETTLED = 0.06  # of the crop's side. The correction after one this small is below the noise.
 # A plain palm that the first step placed this well needs no second look, which would move the crop
@@ -63,9 +65,9 @@ def refine(frame: Grey, pose: Pose, network: Network) -> Sighting:
 
 def _patch(frame: Grey, to_frame: Pose) -> Grey:
     """Halving a whole frame is quicker than taking nine samples or more for each pixel."""
-    if side(to_frame) < HALVED_FROM or min(frame.shape) < PATCH:
+    if side(to_frame) < COARSE_PATCH or min(frame.shape) < PATCH:
         return view(frame, to_frame, PATCH)
-    return view(halved(frame), chain(TO_HALVED, to_frame), PATCH, spare=0.65)
+    return view(halved(frame), chain(TO_HALVED, to_frame), PATCH, spare=SPARE_SAMPLES)
 
 
 def expose(patch: Grey) -> Grey:

@@ -51,13 +51,14 @@ class Layer(NamedTuple):
 
 @dataclass(eq=False)
 class Trunk:
-    """A `Network`."""
+    """Called with an image, it gives the results of some of its layers, each channel by channel."""
 
     layers: Indices  # a `Layer` in each row
     weights: Floats
     outputs: Indices  # layers, counted from 1
 
     def __post_init__(self) -> None:
+        """A vector of weights that straddles two of the cache's lines takes longer to load."""
         weights, self.weights = self.weights, aligned(self.weights.nbytes).view(np.float32)
         self.weights[:] = weights
 
@@ -165,7 +166,8 @@ def _convolve(
     taps, flat, channels = reads.shape[1], source.reshape(-1), result.shape[1]
     inputs, starts = (layer.rows - FIRST_WEIGHT) // taps, np.empty((taps, GROUP), np.uint64)
     ceiling, skipped = each(layer.ceiling or np.inf), skip.shape[1] if layer.skip else 0
-    # Weights come from memory, so those further on are fetched at the pace that these are used up.
+    # Weights come from memory, so the next layers' are fetched meanwhile, half as many again as
+    # this layer has. On a large map there are few weights, and the pace rounds down to none.
     ahead, pace = layer.first + channels * layer.rows, 3 * LANES // 2 // len(reads)
     for group in range(len(reads)):
         for tap in range(taps):
@@ -207,7 +209,7 @@ def _convolve(
 def _run(
     image: Grey, layers: Indices, weights: Floats, steps: Indices, reads: Reads, found: Floats
 ) -> None:
-    planes, spent = image.reshape(len(image), -1), np.empty((0, 0), np.float32)
+    planes, nothing = image.reshape(len(image), -1), np.empty((0, 0), np.float32)
     first = np.zeros((planes.shape[1] + 1, len(planes) + 1), np.float32)
     results = [first]
     for pixel in range(planes.shape[1]):
@@ -231,7 +233,7 @@ def _run(
         results.append(result)
         for read in source, skip:  # the next layer then reuses memory that is still in the cache
             if read and steps[read - 1, _LAST_USE] == at + 1:
-                results[read] = spent
+                results[read] = nothing
         for channel in range(channels if place >= 0 else 0):
             for pixel in range(pixels):
                 found[place + channel * pixels + pixel] = result[pixel, channel]

@@ -65,10 +65,10 @@ def _unit(values: Floats) -> Floats:
 def _evened(moments: Floats) -> Floats:
     """Put the four moments on one scale. Variance and kurtosis have long tails, hence the logs."""
     evened, column = np.empty_like(moments), np.empty(len(moments), np.float32)
-    for moment, least in enumerate((1e-3, 0.0, 0.0, 0.1)):  # before a logarithm, if there is one
+    for moment, offset in enumerate((1e-3, 0.0, 0.0, 0.1)):  # those with an offset get a logarithm
         for block in range(len(moments)):
             value = moments[block, moment] / spiral.WEIGHTS[block]
-            column[block] = np.log(value + np.float32(least)) if least else value
+            column[block] = np.log(value + np.float32(offset)) if offset else value
         for block, value in enumerate(_unit(column)):
             evened[block, moment] = value * spiral.WEIGHTS[block]
     return evened
