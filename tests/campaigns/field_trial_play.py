@@ -1,7 +1,6 @@
 """Two weeks at five real daemons, with real palms, and a record of what was played."""
 
 import random
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -10,6 +9,7 @@ import cv2
 
 from device.capture.tone import to_grey, to_light
 from device.formats import control
+from device.outputs.settings import QUARTERS
 from tests.support.rig import until
 from tools.research.datasets import TONGJI, list_palms
 
@@ -28,7 +28,6 @@ BADLY_ENROLLED = {"<script>alert(1)": 11, "Ben": 17}  # pixels by which the hand
 MIXED_UP = "Mia"
 NAMES = (*BADLY_ENROLLED, "=1+1", "Zoë Müller; IT", *(f"Member {n}" for n in range(4, MEMBERS)))
 DIMMED_FROM, PROWLED_ON = 8, 11  # days
-PATIENCE = 20  # seconds. The simulated hand leaves after 3.
 
 
 @dataclass(frozen=True)
@@ -74,25 +73,30 @@ def play(cast, door, rig):
                 images = [rig.folder / f"{frame}.png" for frame in range(2)]
                 for source, shown in zip(luck.sample(palm.probes, 2), images, strict=True):
                     cv2.imwrite(str(shown), _through(_read(source), blur + shaken, light * glare))
-                event = rig.present(images) if light == 1 else _if_noticed(rig, images)
-                if not event:
+                if not (events := _show(rig, images)):
+                    assert light < 1
                     print(f"{door} did not notice {who} on day {number + 1}.", flush=True)
                     break
-                attempts.append(Attempt(door, visit, day, who, event))
-                if event["person"]:
+                attempts += [Attempt(door, visit, day, who, event) for event in events]
+                if events[-1]["person"]:
                     break
                 # The door counts refusals in real time, in which these days take minutes.
                 rig.ask(control.ClearAlarms())
     return attempts
 
 
-def _if_noticed(rig, images):
-    """In poor light a dark palm may not wake the reader. That is in no log, and is no attempt."""
+def _show(rig, images):
+    """The events of one try.
+
+    In poor light a dark palm may not wake the reader, which is in no log. Two images that are too
+    blurred to resemble each other are taken for two hands, and get an event each.
+    """
     before = rig.status()["last_event"]
     rig.stage.present(images)
-    with suppress(AssertionError):
-        return until(lambda: rig.events("presentation", before), PATIENCE)[0]
-    return None
+    # A scene of no length shows nothing, and begins only once the hand has gone.
+    mark = rig.stage.play([{"seconds": 0, "lit": dict.fromkeys(QUARTERS, images[0])}])
+    until(lambda: rig.stage.shown(mark))
+    return rig.events("presentation", before)
 
 
 def _comers(cast, door, day, luck):
