@@ -1,5 +1,6 @@
 """Everything that the commands print. Results go to standard output, the rest to standard error."""
 
+import gc
 import getpass
 import re
 import sys
@@ -75,6 +76,7 @@ def loading() -> Iterator[None]:
     try:
         with no_collection():
             yield
+            gc.freeze()  # what was imported stays, so no collection need look through it
     finally:
         timer.cancel()
 

@@ -81,14 +81,15 @@ class Palm:
 
 class Gallery:
     def __init__(self, palms: Iterable[Entry] = ()) -> None:
-        given = list(palms)
-        self._entries: list[Entry] = []
-        self._rows: dict[int, int] = {}  # by a palm's id
-        self._sketches = np.zeros((len(given), SCANNED, WORDS), np.uint64)
+        self._entries = list({palm.id: palm for palm in palms}.values())
+        self._rows = {palm.id: row for row, palm in enumerate(self._entries)}
+        self._sketches = np.empty((len(self), SCANNED, WORDS), np.uint64)
+        for row, palm in enumerate(self._entries):
+            self._sketches[row] = scanned(palm.sketches)
         # Two of those again, in columns. Either may find a palm whose other one is poor.
-        self._oldest, self._newest = np.zeros((2, _blocks(len(given)), SAMPLES, BLOCK), np.uint8)
-        for palm in given:
-            self.put(palm)
+        firsts, every = SCANNED * np.arange(len(self)), self._sketches.reshape(-1, WORDS)
+        self._oldest = in_columns(every, firsts)
+        self._newest = in_columns(every, firsts + SCANNED - 1)
 
     @property
     def palms(self) -> list[Palm]:

@@ -1,9 +1,11 @@
 """A sketch is the rough code at 16 × 16 places of a crop: 256 bytes."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
-from device.pipeline.arrays import Floats, Grey, Words
+from device.pipeline.arrays import Floats, Grey, Indices, Words
 from device.pipeline.kernel import kernel, popcount
 from device.pipeline.locate.crop import SIZE
 
@@ -47,7 +49,12 @@ def sketch(rough: Grey) -> Words:
 
 def scanned(sketches: Words) -> Words:
     """Those of a palm's sketches that the scans read: the oldest, the middle one and the newest."""
-    return sketches[[turn * (len(sketches) - 1) // (SCANNED - 1) for turn in range(SCANNED)]]
+    return sketches.take(_scanned_rows(len(sketches)), axis=0)
+
+
+@cache
+def _scanned_rows(count: int) -> Indices:
+    return np.arange(SCANNED) * (count - 1) // (SCANNED - 1)
 
 
 @kernel("f8(u8[::1], u8[::1])")

@@ -1,12 +1,13 @@
 """A cache of each palm's Karcher mean and sketches: all that is needed to shortlist it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from device.pipeline.arrays import Words
-from device.pipeline.lines.curve import LINES_SHAPE, Lines
+from device.pipeline.lines.curve import LINES_SHAPE
 from device.pipeline.match.gallery import MAX_TEMPLATES, Palm, spread
 from device.pipeline.shortlist.sketch import WORDS
 from tools.common.collector import no_collection
@@ -20,6 +21,7 @@ from tools.site.palms.checksums import checksum
 from tools.site.people import people
 
 LINE_TYPE, WORD_TYPE = np.dtype("<f4"), np.dtype("<u8")
+MEAN_BYTES = math.prod(LINES_SHAPE) * LINE_TYPE.itemsize
 
 
 class GoneError(SiteError):
@@ -30,15 +32,19 @@ class GoneError(SiteError):
 class Summary:
     id: int
     person: int
-    sketches: Words
-    lines: Lines
+    data: bytes = field(repr=False)  # the mean lines, and then the sketches
     store: Store = field(repr=False)
+
+    @property
+    def sketches(self) -> Words:
+        return np.frombuffer(self.data, WORD_TYPE, offset=MEAN_BYTES).reshape(-1, WORDS)
 
     def open(self) -> Palm:
         if not (usable := templates.of_palm(self.store, self.id)):
             forget(self.store, self.id)
             raise GoneError("a palm was removed by another command meanwhile: run this again")
-        return Palm(self.id, self.person, tuple(spread(usable, MAX_TEMPLATES)), self.lines)
+        mean = np.ndarray(LINES_SHAPE, LINE_TYPE, self.data).copy()
+        return Palm(self.id, self.person, tuple(spread(usable, MAX_TEMPLATES)), mean)
 
 
 def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary | None:
@@ -57,12 +63,8 @@ def load(store: Store, palm: int, state: State, feedback: Feedback) -> Summary |
 @no_collection()
 def from_cache(store: Store, wanted: Mapping[int, State]) -> dict[int, Summary]:
     """Those that are whole and current, in one query."""
-    found = {}
-    for palm, data in cached.summaries(store, wanted, templates.RECIPE).items():
-        lines = np.ndarray(LINES_SHAPE, LINE_TYPE, data).copy()
-        sketches = np.frombuffer(data, WORD_TYPE, -1, lines.nbytes).reshape(-1, WORDS).copy()
-        found[palm] = Summary(palm, wanted[palm].person, sketches, lines, store)
-    return found
+    found = cached.summaries(store, wanted, templates.RECIPE)
+    return {palm: Summary(palm, wanted[palm].person, data, store) for palm, data in found.items()}
 
 
 def make(store: Store, palm: int) -> Summary | None:
@@ -79,7 +81,7 @@ def make(store: Store, palm: int) -> Summary | None:
             "INSERT OR REPLACE INTO summaries SELECT id, ?, ?, ?, ?, ? FROM palms WHERE id = ?",
             (*row, palm),
         )
-    return Summary(palm, state.person, whole.sketches, whole.lines, store)
+    return Summary(palm, state.person, data, store)
 
 
 def forget(store: Store, palm: int) -> None:
