@@ -8,9 +8,11 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
@@ -33,9 +35,9 @@ def _seal_of(file: Path) -> Path:
     return file.with_name(f"{hashlib.sha256(file.read_bytes()).hexdigest()[:32]}.seal")
 
 
-def _drop_damaged(cache: Path) -> None:
+def _drop_damaged(folder: Path) -> None:
     """numba would fail on a file that a power cut has spoilt, or worse, run it."""
-    for file in cache.rglob("*.nb[ic]"):
+    for file in folder.rglob("*.nb[ic]"):
         with suppress(FileNotFoundError):  # another process is at the same work
             if not _seal_of(file).exists():
                 file.unlink()
@@ -51,6 +53,18 @@ class _OwnCode(CompileResultCacheImpl):
         *rest, environments = super().reduce(cres)
         ours = [one for one in environments if not one.globals["__name__"].startswith("numba.")]
         return *rest, tuple(ours)
+
+    def rebuild(self, target_context: Any, payload: Any) -> Any:
+        """Parse a kernel's bitcode only if another is compiled to call it. That halves loading.
+
+        Until then numba only looks in it for the name of the entry point, so it gets just that.
+        """
+        (name, kind, (machine_code, bitcode)), description, *rest = payload
+        entry = f'define void @"{description.llvm_cpython_wrapper_name}"() {{ ret void }}'
+        library = name, kind, (machine_code, llvm.parse_assembly(entry).as_bitcode())
+        loaded = super().rebuild(target_context, (library, description, *rest))
+        loaded.library._get_module_for_linking = cache(lambda: llvm.parse_bitcode(bitcode))
+        return loaded
 
 
 class _QuickCache(FunctionCache):
