@@ -10,7 +10,7 @@ import cv2
 from device.capture.tone import to_grey, to_light
 from device.formats import control
 from device.outputs.settings import QUARTERS
-from tests.support.rig import until
+from tests.support.rig import RELAY, until
 from tools.research.datasets import TONGJI, list_palms
 
 ZONE = ZoneInfo("Europe/Berlin")
@@ -96,6 +96,8 @@ def _show(rig, images):
     # A scene of no length shows nothing, and begins only once the hand has gone.
     mark = rig.stage.play([{"seconds": 0, "lit": dict.fromkeys(QUARTERS, images[0])}])
     until(lambda: rig.stage.shown(mark))
+    # The relay keeps real time, in which the next hand comes so soon that two pulses would join.
+    until(lambda: not any(change.high for change in rig.header.transitions(RELAY)[-1:]))
     return rig.events("presentation", before)
 
 
