@@ -24,11 +24,13 @@ import sys
 from tools.fleet import link
 write, waited = link._Watched.write, []
 def stalling(self, data):
-    write(self, data)
-    if len(data) > 60_000 and not waited:
+    if len(data) > 10_000 and not waited:  # of a whole gallery, or of a part
+        write(self, data[:5000])
+        data = data[5000:]
         self.flush()
         print("under way", flush=True)
         waited.append(sys.stdin.readline())
+    write(self, data)
 link._Watched.write = stalling
 """
 
