@@ -3,7 +3,7 @@
 
 PYTHON ?= python3
 DATA ?= ../shared/data
-# Further arguments for a target's program, as in: make soak ARGS=2000
+# Further arguments for a target's program, as in: make soak ARGS=6000
 ARGS :=
 
 UV := .uv/bin/uv
